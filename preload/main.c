@@ -11,7 +11,6 @@
 #include "preload/main.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,6 +21,7 @@
 #include "preload/boost/boost.h"
 #include "preload/driver.h"
 #include "preload/imports.h"
+#include "preload/keep_errno.h"
 #include "preload/operation.h"
 #include "preload/stacks.h"
 #include "tracepoints/sink.h"
@@ -71,17 +71,15 @@ static void attach(const struct loaded_object *libcuda)
 /* With `from`, only if that address is libcuda's. */
 static void attach_if_loaded(const void *from)
 {
-    int saved_errno = errno;
     struct loaded_object libcuda;
     if (!is_attached && loaded_object_find(LIBCUDA, &libcuda) &&
         (!from || loaded_object_contains(&libcuda, from)))
         attach(&libcuda);
-    errno = saved_errno;
 }
 
 void look_for_driver(void)
 {
-    attach_if_loaded(NULL);
+    KEEPING_ERRNO(attach_if_loaded(NULL));
 }
 
 void __gmon_start__(void);
@@ -98,13 +96,11 @@ __attribute__((no_sanitize("address"))) void __gmon_start__(void)
     extern void __asan_init(void); /* our constructors, which would call it, may come later */
     __asan_init();
 #endif
-    attach_if_loaded(__builtin_return_address(0));
+    KEEPING_ERRNO(attach_if_loaded(__builtin_return_address(0)));
 }
 
 __attribute__((constructor)) static void start(void)
 {
-    int saved_errno = errno;
-    configure();
+    KEEPING_ERRNO(configure());
     look_for_driver();
-    errno = saved_errno;
 }

@@ -6,7 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define SMALLEST_PAGE 4096
+#include "common/units.h"
+
 #define KERNEL_SIGSET_SIZE 8
 #define NO_SUCH_HOW (-1)
 
@@ -28,7 +29,7 @@ bool memory_is_readable(const void *address, size_t size)
     uintptr_t start = (uintptr_t)address;
     if (start + size < start)
         return false;
-    for (uintptr_t page = start - start % SMALLEST_PAGE; page < start + size; page += SMALLEST_PAGE)
+    for (uintptr_t page = start - start % SMALL_PAGE; page < start + size; page += SMALL_PAGE)
         if (!page_is_readable(page))
             return false;
     return true;

@@ -8,6 +8,9 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
+/* No machine's pages are smaller, so a step of this size skips none. */
+#define SMALL_PAGE (4 * KIB)
+
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)

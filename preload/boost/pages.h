@@ -6,7 +6,6 @@
 #include "common/units.h"
 #include "preload/mapping.h"
 
-#define SMALL_PAGE (4 * KIB)
 #define HUGE_PAGE (2 * MIB)
 
 /* The driver's mapping, but with no pages yet, and on a huge page's boundary unless it is fixed. */

@@ -13,10 +13,10 @@
 
 #include "common/loaded_object.h"
 #include "common/memory.h"
+#include "common/units.h"
 #include "preload/unwind/object.h"
 
 #define FRAMES_MAX 40
-#define PAGE 4096
 #define KNOWN_PAGES 32
 
 /* Exported for libunwind's own remote helpers, and used by perf, but in no header. */
@@ -61,8 +61,8 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 
 static bool is_readable(struct walk *walk, uintptr_t address)
 {
-    uintptr_t page = address - address % PAGE;
-    uintptr_t *known = &walk->readable_pages[page / PAGE % KNOWN_PAGES];
+    uintptr_t page = address - address % SMALL_PAGE;
+    uintptr_t *known = &walk->readable_pages[page / SMALL_PAGE % KNOWN_PAGES];
     if (*known != page && memory_is_readable((void *)page, 1))
         *known = page;
     return page && *known == page;

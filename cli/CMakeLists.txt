@@ -17,7 +17,9 @@ add_library(ckscope_cli STATIC
   doctor/verdict.c
   export.c
   help.c
+  interruption.c
   lttng/keeper.c
+  new_folders.c
   parts.c
   probe.c
   record.c

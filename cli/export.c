@@ -1,5 +1,5 @@
+#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "analysis/render/csv.h"
 #include "analysis/render/output.h"
@@ -7,6 +7,7 @@
 #include "analysis/tracecompass/tracecompass.h"
 #include "analysis/words.h"
 #include "cli/command.h"
+#include "cli/new_folders.h"
 
 #define FORMAT_CHOICES "perfetto|csv|ctf"
 enum format {
@@ -72,8 +73,7 @@ static bool export_folder(const char *folder, GError **error)
     if (g_str_equal(output, "-"))
         return fail_usage(error, "CTF is a folder; name a new one with -o");
     g_autofree char *place = resolve(output);
-    bool existed = g_file_test(place, G_FILE_TEST_EXISTS);
-    if (existed && !is_empty_folder(place))
+    if (g_file_test(place, G_FILE_TEST_EXISTS) && !is_empty_folder(place))
         return fail(error, "%s already exists; name a new or empty folder", output);
     if (lies_within(place, folder))
         return fail(error,
@@ -81,11 +81,14 @@ static bool export_folder(const char *folder, GError **error)
                     "choose another place",
                     output);
 
+    g_autoptr(GPtrArray) made = new_folders_make(output);
+    if (!made)
+        return fail(error, "cannot create %s: %s", output, g_strerror(errno));
+
     g_autofree char *trace = g_build_filename(output, "ctf", NULL);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     if (!export_ctf_with_warnings(folder, trace, warnings, error)) {
-        if (!existed)
-            rmdir(output);
+        new_folders_take_back(made);
         return false;
     }
     say_warnings(warnings);

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/tracecompass/tracecompass.h"
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/interruption.h"
 #include "cli/lttng/keeper.h"
 #include "cli/parts.h"
 #include "cli/scratch.h"
@@ -125,7 +127,7 @@ static void recording_free(struct recording *recording)
     g_free(recording);
 }
 
-struct recording *recording_start(const struct recording_options *options, GError **error)
+static struct recording *start(const struct recording_options *options, GError **error)
 {
     struct recording *recording = g_new0(struct recording, 1);
     recording->environment = g_get_environ();
@@ -143,6 +145,19 @@ struct recording *recording_start(const struct recording_options *options, GErro
     }
     recording_free(recording);
     return NULL;
+}
+
+/* LTTng takes a moment to start. Left as it is, the folder would be refused at the next try. */
+struct recording *recording_start(const struct recording_options *options, GError **error)
+{
+    interruption_defer();
+    struct recording *recording = start(options, error);
+    int interruption = interruption_collect();
+    if (!interruption)
+        return recording;
+    if (recording)
+        recording_abandon(recording);
+    child_exit_alike(W_EXITCODE(0, interruption));
 }
 
 const char *recording_folder(const struct recording *recording)

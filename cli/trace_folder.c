@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/tracecompass/tracecompass.h"
+#include "cli/new_folders.h"
 
 static bool refuse(const char *name, int cause, GError **error)
 {
@@ -25,15 +26,16 @@ static bool create_dated(struct trace_folder *folder, GError **error)
         g_free(folder->name);
         folder->name = g_strdup_printf("%s-%u", dated, number);
     }
-    folder->created = true;
+    folder->made = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folder->made, g_strdup(folder->name));
     return true;
 }
 
 static bool create_named(struct trace_folder *folder, const char *name, GError **error)
 {
     folder->name = g_strdup(name);
-    folder->created = !g_file_test(name, G_FILE_TEST_EXISTS);
-    if (g_mkdir_with_parents(name, 0777) != 0)
+    folder->made = new_folders_make(name);
+    if (!folder->made)
         return refuse(name, errno, error);
 
     g_autoptr(GDir) entries = g_dir_open(name, 0, NULL);
@@ -48,10 +50,8 @@ static char *claim_path(const struct trace_folder *folder)
     return g_build_filename(folder->name, TRACECOMPASS_FILE, NULL);
 }
 
-bool trace_folder_claim(struct trace_folder *folder, const char *name, GError **error)
+static bool stake_claim(struct trace_folder *folder, GError **error)
 {
-    if (!(name ? create_named(folder, name, error) : create_dated(folder, error)))
-        return false;
     folder->absolute = realpath(folder->name, NULL);
     if (!folder->absolute)
         return refuse(folder->name, errno, error);
@@ -64,16 +64,26 @@ bool trace_folder_claim(struct trace_folder *folder, const char *name, GError **
     return true;
 }
 
+bool trace_folder_claim(struct trace_folder *folder, const char *name, GError **error)
+{
+    bool is_ready = name ? create_named(folder, name, error) : create_dated(folder, error);
+    if (is_ready && stake_claim(folder, error))
+        return true;
+    if (folder->made)
+        new_folders_take_back(folder->made);
+    return false;
+}
+
 void trace_folder_give_up(const struct trace_folder *folder)
 {
     g_autofree char *claim = claim_path(folder);
     unlink(claim);
-    if (folder->created)
-        rmdir(folder->name);
+    new_folders_take_back(folder->made);
 }
 
 void trace_folder_clear(struct trace_folder *folder)
 {
     g_free(folder->name);
     free(folder->absolute);
+    g_clear_pointer(&folder->made, g_ptr_array_unref);
 }

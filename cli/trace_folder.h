@@ -4,9 +4,9 @@
 #include "common/error.h"
 
 struct trace_folder {
-    char *name;     /* as the user would type it */
-    char *absolute; /* for processes that change their working folder */
-    bool created;
+    char *name;      /* as the user would type it */
+    char *absolute;  /* for processes that change their working folder */
+    GPtrArray *made; /* it and its parents, where they were missing */
 };
 
 /* Takes `name` if it is new or empty, or a new ckscope-DATE-TIME if `name` is NULL. */

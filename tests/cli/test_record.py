@@ -194,9 +194,9 @@ def test_a_script_that_cannot_start_leaves_no_folder(user, built, sink):
     script = user.home / "serve"
     script.write_bytes(b"#!/bin/sh\r\ntrue\r\n")
     script.chmod(0o755)
-    done = user.run(built.ckscope, "record", "-o", "out", "--sink", sink, script, status=1)
+    done = user.run(built.ckscope, "record", "-o", "new/out", "--sink", sink, script, status=1)
     assert "its interpreter is missing" in done.stderr.splitlines()[-1]
-    assert not (user.home / "out").exists() and not user.leftovers()
+    assert not (user.home / "new").exists() and not user.leftovers()
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,23 @@ def test_a_signal_leaves_the_trace_and_nothing_else(anyone, built, send, number)
     recorder.finish(-number).holds_cycles()
 
 
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda number: number.name
+)
+def test_a_signal_while_lttng_starts_leaves_no_folder(root, built, number):
+    daemon = start_daemon(root)
+    for pid in daemon:
+        os.kill(pid, signal.SIGSTOP)
+    recorder = Recorder(root, built, "new/out")
+    harness.eventually(lambda: root.processes("session-keeper"))
+    recorder.process.send_signal(number)
+    for pid in daemon:
+        os.kill(pid, signal.SIGCONT)
+    recorder.finish(-number)
+    assert not (root.home / "new").exists()
+    assert sessions(root) == 0
+
+
 def test_two_recordings_neither_mix_nor_stop_each_other(anyone, built):
     first = Recorder(anyone, built, "first").ready()
     second = Recorder(anyone, built, "second").ready()

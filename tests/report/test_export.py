@@ -116,6 +116,13 @@ def test_no_trace_is_written_over(trace, tmp_path):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("path", ["a/b/c", "a/../empty", "empty/a//b/", "a/" + "b" * 300])
+def test_a_failed_ctf_export_takes_back_the_folders_it_made(tmp_path, path):
+    (tmp_path / "empty").mkdir()
+    ckscope("export", tmp_path / "missing", "--format", "ctf", "-o", f"{tmp_path}/{path}", status=1)
+    assert list(tmp_path.rglob("*")) == [tmp_path / "empty"]
+
+
 def test_an_earlier_output_is_replaced_once_the_trace_is_read(trace, tmp_path):
     page = trace / "report.html"
     page.write_text("earlier")

@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from bench import host_memory
 from bench import session as common
 from bench.session import Session, interleave, print_head, print_row
 from harness import PRELOAD, PRIVATE
@@ -190,6 +191,11 @@ def main() -> int:
     measured = run_probe(session, Case({}, "2M"), 1, {})[0]
     link = [measured["to_host"] / 1e9, measured["to_device"] / 1e9]
     caption = f"{gpu} The link moves {link[0]:.1f} GB/s to the host and {link[1]:.1f} back."
+    new, existing = medians(host_memory.copy_rates(options.repeat))
+    caption += (
+        f" With no GPU involved, all cores together copy {new:.1f} GB/s into new huge pages and"
+        f" {existing:.1f} into existing ones."
+    )
     print_head(f"{caption} {METHOD.format(repeat=options.repeat)}", *COLUMNS, *COLUMNS_TRACED)
     return session.run(
         {name: functools.partial(measure, session, CASES[name], options, link) for name in names}

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,7 +41,7 @@ class Session:
         self.replayed: bool = options.rehearse
         self._keep: Path | None = options.keep
         self._programs = contextlib.ExitStack()
-        self.folder = Path()
+        self.folder = self._keep or Path()
         if self.replayed:
             os.environ["LD_LIBRARY_PATH"] = str(REPLAY)
 
@@ -79,8 +79,7 @@ class Session:
             self._keep.mkdir(parents=True, exist_ok=True)
         for name, case in cases.items():
             try:
-                with self._programs:
-                    self._enter_folder(name)
+                with self.part(name):
                     case()
             except Exception:
                 traceback.print_exc()
@@ -89,12 +88,20 @@ class Session:
             print(f"bench: failed: {', '.join(failed)}", file=sys.stderr)
         return int(bool(failed))
 
-    def _enter_folder(self, name: str) -> None:
-        if self._keep:
-            folder = tempfile.mkdtemp(prefix=f"{name}-", dir=self._keep)
-        else:
-            folder = self._programs.enter_context(tempfile.TemporaryDirectory())
-        self.folder = Path(folder).resolve()
+    @contextlib.contextmanager
+    def part(self, name: str) -> Iterator[None]:
+        """Has a folder of its own, below that of the part around it, and ends its programs."""
+        outer = self.folder, self._programs
+        try:
+            with contextlib.ExitStack() as self._programs:
+                if self._keep:
+                    folder = tempfile.mkdtemp(prefix=f"{name}-", dir=self.folder)
+                else:
+                    folder = self._programs.enter_context(tempfile.TemporaryDirectory())
+                self.folder = Path(folder).resolve()
+                yield
+        finally:
+            self.folder, self._programs = outer
 
 
 def chosen(parser: argparse.ArgumentParser, names: list[str], known: Iterable[str]) -> list[str]:

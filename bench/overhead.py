@@ -1,8 +1,8 @@
 """
 What tracing adds, in interleaved pairs: to the start of a process without CUDA, to a checkpoint
-cycle (beside strace -T), and to inference. `start` needs no GPU.
+cycle (beside strace -T), to its CPU time, and to inference. `start` needs no GPU.
 
-    python3 -m bench.overhead [start] [cycle] [inference]
+    python3 -m bench.overhead [start] [cycle] [cpu] [inference]
 """
 
 import argparse
@@ -13,14 +13,15 @@ import sys
 import time
 from collections.abc import Callable
 
-from bench import cycle
+from bench import cycle_cpu, cycle_wall
 from bench import session as common
-from bench.pairs import UNTRACED, UNTRACED_AGAIN, print_pairs
-from bench.servers import SINKS, start_servers
+from bench.pairs import UNTRACED, print_pairs
+from bench.servers import NAMES, confine, start_servers, usable_cores
 from bench.session import Session, interleave
 from harness import PRELOAD
 
-FORWARD_PASSES = 10
+WARM_UP_PASSES = 5
+REHEARSAL_MEBIBYTES = 16
 
 
 def measure_start(session: Session, options: argparse.Namespace) -> None:
@@ -41,37 +42,43 @@ def measure_start(session: Session, options: argparse.Namespace) -> None:
 
 
 def measure_cycle(session: Session, options: argparse.Namespace) -> None:
-    mebibytes = 16 if session.replayed else options.mebibytes
-    cycle.measure(session, mebibytes, options.pairs or 10, options.at_once)
+    cycle_wall.measure(session, options.mebibytes, options.pairs or 10, options.at_once)
+
+
+def measure_cpu(session: Session, options: argparse.Namespace) -> None:
+    cycle_cpu.measure(session, options.mebibytes, options.pairs or 8)
 
 
 def measure_inference(session: Session, options: argparse.Namespace) -> None:
     gpu = session.describe_gpu()
-    servers = start_servers(session, session.model_command(), (UNTRACED, UNTRACED_AGAIN, *SINKS))
-    runs = {
-        name: functools.partial(server.ask, "infer", FORWARD_PASSES)
-        for name, server in servers.items()
-    }
-    interleave(runs, 1)
-    caption = (
-        f"{gpu} {FORWARD_PASSES} forward passes of the PyTorch model. The second untraced server"
-        " shows how much two processes differ anyway."
-    )
-    print_pairs(caption, interleave(runs, options.pairs or 20))
+    servers = start_servers(session, session.model_command(), NAMES)
+    for server in servers.values():
+        confine(server, usable_cores()[0])
+    runs = {name: functools.partial(server.ask, "infer", 1) for name, server in servers.items()}
+    interleave(runs, WARM_UP_PASSES)
+    caption = f"{gpu} A forward pass of the PyTorch model, the servers in turn on one core."
+    print_pairs(caption, interleave(runs, options.pairs or 100))
 
 
-CASES = {"start": measure_start, "cycle": measure_cycle, "inference": measure_inference}
+CASES = {
+    "start": measure_start,
+    "cycle": measure_cycle,
+    "cpu": measure_cpu,
+    "inference": measure_inference,
+}
 
 
 def main() -> int:
     parser = common.parser(__doc__, CASES)
-    parser.add_argument("--pairs", type=common.positive, help="default 1000, 10 and 20")
+    parser.add_argument("--pairs", type=common.positive, help="default 1000, 10, 8 and 100")
     parser.add_argument("--mebibytes", type=common.positive, default=4096, help="in a cycle")
     parser.add_argument(
         "--at-once", type=common.positive, metavar="N", help="cycles side by side; default all"
     )
     options = parser.parse_args()
     names = common.chosen(parser, options.cases, CASES)
+    if options.rehearse:
+        options.mebibytes = min(options.mebibytes, REHEARSAL_MEBIBYTES)
     session = Session(options)
     return session.run({name: functools.partial(CASES[name], session, options) for name in names})
 

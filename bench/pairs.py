@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from bench.session import print_head, print_row
 
 UNTRACED = "untraced"
-UNTRACED_AGAIN = "untraced-again"
 COLUMNS = ("", "median ms", "added ms", "added", "95% interval")
 Z_95 = statistics.NormalDist().inv_cdf(0.975)
 

@@ -1,12 +1,19 @@
 """The same server several times over: untraced, and under `ckscope record` with each sink."""
 
-from collections.abc import Iterable
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
 
+from bench.pairs import UNTRACED
 from bench.session import MODEL_START_SECONDS, Session
 from harness import CKSCOPE
+from workloads.footprint import threads
 from workloads.program import Program, perform
 
 SINKS = ("spool", "lttng")
+
+# The second untraced server shows how much two processes differ anyway.
+NAMES = (UNTRACED, "untraced-again", *SINKS)
 
 
 def start_servers(
@@ -21,3 +28,22 @@ def start_servers(
     for server in servers.values():
         perform(server, server.ready(MODEL_START_SECONDS).pid, "lock", "unlock")
     return servers
+
+
+def usable_cores() -> list[int]:
+    """The last first, because the first take more interrupts."""
+    return sorted(os.sched_getaffinity(0), reverse=True)
+
+
+def confine(server: Program, core: int) -> None:
+    for tid in threads(server.pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(tid, {core})
+
+
+def finish_unharmed(servers: Mapping[str, Program]) -> None:
+    for server in servers.values():
+        server.send("damage")
+    for name, server in servers.items():
+        if server.receive() or server.finish() != 0:
+            raise RuntimeError(f"the {name} server was harmed")

@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from bench.cycle import turns
+from bench.cycle_wall import turns
 from bench.pairs import added_cells, shift
 
 

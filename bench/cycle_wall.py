@@ -1,5 +1,5 @@
 """
-What tracing adds to a cycle, measured in Latin squares.
+What tracing adds to a cycle on the caller's clock, measured in Latin squares.
 
 On a shared host a cycle varies by more than tracing costs: from one second to the next, from core
 to core, and perhaps from process to process. So in each turn all servers cycle at once, each on a
@@ -10,7 +10,6 @@ every core, and its mean cycle is its half of a pair. The next square starts fre
 import collections
 import contextlib
 import dataclasses
-import os
 import random
 import shutil
 import statistics
@@ -20,10 +19,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from bench import strace
-from bench.pairs import UNTRACED, UNTRACED_AGAIN, print_pairs
-from bench.servers import SINKS, start_servers
+from bench.pairs import print_pairs
+from bench.servers import NAMES, SINKS, confine, finish_unharmed, start_servers, usable_cores
 from bench.session import Session, print_head, print_row
-from workloads.footprint import threads
 from workloads.program import Program, perform, python
 
 STRACE = "strace"
@@ -45,15 +43,13 @@ def turns(names: Sequence[str]) -> Iterator[list[str]]:
 
 
 def cycle_on(server: Program, core: int) -> Cycle:
-    for tid in threads(server.pid):
-        with contextlib.suppress(ProcessLookupError):
-            os.sched_setaffinity(tid, {core})
+    confine(server, core)
     start = time.time()
     return Cycle(sum(perform(server, server.pid)), (start, time.time()))
 
 
 def run_square(servers: Mapping[str, Program], at_once: int) -> dict[str, list[Cycle]]:
-    cores = sorted(os.sched_getaffinity(0), reverse=True)  # the first ones take more interrupts
+    cores = usable_cores()
     cycles = collections.defaultdict(list)
     with ThreadPoolExecutor(min(at_once, len(cores))) as pool:
         for turn in turns(list(servers)):
@@ -66,14 +62,6 @@ def run_square(servers: Mapping[str, Program], at_once: int) -> dict[str, list[C
             times = (f"{name} {cycles[name][-1].ns / 1e6:.0f}" for name in turn)
             print(f"{', '.join(times)} ms", file=sys.stderr)
     return cycles
-
-
-def finish_unharmed(servers: Mapping[str, Program]) -> None:
-    for server in servers.values():
-        server.send("damage")
-    for name, server in servers.items():
-        if server.receive() or server.finish() != 0:
-            raise RuntimeError(f"the {name} server was harmed")
 
 
 class Squares:
@@ -118,7 +106,7 @@ class Squares:
 
 def measure(session: Session, mebibytes: int, pairs: int, at_once: int | None) -> None:
     gpu = session.describe_gpu()
-    names = [UNTRACED, UNTRACED_AGAIN, *SINKS, *([STRACE] if shutil.which("strace") else [])]
+    names = [*NAMES, *([STRACE] if shutil.which("strace") else [])]
     command = python("workloads.memory_server", mebibytes)
     squares = Squares(names)
     for pair in range(pairs):

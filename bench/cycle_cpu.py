@@ -8,7 +8,6 @@ sleep.
 
 import ctypes
 import os
-import random
 import sys
 import time
 from collections.abc import Mapping
@@ -16,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bench.pairs import print_pairs
 from bench.servers import NAMES, confine, finish_unharmed, start_servers, usable_cores
-from bench.session import Session
+from bench.session import Session, turns
 from workloads.program import PATIENCE, Program, perform, python
 
 
@@ -45,13 +44,13 @@ def measure(session: Session, mebibytes: int, pairs: int) -> None:
     gpu = session.describe_gpu()
     command = python("workloads.memory_server", mebibytes)
     samples: dict[str, list[int]] = {name: [] for name in NAMES}
-    for pair in range(pairs):
+    for order in turns(NAMES, pairs):
         with session.part("pair"):
-            servers = start_servers(session, command, random.Random(pair).sample(NAMES, len(NAMES)))
+            servers = start_servers(session, command, order)
             times = cycle_together(servers)
             finish_unharmed(servers)
         for name, ns in times.items():
             samples[name].append(ns)
-        print(*(f"{name} {ns / 1e6:.0f} ms" for name, ns in times.items()), file=sys.stderr)
+        print(", ".join(f"{name} {ns // 10**6} ms" for name, ns in times.items()), file=sys.stderr)
     caption = f"{gpu} CPU time of a fresh server's cycle of {mebibytes} MiB, all on one core."
     print_pairs(caption, samples)

@@ -15,13 +15,13 @@ import shutil
 import statistics
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from bench import strace
 from bench.pairs import print_pairs
 from bench.servers import NAMES, SINKS, confine, finish_unharmed, start_servers, usable_cores
-from bench.session import Session, print_head, print_row
+from bench.session import Session, print_head, print_row, turns
 from workloads.program import Program, perform, python
 
 STRACE = "strace"
@@ -36,12 +36,6 @@ class Cycle:
     span: strace.Span
 
 
-def turns(names: Sequence[str]) -> Iterator[list[str]]:
-    """Who takes which place, in each turn of a square."""
-    for turn in range(len(names)):
-        yield [*names[turn:], *names[:turn]]
-
-
 def cycle_on(server: Program, core: int) -> Cycle:
     confine(server, core)
     start = time.time()
@@ -52,7 +46,7 @@ def run_square(servers: Mapping[str, Program], at_once: int) -> dict[str, list[C
     cores = usable_cores()
     cycles = collections.defaultdict(list)
     with ThreadPoolExecutor(min(at_once, len(cores))) as pool:
-        for turn in turns(list(servers)):
+        for turn in turns(list(servers), len(servers)):
             running = {}
             for place, name in enumerate(turn):
                 running[name] = pool.submit(cycle_on, servers[name], cores[place % len(cores)])

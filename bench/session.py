@@ -116,13 +116,17 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def turns(names: Sequence[str], count: int) -> Iterator[list[str]]:
+    """Each starts one further on, so that neither drift nor going first favours any name."""
+    for turn in range(count):
+        first = turn % len(names)
+        yield [*names[first:], *names[:first]]
+
+
 def interleave(runs: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[str, list[Sample]]:
-    """Each round runs each once, starting one further on, so that drift favours none."""
-    names = list(runs)
-    samples: dict[str, list[Sample]] = {name: [] for name in names}
-    for turn in range(rounds):
-        for place in range(len(names)):
-            name = names[(turn + place) % len(names)]
+    samples: dict[str, list[Sample]] = {name: [] for name in runs}
+    for turn in turns(list(runs), rounds):
+        for name in turn:
             samples[name].append(runs[name]())
     return samples
 

@@ -5,8 +5,8 @@ import statistics
 
 import pytest
 
-from bench.cycle_wall import turns
 from bench.pairs import added_cells, shift
+from bench.session import turns
 
 
 # The sums of ranks that Wilcoxon's exact test rejects at 5%, two-sided: this one and below.
@@ -36,5 +36,5 @@ def test_five_pairs_give_no_interval():
 
 def test_in_a_square_everyone_has_each_turn_and_each_place():
     names = list("abcde")
-    square = list(turns(names))
+    square = list(turns(names, len(names)))
     assert all(sorted(line) == names for line in [*square, *zip(*square)])

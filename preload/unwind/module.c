@@ -141,14 +141,17 @@ static void walk_frames(unw_cursor_t *cursor, frame_visitor *visit, void *contex
     struct code_object visitor, object;
     if (!code_object_at((uintptr_t)visit, &visitor))
         return;
+    char build_id[BUILD_ID_TEXT_SIZE] = "";
+    uintptr_t identified = 0; /* the start of the object whose build id that is */
     for (int i = 0; i < FRAMES_MAX && unw_step(cursor) > 0; i++) {
         unw_word_t ip;
         if (unw_get_reg(cursor, UNW_REG_IP, &ip) != 0 || !code_object_at(ip, &object))
             return;
         if (object.start == visitor.start)
             continue;
-        char build_id[BUILD_ID_TEXT_SIZE];
-        code_object_build_id(&object, build_id);
+        if (object.start != identified)
+            code_object_build_id(&object, build_id);
+        identified = object.start;
         visit(&(struct unwound_frame){object.path, build_id, ip - object.bias}, context);
     }
 }

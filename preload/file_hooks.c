@@ -67,6 +67,7 @@ int hook_open(const char *path, int flags, mode_t mode)
 
 int hook_close(int fd)
 {
+    ioctl_device_forget(fd);
     if (!operation_involves_thread())
         return close(fd);
     struct call call = file_call_begin(CALL_CLOSE, fd, NULL);

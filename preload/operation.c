@@ -8,6 +8,7 @@
 #include "preload/driver.h"
 #include "preload/gpu_location.h"
 #include "preload/host_state.h"
+#include "preload/ioctl/device.h"
 #include "preload/phases.h"
 #include "preload/stacks.h"
 #include "preload/staging.h"
@@ -38,6 +39,7 @@ static void trace_begin(const struct request *request)
                        (struct event){.id = EVENT_HOST_STATE, .host_state = host_state_read(&cpu)});
     }
     stacks_forget_kinds();
+    ioctl_device_forget_all(); /* we see only libcuda's own closing */
 
     struct event_operation_begin begin = {
         .action = request->action,

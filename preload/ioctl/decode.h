@@ -4,13 +4,8 @@
  */
 #pragma once
 
+#include "preload/ioctl/device.h"
 #include "tracepoints/events.h"
-
-enum ioctl_device {
-    IOCTL_DEVICE_OTHER,
-    IOCTL_DEVICE_RM,
-    IOCTL_DEVICE_UVM,
-};
 
 struct ioctl_call {
     enum ioctl_device device;
@@ -18,9 +13,6 @@ struct ioctl_call {
     unsigned long request;
     const void *argument;
 };
-
-/* By the last part of the name that the fd has in /proc/self/fd. */
-enum ioctl_device ioctl_device_of(int fd);
 
 /* Before the call: fills `call`, `request` and `subject`. An unknown request is CALL_IOCTL. */
 void ioctl_describe(const struct ioctl_call *call, struct event_ioctl_begin *begin);

@@ -46,7 +46,7 @@ def measure_cycle(session: Session, options: argparse.Namespace) -> None:
 
 
 def measure_cpu(session: Session, options: argparse.Namespace) -> None:
-    cycle_cpu.measure(session, options.mebibytes, options.pairs or 8)
+    cycle_cpu.measure(session, options.mebibytes, options.pairs or 12, options.at_once)
 
 
 def measure_inference(session: Session, options: argparse.Namespace) -> None:
@@ -70,10 +70,13 @@ CASES = {
 
 def main() -> int:
     parser = common.parser(__doc__, CASES)
-    parser.add_argument("--pairs", type=common.positive, help="default 1000, 10, 8 and 100")
+    parser.add_argument("--pairs", type=common.positive, help="default 1000, 10, 12 and 100")
     parser.add_argument("--mebibytes", type=common.positive, default=4096, help="in a cycle")
     parser.add_argument(
-        "--at-once", type=common.positive, metavar="N", help="cycles side by side; default all"
+        "--at-once",
+        type=common.positive,
+        metavar="N",
+        help="cores in use side by side: by default all servers' in cycle, and 3 in cpu",
     )
     options = parser.parse_args()
     names = common.chosen(parser, options.cases, CASES)

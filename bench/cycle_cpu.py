@@ -2,8 +2,8 @@
 What tracing adds to a cycle's CPU time, which is nearly all of a stock cycle.
 
 A set of servers cycles at once on one core, so the scheduler interleaves them many times a second,
-and whatever the host does to one it does to all. That is far sharper than the wall clock, but blind
-to sleep.
+and whatever the host does to one it does to all. That needs fewer cycles than the wall clock does,
+but is blind to sleep.
 """
 
 import contextlib
@@ -41,7 +41,7 @@ def cpu_ns(pid: int) -> int:
 
 
 def lengthen_slices(pid: int) -> None:
-    """Linux heeds this from 6.12. Before that, the figures come out too high."""
+    """Linux heeds this from 6.12, and ignores it before."""
     attributes = SCHED_ATTR.pack(SCHED_ATTR.size, os.SCHED_BATCH, 0, 0, 0, SLICE_NS, 0, 0)
     for tid in threads(pid):
         if LIBC.syscall(SYS_SCHED_SETATTR, tid, attributes, 0) != 0:

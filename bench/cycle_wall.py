@@ -63,7 +63,6 @@ class Squares:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.means: dict[str, list[float]] = {name: [] for name in names}
-        self.total_ns: collections.Counter[str] = collections.Counter()
         self.in_calls_ns: collections.Counter[str] = collections.Counter()
         self.emitting_ns: collections.Counter[str] = collections.Counter()
 
@@ -77,7 +76,6 @@ class Squares:
 
         for name, own in cycles.items():
             self.means[name].append(statistics.mean(cycle.ns for cycle in own))
-            self.total_ns[name] += sum(cycle.ns for cycle in own)
         for sink in SINKS:
             self._add_trace(session, sink)
         if STRACE in servers:
@@ -93,7 +91,7 @@ class Squares:
     def print_shares(self) -> None:
         print_head("Shares of those cycles.", "", "inside its traced calls", "emitting events")
         for name, in_calls_ns in self.in_calls_ns.items():
-            total_ns = self.total_ns[name]
+            total_ns = sum(self.means[name]) * len(self.means)  # a square has a turn for each
             emitting = f"{self.emitting_ns[name] / total_ns:.2%}" if name in SINKS else ""
             print_row(name, f"{in_calls_ns / total_ns:.1%}", emitting)
 

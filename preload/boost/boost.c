@@ -71,6 +71,7 @@ bool boost_end(struct event_boost *summary)
 
     buffers_finish_chores();
     struct crew_record crew = crew_end();
+    buffers_keep_those_set_aside();
     summary->threads = crew.threads;
     summary->ranks = crew.ranks;
     summary->instructions = stream->name;

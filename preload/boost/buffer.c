@@ -104,6 +104,10 @@ bool buffer_release(struct buffer *buffer, bool keep)
     /* The driver may map its own address again at any moment, so that must be free at once. */
     if (buffer->is_fixed || !take(buffer, BUFFER_IN_USE))
         return false;
+    if (keep && buffer->has_huge_pages) {
+        buffer->state = BUFFER_SET_ASIDE;
+        return true;
+    }
 
     /* A worker's system call must not fail, so the first step is tried here. */
     buffer->will_be_kept = keep;
@@ -161,18 +165,22 @@ bool buffers_do_chore(unsigned worker)
     return false;
 }
 
+static void keep_for_next_checkpoint(struct buffer *buffer)
+{
+    pages_pass_to_children(buffer->start, buffer->length, false);
+    buffer->state = BUFFER_KEPT;
+}
+
 static void finish_emptying(struct buffer *buffer)
 {
     while (!buffer->is_empty)
         empty_step(buffer);
     if (!take(buffer, BUFFER_EMPTYING))
         return;
-    if (!buffer->will_be_kept) {
+    if (buffer->will_be_kept)
+        keep_for_next_checkpoint(buffer);
+    else
         unmap(buffer);
-        return;
-    }
-    pages_pass_to_children(buffer->start, buffer->length, false);
-    buffer->state = BUFFER_KEPT;
 }
 
 void buffers_finish_chores(void)
@@ -185,6 +193,14 @@ void buffers_finish_chores(void)
             prefault_pause(&buffer->prefault, 0);
         else if (buffer->state == BUFFER_EMPTYING)
             finish_emptying(buffer);
+    }
+}
+
+void buffers_keep_those_set_aside(void)
+{
+    for (struct buffer *buffer; (buffer = take_any(BUFFER_SET_ASIDE));) {
+        pages_offer_back(buffer->start, buffer->length);
+        keep_for_next_checkpoint(buffer);
     }
 }
 

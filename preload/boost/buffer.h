@@ -1,6 +1,7 @@
 /*
  * A staging buffer that boost has mapped. It is in use until the driver unmaps it, is then emptied
- * by the pool beside the driver's remaining work, and at the operation's end is unmapped or kept.
+ * by the pool beside the driver's remaining work or set aside, and at the operation's end is
+ * unmapped or kept.
  */
 #pragma once
 
@@ -12,6 +13,7 @@ enum buffer_state {
     BUFFER_CHANGING, /* one thread has it to itself */
     BUFFER_IN_USE,
     BUFFER_EMPTYING,
+    BUFFER_SET_ASIDE, /* to be kept, once the workers have left */
     BUFFER_KEPT,
 };
 
@@ -43,6 +45,12 @@ void buffers_disown(void *address, size_t length);
 /* A pool_chore: faults a few pages in, or frees a few. */
 bool buffers_do_chore(unsigned worker);
 void buffers_finish_chores(void);
+
+/*
+ * For when the workers have left. To offer a huge page back, the kernel interrupts every other CPU
+ * that runs the process, so one thread alone is many times faster than the pool.
+ */
+void buffers_keep_those_set_aside(void);
 
 size_t buffers_kept_bytes(void);
 void buffers_forget_parent(void);

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "common/units.h"
 #include "tests/unit.h"
@@ -177,6 +179,53 @@ UNIT_TEST(a_buffer_is_kept_only_on_request)
     assert_false(is_mapped(first));
 }
 
+static size_t offered_bytes(void)
+{
+    FILE *maps = fopen("/proc/self/smaps", "re");
+    assert_non_null(maps);
+    static const char label[] = "LazyFree:";
+    size_t bytes = 0;
+    for (char line[256]; fgets(line, sizeof line, maps);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            bytes += strtoul(line + strlen(label), NULL, 10) * KIB;
+    fclose(maps);
+    return bytes;
+}
+
+static void save_noise_and_keep_it(bool sparse)
+{
+    configure(true, sparse, 2);
+    images[0].length = LARGEST;
+    memcpy(images[0].device, noise, LARGEST);
+    checkpoint(1);
+}
+
+UNIT_TEST(kept_huge_pages_are_offered_back_only_when_the_workers_have_left)
+{
+    save_noise_and_keep_it(false);
+
+    struct event_boost summary;
+    boost_begin(DRIVER, -1);
+    bring_back(&images[0]);
+    usleep(50 * 1000); /* time for a worker to do it, if it would */
+    size_t beside_workers = offered_bytes();
+    boost_end(&summary);
+    if (!summary.huge_pages)
+        skip();
+    assert_int_equal(beside_workers, 0);
+    assert_true(offered_bytes() > LARGEST / 2);
+}
+
+UNIT_TEST(without_huge_pages_a_kept_buffer_is_offered_back_too)
+{
+    assert_int_equal(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), 0);
+    save_noise_and_keep_it(false);
+    struct event_boost summary = restore(1);
+    prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
+    assert_false(summary.huge_pages);
+    assert_true(offered_bytes() > LARGEST / 2);
+}
+
 static size_t resident_bytes(char *start, size_t length)
 {
     static unsigned char pages[LARGEST / PAGE];
@@ -189,10 +238,7 @@ static size_t resident_bytes(char *start, size_t length)
 
 UNIT_TEST(zeros_give_back_the_pages_of_a_kept_buffer)
 {
-    configure(true, true, 2);
-    images[0].length = LARGEST;
-    memcpy(images[0].device, noise, LARGEST);
-    checkpoint(1);
+    save_noise_and_keep_it(true);
     assert_int_equal(resident_bytes(images[0].staging, LARGEST), LARGEST);
     restore(1);
 
@@ -264,6 +310,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_byte_survives_in_every_mode),
         cmocka_unit_test(a_buffer_is_kept_only_on_request),
+        cmocka_unit_test(kept_huge_pages_are_offered_back_only_when_the_workers_have_left),
+        cmocka_unit_test(without_huge_pages_a_kept_buffer_is_offered_back_too),
         cmocka_unit_test(zeros_give_back_the_pages_of_a_kept_buffer),
         cmocka_unit_test(a_sparse_copy_far_ahead_leaves_the_pages_before_it_absent),
         cmocka_unit_test(other_memory_and_other_drivers_are_left_alone),

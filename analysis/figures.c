@@ -148,6 +148,11 @@ bool operation_bytes_known(const struct operation *operation)
     return operation->target_traced && !operation->conversation_unknown;
 }
 
+bool operation_target_went_away(const struct operation *operation)
+{
+    return operation->caller && operation->caller->target_went_away;
+}
+
 bool action_copies(enum action action)
 {
     return action == ACTION_CHECKPOINT || action == ACTION_RESTORE;

@@ -81,6 +81,9 @@ const struct phase *operation_last_phase(const struct operation *operation);
 /* Whether `bytes` holds: the target was traced, and its copies with it. */
 bool operation_bytes_known(const struct operation *operation);
 
+/* Whether the caller saw that. If not, an unfinished operation's time is only a lower bound. */
+bool operation_target_went_away(const struct operation *operation);
+
 /* Whether it is a checkpoint or a restore. */
 bool action_copies(enum action action);
 

@@ -140,7 +140,7 @@ static bool unfinished(const struct subject *subject, struct finding *finding)
     const struct operation *operation = subject->operation;
     if (operation->status != OPERATION_UNFINISHED)
         return false;
-    bool died = operation->caller && operation->caller->target_went_away;
+    bool died = operation_target_went_away(operation);
     finding_say(finding, "The %s of %s is unfinished after %s%s: %s.",
                 action_name(operation->action), describe_process(operation->target).text,
                 died ? "" : "at least ", format_duration(operation->duration_ns).text,

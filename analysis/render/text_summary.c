@@ -58,9 +58,8 @@ static void print_headline(struct screen *screen, const struct timeline *timelin
         screen_print(screen, STYLE_RED, "  failed: %s", cuda_result_label(operation->result).text);
     if (operation->status == OPERATION_UNFINISHED)
         screen_print(screen, STYLE_RED, "  unfinished%s",
-                     operation->caller && operation->caller->target_went_away
-                         ? ""
-                         : " (the time is up to its last event)");
+                     operation_target_went_away(operation) ? ""
+                                                           : " (the time is up to its last event)");
     if (operation->status != OPERATION_OK && operation->bytes)
         screen_print(screen, STYLE_PLAIN, ", %s copied", format_bytes(operation->bytes).text);
     if (!operation->target_traced && operation->caller)

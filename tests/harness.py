@@ -51,8 +51,8 @@ def report(folder):
     return json.loads(ckscope("report", folder, "--json").stdout)
 
 
-def eventually(condition):
-    deadline = time.monotonic() + TIMEOUT
+def eventually(condition, timeout=TIMEOUT):
+    deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from workloads.footprint import threads
 from workloads.program import ACTIONS, BOOST_MODES, perform
 from workloads.rig import check_cycles, finding_ids
 
@@ -51,8 +52,8 @@ def test_a_failed_operation_can_be_tried_again(rig, place):
 
 def test_the_pool_follows_the_affinity_mask(rig):
     server = rig.server(CKSCOPE_BOOST=1)
-    for thread in os.listdir(f"/proc/{server.pid}/task"):
-        os.sched_setaffinity(int(thread), [min(os.sched_getaffinity(0))])
+    for thread in threads(server.pid):
+        os.sched_setaffinity(thread, [min(os.sched_getaffinity(0))])
     assert boost_of_a_cycle(rig, server)["threads"] == 1
 
 

@@ -1,7 +1,6 @@
 """What the preload tells of operations that go well, fail or hang, from end to end."""
 
 import contextlib
-import time
 
 import pytest
 
@@ -90,12 +89,11 @@ def test_a_timeout_and_a_wrong_order_have_findings_of_their_own(rig):
 
 
 def report_once_copying(rig):
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
+    def last_if_copying():
         last = rig.report()["operations"][-1]
-        if last["bytes"]:
-            return last
-    pytest.fail("the copy never began")
+        return last["bytes"] and last
+
+    return harness.eventually(last_if_copying, PATIENCE)
 
 
 @spool_only

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from analysis.timelines import SIZE, column, export, load, one_cycle, refusal
-from harness import PRIVATE, TEST_PROGRAMS, run
+from harness import PRIVATE, TEST_PROGRAMS, eventually, run
 from synthetic import ACTIONS, CHUNK, GIB, SPOOL_HEADER, Trace
 from workloads.lttng import Daemon
 
@@ -19,7 +19,9 @@ def daemon():
 
 @pytest.fixture
 def session(daemon, tmp_path):
-    return Session(daemon, tmp_path)
+    yield Session(daemon, tmp_path)
+    daemon.lttng("destroy", "--all")  # what a failed test leaves would spoil the next one's trace
+    shutil.rmtree(daemon.home / "trace", ignore_errors=True)
 
 
 class Session:
@@ -39,9 +41,20 @@ class Session:
         spool.write_bytes(SPOOL_HEADER + b"".join(event.encode() for event in events))
         run(*prefix, TEST_PROGRAMS / "emit_again", PRIVATE, spool, env=self.daemon.env)
 
+    def await_metadata(self):
+        """LTTng writes it packet by packet, just as the program leaves."""
+        (metadata,) = (self.daemon.home / "trace").rglob("metadata")
+        eventually(lambda: last_packet(metadata).endswith(b"};\n\n"))
+
     def end(self):
         self.daemon.end_session(self.scratch / "a session")
         return self.scratch / "a session"
+
+
+def last_packet(metadata):
+    """Without its padding. LTTng's take 4 KiB, and their head gives the content's size in bits."""
+    packet = metadata.read_bytes()[-4096:]
+    return packet[: int.from_bytes(packet[24:28], "little") // 8]
 
 
 def by_time(trace):
@@ -84,6 +97,7 @@ def test_a_running_session_and_its_rotated_chunks(session, daemon):
     middle = next(i for i, event in enumerate(events) if event.name == "copy_end") + 1
     session.start()
     session.emit(events[:middle])
+    session.await_metadata()
     assert "lttng rotate" in refusal(daemon.home / "trace")
 
     daemon.lttng("rotate")

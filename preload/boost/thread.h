@@ -3,8 +3,8 @@
  * a thread that CRIU has frozen may hold; this takes none.
  *
  * It shares its creator's thread-local storage, errno included, and must not touch it. So it may
- * only compute, and make
- * through syscall() such system calls as cannot fail. It blocks every signal.
+ * only compute, and make through syscall() such system calls as cannot fail. It blocks every
+ * signal.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "preload/boost/ranks.h"
+#include "preload/boost/workers/ranks.h"
 #include "preload/next.h"
 #include "tracepoints/sink.h"
 

@@ -5,12 +5,12 @@
 
 #include "common/clock.h"
 #include "common/warn.h"
-#include "preload/boost/buffer.h"
-#include "preload/boost/crew.h"
-#include "preload/boost/ranks.h"
+#include "preload/boost/backing/memory/buffers.h"
+#include "preload/boost/copy/transfer.h"
+#include "preload/boost/copy/vector.h"
 #include "preload/boost/settings.h"
-#include "preload/boost/stream.h"
-#include "preload/boost/transfer.h"
+#include "preload/boost/workers/ranks.h"
+#include "preload/boost/workers/workers.h"
 
 /* Boost relies on how the driver uses its buffer, which was seen for this series alone. */
 #define TRIED_SERIES "580."

@@ -5,7 +5,7 @@
 
 #include "common/setting.h"
 #include "common/warn.h"
-#include "preload/boost/pool.h"
+#include "preload/boost/workers/pool.h"
 
 static unsigned read_threads(void)
 {

@@ -7,7 +7,7 @@ endforeach()
 # The same properties with the pool under TSan, which cannot be combined with ASan.
 if(NOT CKSCOPE_SANITIZE)
   get_target_property(sources ckscope_boost SOURCES)
-  list(REMOVE_ITEM sources thread.c)
+  list(REMOVE_ITEM sources workers/thread.c)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/preload/boost/)
   add_library(boost_under_tsan STATIC ${sources} thread_for_tsan.c)
   target_compile_options(boost_under_tsan PUBLIC -fsanitize=thread)

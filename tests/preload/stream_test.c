@@ -1,11 +1,11 @@
 /* Every copy loop that this processor can run gives what memcpy gives, alone and in the pool. */
-#include "preload/boost/stream.h"
+#include "preload/boost/copy/vector.h"
 
 #include <string.h>
 
 #include "common/units.h"
-#include "preload/boost/pool.h"
-#include "preload/boost/transfer.h"
+#include "preload/boost/copy/transfer.h"
+#include "preload/boost/workers/pool.h"
 #include "tests/unit.h"
 
 #define ROOM (600 * KIB)

@@ -1,6 +1,6 @@
-#include "preload/boost/prefault.h"
+#include "preload/boost/backing/prefault.h"
 
-#include "preload/boost/pages.h"
+#include "preload/boost/backing/pages.h"
 
 static size_t at_most(size_t value, size_t most)
 {

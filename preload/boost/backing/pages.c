@@ -1,4 +1,4 @@
-#include "preload/boost/pages.h"
+#include "preload/boost/backing/pages.h"
 
 #include <linux/mempolicy.h>
 #include <string.h>

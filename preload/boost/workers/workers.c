@@ -1,4 +1,4 @@
-#include "preload/boost/crew.h"
+#include "preload/boost/workers/workers.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "common/clock.h"
 #include "common/host.h"
 #include "common/sysfile.h"
-#include "preload/boost/ranks.h"
+#include "preload/boost/workers/ranks.h"
 
 /* The most that were measured; the last eight of them gained little. */
 #define USEFUL_THREADS 16

@@ -1,12 +1,12 @@
-#include "preload/boost/pool.h"
+#include "preload/boost/workers/pool.h"
 
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "preload/boost/stream.h"
-#include "preload/boost/thread.h"
+#include "preload/boost/copy/vector.h"
+#include "preload/boost/workers/thread.h"
 
 /* Together they outlast the 40 us between two chunks many times over, where a sleep would not. */
 #define SPIN_ROUNDS 2000

@@ -1,9 +1,9 @@
-#include "preload/boost/buffer.h"
+#include "preload/boost/backing/memory/buffers.h"
 
 #include <stdint.h>
 
-#include "preload/boost/pages.h"
-#include "preload/boost/pool.h"
+#include "preload/boost/backing/pages.h"
+#include "preload/boost/workers/pool.h"
 
 /* One for each GPU of a process. Any more are mapped as the driver would. */
 #define BUFFERS_MAX 16

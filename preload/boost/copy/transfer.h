@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "preload/boost/stream.h"
+#include "preload/boost/copy/vector.h"
 
 void transfer_copy(stream_function *copy, void *into, const void *from, size_t size);
 

@@ -1,11 +1,11 @@
-#include "preload/boost/transfer.h"
+#include "preload/boost/copy/transfer.h"
 
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "preload/boost/pages.h"
-#include "preload/boost/pool.h"
+#include "preload/boost/backing/pages.h"
+#include "preload/boost/workers/pool.h"
 
 /* Several for each thread, so that a late one holds nobody up. */
 #define SLICE (16 * KIB)

@@ -2,7 +2,7 @@
  * Each rank holds a read lock on one byte, far beyond the end of libcuda's file, which containers
  * get from the host. That needs no file of our own and no permission, and ends with the process.
  */
-#include "preload/boost/ranks.h"
+#include "preload/boost/workers/ranks.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "preload/boost/stream.h"
+#include "preload/boost/copy/vector.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "preload/boost/thread.h"
+#include "preload/boost/workers/thread.h"
 
 #include <linux/futex.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* How many workers an operation gets, and where: what the host can spare, near the GPU. */
 #pragma once
 
-#include "preload/boost/pool.h"
+#include "preload/boost/workers/pool.h"
 
 struct crew_record {
     unsigned threads;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "preload/boost/prefault.h"
+#include "preload/boost/backing/prefault.h"
 #include "preload/mapping.h"
 
 enum buffer_state {

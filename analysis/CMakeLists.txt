@@ -1,5 +1,6 @@
 add_subdirectory(names)
-add_subdirectory(read)
+add_subdirectory(source)
+add_subdirectory(build)
 add_subdirectory(tracecompass)
 add_subdirectory(render/html)
 

@@ -1,8 +1,8 @@
 #include "analysis/load.h"
 
-#include "analysis/read/builder.h"
-#include "analysis/read/folder.h"
-#include "analysis/read/symbols.h"
+#include "analysis/build/builder.h"
+#include "analysis/build/symbols.h"
+#include "analysis/source/folder.h"
 
 static bool has_operations(const struct timeline *timeline, const char *folder, GError **error)
 {

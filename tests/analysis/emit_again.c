@@ -5,7 +5,7 @@
  */
 #include <stdio.h>
 
-#include "analysis/read/folder.h"
+#include "analysis/source/folder.h"
 #include "tracepoints/sink.h"
 
 static void emit(G_GNUC_UNUSED void *context, const struct event *event,

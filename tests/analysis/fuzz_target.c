@@ -1,10 +1,10 @@
 #include "tests/analysis/fuzz_target.h"
 
-#include "analysis/read/builder.h"
-#include "analysis/read/ctf_chunk.h"
-#include "analysis/read/ctf_metadata.h"
-#include "analysis/read/files.h"
-#include "analysis/read/spool.h"
+#include "analysis/build/builder.h"
+#include "analysis/source/ctf/chunk.h"
+#include "analysis/source/ctf/metadata.h"
+#include "analysis/source/files.h"
+#include "analysis/source/spool.h"
 
 static void check_phases(const struct operation *operation)
 {

@@ -1,9 +1,9 @@
 /* Seeded fuzzing of the spool reader, the timeline builder and the checks on CTF files. */
 #include <glib.h>
 
-#include "analysis/read/ctf_layout.h"
-#include "analysis/read/ctf_metadata.h"
-#include "analysis/read/record.h"
+#include "analysis/source/ctf/layout.h"
+#include "analysis/source/ctf/metadata.h"
+#include "analysis/source/record.h"
 #include "tests/analysis/fuzz_target.h"
 #include "tests/unit.h"
 

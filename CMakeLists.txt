@@ -22,6 +22,7 @@ if(CKSCOPE_PRELOAD_ONLY)
   return()
 endif()
 
+add_subdirectory(control)
 add_subdirectory(probe)
 add_subdirectory(analysis)
 add_subdirectory(cli)

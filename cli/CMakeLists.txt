@@ -25,7 +25,7 @@ add_library(ckscope_cli STATIC
   record.c
   recording.c
   report.c
-  scratch.c
+  ../control/scratch.c
   spelling.c
   trace_folder.c
 )

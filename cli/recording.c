@@ -12,8 +12,8 @@
 #include "cli/interruption.h"
 #include "cli/lttng/keeper.h"
 #include "cli/parts.h"
-#include "cli/scratch.h"
 #include "cli/trace_folder.h"
+#include "control/scratch.h"
 
 #define PRELOAD_SEPARATORS ": "
 

@@ -2,8 +2,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 add_subdirectory(replay)
 
-add_library(ckscope_probe STATIC driver.c plan.c program.c)
-target_link_libraries(ckscope_probe PUBLIC ckscope_common PkgConfig::GLIB ${CMAKE_DL_LIBS})
+add_library(ckscope_probe STATIC plan.c program.c)
+target_link_libraries(ckscope_probe PUBLIC ckscope_driver)
 
 add_executable(probe-caller caller.c capacity.c cycle.c journal.c link.c progress.c rank.c)
 target_link_libraries(probe-caller PRIVATE ckscope_probe ckscope_sink PkgConfig::JANSSON)

@@ -1,7 +1,7 @@
 /* probe-caller: measures the link, then starts targets and takes them through their cycles. */
+#include "control/driver.h"
 #include "probe/capacity.h"
 #include "probe/cycle.h"
-#include "probe/driver.h"
 #include "probe/journal.h"
 #include "probe/program.h"
 

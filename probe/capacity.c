@@ -2,7 +2,7 @@
 
 #include "common/host.h"
 #include "common/units.h"
-#include "probe/driver.h"
+#include "control/driver.h"
 
 /* A context takes 553 MB on an H100, on the device and again in the staging buffer. */
 #define CONTEXT_ALLOWANCE (640 * MIB)

@@ -1,7 +1,7 @@
 #include "probe/cycle.h"
 
 #include "common/clock.h"
-#include "probe/driver.h"
+#include "control/driver.h"
 #include "probe/journal.h"
 
 /* One rank's part in a cycle. */

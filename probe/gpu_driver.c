@@ -1,4 +1,4 @@
-#include "probe/driver.h"
+#include "control/driver.h"
 #include "probe/gpu.h"
 
 extern const char probe_kernels_ptx[];

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "control/driver.h"
 #include "probe/datagrams.h"
-#include "probe/driver.h"
 
 static _Atomic pid_t living[MAX_RANKS];
 

@@ -4,7 +4,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "cli/lttng/keeper.h"
-#include "cli/scratch.h"
+#include "control/scratch.h"
 
 #define CRIU_WITH_CUDA 4
 

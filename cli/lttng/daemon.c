@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "cli/lttng/patience.h"
-#include "cli/scratch.h"
+#include "control/scratch.h"
 
 #define ROOT_RUN_DIR "/var/run/lttng"
 #define PID_FILE "ckscope-sessiond.pid"

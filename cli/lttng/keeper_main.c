@@ -8,7 +8,7 @@
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/keeper.h"
 #include "cli/lttng/session.h"
-#include "cli/scratch.h"
+#include "control/scratch.h"
 
 static void answer(const GError *error, const char *text)
 {

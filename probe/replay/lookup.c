@@ -17,7 +17,7 @@ static const struct {
     void *address;
 } functions[] = {
 #define FUNCTION(name, suffix, parameters) {#name, name##suffix},
-#include "probe/driver_api.def"
+#include "control/driver_api.def"
     {"cuGetExportTable", cuGetExportTable},
 };
 

@@ -1,7 +1,7 @@
 /* Holds our declarations of the driver API against the toolkit's. It passes by compiling. */
 #include <cuda.h>
 
-#include "probe/driver_types.h"
+#include "control/driver_types.h"
 
 #define SAME_NUMBER(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 #define SAME_FIELD(type, field, their_type, their_field)                                           \
@@ -56,4 +56,4 @@ SAME_FIELD(cuda_restore_args, gpu_pair_count, CUcheckpointRestoreArgs, gpuPairsC
 #define FUNCTION(name, suffix, parameters)                                                         \
     _Static_assert(__builtin_types_compatible_p(typeof(name), CUresult parameters), #name);        \
     SAME_NUMBER(sizeof(QUOTED(name)), sizeof(#name #suffix));
-#include "probe/driver_api.def"
+#include "control/driver_api.def"

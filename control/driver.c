@@ -1,4 +1,4 @@
-#include "probe/driver.h"
+#include "control/driver.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static bool resolve_functions(void *library, GError **error)
         void *slot;
     } functions[] = {
 #define FUNCTION(name, suffix, parameters) {#name #suffix, &driver.name},
-#include "probe/driver_api.def"
+#include "control/driver_api.def"
 #undef FUNCTION
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {

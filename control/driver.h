@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/error.h"
-#include "probe/driver_types.h"
+#include "control/driver_types.h"
 
 struct driver {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these arguments are declarations. */
 #define FUNCTION(name, suffix, parameters) enum cuda_result(*name) parameters;
-#include "probe/driver_api.def"
+#include "control/driver_api.def"
 #undef FUNCTION
     char version[64]; /* as the library's file name gives it; empty if unknown */
     bool is_stand_in;

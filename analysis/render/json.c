@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analysis/render/json_parts.h"
+#include "analysis/render/json_objects.h"
 
 #define SIGNIFICANT_DIGITS 6
 

@@ -1,4 +1,4 @@
-#include "analysis/render/json_parts.h"
+#include "analysis/render/json_objects.h"
 
 static json_t *json_kind(const struct cost_model *model)
 {

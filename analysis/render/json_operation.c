@@ -1,4 +1,4 @@
-#include "analysis/render/json_parts.h"
+#include "analysis/render/json_objects.h"
 
 static void put_process(json_t *object, const struct process *process)
 {

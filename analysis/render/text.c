@@ -1,7 +1,7 @@
 #include "analysis/render/text.h"
 
 #include "analysis/render/output.h"
-#include "analysis/render/text_parts.h"
+#include "analysis/render/text_sections.h"
 
 #define MOST_WARNINGS 10
 

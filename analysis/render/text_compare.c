@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "analysis/render/text.h"
-#include "analysis/render/text_parts.h"
+#include "analysis/render/text_sections.h"
 
 static struct words describe_change(const struct change *change)
 {

@@ -1,5 +1,5 @@
 /* An operation from close by: its caller, its host, and the calls in each phase. */
-#include "analysis/render/text_parts.h"
+#include "analysis/render/text_sections.h"
 
 #define FEW_CALLS 3
 #define FEW_FRAMES 5

@@ -1,5 +1,5 @@
 /* The cost models, and what they predict. */
-#include "analysis/render/text_parts.h"
+#include "analysis/render/text_sections.h"
 
 /* Beyond this multiple of the largest size measured, a prediction comes with a warning. */
 #define FAR_REACH 2

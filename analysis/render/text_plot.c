@@ -1,7 +1,7 @@
 /* Time against bytes: the runs, the fitted line, and the line that the link would allow. */
 #include <string.h>
 
-#include "analysis/render/text_parts.h"
+#include "analysis/render/text_sections.h"
 
 #define PLOT_WIDTH 61
 #define PLOT_HEIGHT 11

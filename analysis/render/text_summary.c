@@ -1,5 +1,5 @@
 /* The first screen: how long, how many bytes, which phase, and how far from the link's rate. */
-#include "analysis/render/text_parts.h"
+#include "analysis/render/text_sections.h"
 
 #define PHASE_BAR_WIDTH 24
 #define FEW_SERIES 6 /* a cycle at each of two sizes */

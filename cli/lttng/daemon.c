@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/lttng/patience.h"
+#include "cli/lttng/timeouts.h"
 #include "control/scratch.h"
 
 #define ROOT_RUN_DIR "/var/run/lttng"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/lttng/buffers.h"
-#include "cli/lttng/patience.h"
+#include "cli/lttng/timeouts.h"
 
 #define CHANNEL "ckscope"
 #define FLUSH_PATIENCE_S 60

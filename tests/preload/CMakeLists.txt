@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-foreach(name stream_test boost_test crew_test)
+foreach(name copy_test boost_test workers_test)
   ckscope_unit_test(${name} SOURCES ${name}.c LIBRARIES ckscope_boost Threads::Threads)
 endforeach()
 
@@ -14,7 +14,7 @@ if(NOT CKSCOPE_SANITIZE)
   target_link_options(boost_under_tsan PUBLIC -fsanitize=thread)
   target_link_libraries(boost_under_tsan PUBLIC ckscope_common Threads::Threads)
 
-  foreach(name stream_test boost_test)
+  foreach(name copy_test boost_test)
     add_executable(${name}_tsan ${name}.c)
     target_link_libraries(${name}_tsan PRIVATE boost_under_tsan PkgConfig::CMOCKA)
     # GCC 12's TSan cannot place its shadow under the address randomisation of newer kernels.

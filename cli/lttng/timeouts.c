@@ -1,4 +1,4 @@
-#include "cli/lttng/patience.h"
+#include "cli/lttng/timeouts.h"
 
 #include <errno.h>
 #include <lttng/lttng.h>

@@ -87,14 +87,34 @@ static int64_t memory_used(const struct group *group)
                                                                      : used;
 }
 
+static int64_t lesser_limit(int64_t one, int64_t other)
+{
+    return one < 0 || (other >= 0 && other < one) ? other : one;
+}
+
+/* Above memory.high a group is not killed, but throttled nearly to a halt. */
+static int64_t memory_limit(const struct group *group)
+{
+    if (!group->v1)
+        return lesser_limit(read_number(group, "memory.max"), read_number(group, "memory.high"));
+    int64_t limit = read_number(group, "memory.limit_in_bytes");
+    return limit < V1_NO_LIMIT ? limit : -1;
+}
+
 struct cgroup_memory cgroup_memory_in(const char *mount, const char *membership)
 {
-    struct cgroup_memory memory = {.limit = -1, .used = -1};
+    struct cgroup_memory memory = {.limit = -1, .used = -1, .smallest_limit = -1};
     struct group group = group_of(mount, membership, "memory");
     do {
-        int64_t limit = read_number(&group, group.v1 ? "memory.limit_in_bytes" : "memory.max");
-        if (limit >= 0 && limit < V1_NO_LIMIT && (memory.limit < 0 || limit < memory.limit))
-            memory = (struct cgroup_memory){.limit = limit, .used = memory_used(&group)};
+        int64_t limit = memory_limit(&group);
+        if (limit < 0)
+            continue;
+        int64_t used = memory_used(&group);
+        if (memory.limit < 0 || limit - used < memory.limit - memory.used) {
+            memory.limit = limit;
+            memory.used = used;
+        }
+        memory.smallest_limit = lesser_limit(memory.smallest_limit, limit);
     } while (move_to_parent(&group));
     return memory;
 }

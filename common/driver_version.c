@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/sysfile.h"
+
 bool driver_version_of(const char *library, char *version, size_t size)
 {
     char file[PATH_MAX];
@@ -15,4 +17,11 @@ bool driver_version_of(const char *library, char *version, size_t size)
         return false;
     snprintf(version, size, "%s", number);
     return true;
+}
+
+void driver_module_version(const char *library_version, char *version, size_t size)
+{
+    *version = '\0';
+    if (!strstr(library_version, REPLAY_SUFFIX))
+        sysfile_read(version, size, "/sys/module/nvidia/version");
 }

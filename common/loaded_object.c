@@ -4,39 +4,56 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
+
+#include "common/host.h"
 
 #if defined(__x86_64__)
 #define IS_IMPORT_SLOT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
+#define POINTER_IN_DATA R_X86_64_64
 #elif defined(__aarch64__)
 #define IS_IMPORT_SLOT(type) ((type) == R_AARCH64_JUMP_SLOT || (type) == R_AARCH64_GLOB_DAT)
+#define POINTER_IN_DATA R_AARCH64_ABS64
 #else
 #error "libcuda exists for x86-64 and AArch64 only"
 #endif
 
+/* One of `prefix`, `address` and `test` is set, and says what to look for. */
 struct search {
     const char *prefix;
-    struct loaded_object *object;
+    const void *address;
+    loaded_object_test *test;
+    struct loaded_object *found;
 };
 
 static int match(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
-    struct search *search = context;
-    if (strncmp(basename(info->dlpi_name), search->prefix, strlen(search->prefix)) != 0)
-        return 0;
-    *search->object = (struct loaded_object){
+    const struct search *search = context;
+    struct loaded_object *object = search->found;
+    *object = (struct loaded_object){
         .path = info->dlpi_name,
         .bias = info->dlpi_addr,
         .segments = info->dlpi_phdr,
         .segment_count = info->dlpi_phnum,
     };
-    return 1;
+    if (search->prefix)
+        return strncmp(basename(object->path), search->prefix, strlen(search->prefix)) == 0;
+    return search->test ? search->test(object) : loaded_object_contains(object, search->address);
 }
 
 bool loaded_object_find(const char *prefix, struct loaded_object *object)
 {
-    return dl_iterate_phdr(match, &(struct search){prefix, object}) != 0;
+    return dl_iterate_phdr(match, &(struct search){.prefix = prefix, .found = object});
+}
+
+bool loaded_object_find_if(loaded_object_test *test, struct loaded_object *object)
+{
+    return dl_iterate_phdr(match, &(struct search){.test = test, .found = object});
+}
+
+bool loaded_object_at(const void *address, struct loaded_object *object)
+{
+    return dl_iterate_phdr(match, &(struct search){.address = address, .found = object});
 }
 
 /* With an address of 0, any segment of the type. */
@@ -78,9 +95,16 @@ static const void *dynamic_table(const struct loaded_object *object, Elf64_Sxwor
     return (const void *)(address < object->bias ? address + object->bias : address);
 }
 
+const char *loaded_object_soname(const struct loaded_object *object)
+{
+    const Elf64_Dyn *soname = dynamic_entry(object, DT_SONAME);
+    const char *names = soname ? dynamic_table(object, DT_STRTAB) : NULL;
+    return names ? names + soname->d_un.d_val : NULL;
+}
+
 static bool store(const struct loaded_object *object, uintptr_t address, uintptr_t value)
 {
-    size_t page_size = sysconf(_SC_PAGESIZE);
+    size_t page_size = host_page_size();
     uintptr_t page = address - address % page_size;
     /* The loader protects only the pages whose last byte RELRO covers. */
     bool is_protected = segment(object, PT_GNU_RELRO, page + page_size - 1);
@@ -101,6 +125,7 @@ struct imports {
     const struct loaded_object *object;
     const Elf64_Sym *symbols;
     const char *names;
+    bool with_data; /* also pointers among its variables */
     int tables_begun;
     const Elf64_Rela *next, *end;
 };
@@ -122,17 +147,24 @@ static bool begin_table(struct imports *imports)
     const Elf64_Sxword *tag = tags[imports->tables_begun++];
     const Elf64_Dyn *size = dynamic_entry(imports->object, tag[1]);
     imports->next = imports->end = dynamic_table(imports->object, tag[0]);
-    if (imports->next && size)
-        imports->end += size->d_un.d_val / sizeof(Elf64_Rela);
+    if (!imports->next || !size)
+        return true;
+    imports->end += size->d_un.d_val / sizeof(Elf64_Rela);
+    /* Those without a symbol come first, and a large library has millions. */
+    const Elf64_Dyn *relative = dynamic_entry(imports->object, DT_RELACOUNT);
+    if (tag[0] == DT_RELA && relative)
+        imports->next += relative->d_un.d_val;
     return true;
 }
 
 static const Elf64_Rela *next_import(struct imports *imports, const char **name)
 {
     do {
-        while (imports->next != imports->end) {
+        while (imports->next < imports->end) {
             const Elf64_Rela *slot = imports->next++;
-            if (!IS_IMPORT_SLOT(ELF64_R_TYPE(slot->r_info)))
+            Elf64_Xword type = ELF64_R_TYPE(slot->r_info);
+            if (!IS_IMPORT_SLOT(type) &&
+                !(imports->with_data && type == POINTER_IN_DATA && slot->r_addend == 0))
                 continue;
             *name = imports->names + imports->symbols[ELF64_R_SYM(slot->r_info)].st_name;
             return slot;
@@ -151,6 +183,22 @@ bool loaded_object_redirect(const struct loaded_object *object, const struct red
                 !store(object, object->bias + slot->r_offset, (uintptr_t)wanted->replacement))
                 return false;
     return true;
+}
+
+void loaded_object_rebind(const struct loaded_object *object, import_chooser *choose)
+{
+    struct imports imports = imports_of(object);
+    imports.with_data = true;
+    const char *name;
+    for (const Elf64_Rela *slot; (slot = next_import(&imports, &name));) {
+        uintptr_t address = object->bias + slot->r_offset;
+        if (imports.symbols[ELF64_R_SYM(slot->r_info)].st_shndx != SHN_UNDEF ||
+            address % sizeof address)
+            continue;
+        void *chosen = choose(object, name, *(void **)address);
+        if (chosen)
+            store(object, address, (uintptr_t)chosen);
+    }
 }
 
 static const char *needed_version(const struct imports *imports, size_t symbol)

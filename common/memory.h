@@ -1,4 +1,4 @@
-/* Reading memory that someone else vouches for, without the risk of a fault. */
+/* Reading through a pointer that the host or the driver gave, without the risk of a fault. */
 #pragma once
 
 #include <stdbool.h>

@@ -6,7 +6,12 @@
 
 int own_fd_open(const char *path, int flags)
 {
-    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
+    return own_fd_create(path, flags, 0666);
+}
+
+int own_fd_create(const char *path, int flags, mode_t mode)
+{
+    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, mode);
     if (fd < 0 || fd > STDERR_FILENO)
         return fd;
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

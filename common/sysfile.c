@@ -53,3 +53,12 @@ int64_t sysfile_field(const char *text, const char *key)
             return sysfile_number(line + length);
     return -1;
 }
+
+/* Field 2 is the name in brackets, and may itself hold spaces and brackets. */
+const char *sysfile_stat_field(const char *stat, enum stat_field wanted)
+{
+    const char *before = strrchr(stat, ')');
+    for (unsigned number = 2; before && number < wanted; number++)
+        before = strchr(before + 1, ' ');
+    return before ? before + 1 : "";
+}

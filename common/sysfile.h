@@ -15,5 +15,19 @@ int64_t sysfile_number(const char *text);
 /* The number that follows `key` at the start of a line, or -1. */
 int64_t sysfile_field(const char *text, const char *key);
 
+#define STAT_SIZE 1024
+
+/* The fields of /proc/PID/stat, as proc_pid_stat(5) numbers them. */
+enum stat_field {
+    STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_START_TIME = 22,
+    STAT_EXIT_CODE = 52,
+};
+
+/* The text from that field on, or "" if there is no such field. */
+const char *sysfile_stat_field(const char *stat, enum stat_field wanted);
+
 /* The line after the one that `line` is in, or NULL. */
 const char *sysfile_next_line(const char *line);

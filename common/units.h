@@ -15,6 +15,19 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
 
+static inline uint64_t round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+/* For comparison functions: -1, 0 or 1, without the overflow of a subtraction. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline uint64_t at_most(uint64_t value, uint64_t most)
+{
+    return value < most ? value : most;
+}
+
 /* Accepts "4G", "4GiB", "4 GB", "512m", "1.5g" and plain bytes. Every unit is a power of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
 

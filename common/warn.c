@@ -1,25 +1,14 @@
 #include "common/warn.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-static void write_without_signal(const char *line, size_t length)
-{
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &fatal, &before);
-    if (syscall(SYS_write, STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
-        sigtimedwait(&fatal, NULL, &(struct timespec){0});
-    sigprocmask(SIG_SETMASK, &before, NULL);
-}
+#include "common/write_signals.h"
+
+#define EARLIER_MAX 16
 
 void warn_line(const char *format, ...)
 {
@@ -29,29 +18,42 @@ void warn_line(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
-    length = strlen(line);
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ') /* from a setting or a path */
+            line[length] = '?';
     line[length++] = '\n';
 
     /* A full pipe would block us, and its reader may be frozen. */
     struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
     if (poll(&output, 1, 0) == 1 && output.revents == POLLOUT)
-        write_without_signal(line, length);
+        write_without_signals(STDERR_FILENO, line, length);
 }
 
-static char earlier_problem[256];
+static char earlier[EARLIER_MAX][256];
+static atomic_uint earlier_count;
 
 void warn_later(const char *format, ...)
 {
+    if (earlier_count == EARLIER_MAX)
+        return;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(earlier_problem, sizeof earlier_problem, format, arguments);
+    vsnprintf(earlier[earlier_count], sizeof *earlier, format, arguments);
     va_end(arguments);
+    earlier_count++;
+}
+
+const char *warn_earlier_problem(unsigned index)
+{
+    return index < earlier_count ? earlier[index] : NULL;
 }
 
 void warn_of_earlier_problem(void)
 {
-    if (*earlier_problem)
-        warn_once("%s", earlier_problem);
+    static atomic_uint told;
+    for (unsigned next = told; next < earlier_count; next = told)
+        if (atomic_compare_exchange_strong(&told, &next, next + 1))
+            warn_line("%s", earlier[next]);
 }
 
 const char *errno_text(int error)

@@ -1,4 +1,4 @@
-/* The preload's only voice. It does not allocate, lock, wait or raise a signal. */
+/* How the preload writes to stderr. It does not allocate, lock, wait or raise a signal. */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,11 +14,14 @@
 __attribute__((format(printf, 1, 2))) void warn_line(const char *format, ...);
 
 /*
- * For problems found at start-up, which are told at the first action: CRIU takes whatever
- * `cuda-checkpoint --get-restore-tid` prints, on either stream, for the answer.
+ * For lasting problems, which also go into the trace. They are told at the first action: CRIU takes
+ * whatever `cuda-checkpoint --get-restore-tid` prints, on either stream, for the answer.
  */
 __attribute__((format(printf, 1, 2))) void warn_later(const char *format, ...);
 void warn_of_earlier_problem(void);
+
+/* What warn_later() was given, in order, and then NULL. */
+const char *warn_earlier_problem(unsigned index);
 
 /* Like strerror, which may load a message catalogue and so allocate. */
 const char *errno_text(int error);

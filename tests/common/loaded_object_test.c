@@ -34,7 +34,7 @@ UNIT_TEST(an_import_resolves_to_the_version_that_the_object_asks_for)
     struct loaded_object object = importer();
     void *found = loaded_object_resolve(&object, "memcpy");
     assert_non_null(found);
-    assert_ptr_equal(found, dlvsym(RTLD_DEFAULT, "memcpy", "GLIBC_2.2.5"));
+    assert_ptr_equal(found, dlvsym(RTLD_DEFAULT, "memcpy", OLDEST_GLIBC));
     assert_ptr_not_equal(found, dlvsym(RTLD_DEFAULT, "memcpy", "GLIBC_2.14"));
     assert_null(loaded_object_resolve(&object, "memmove"));
 }

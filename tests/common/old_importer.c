@@ -2,7 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
 __asm__(".symver memcpy, memcpy@GLIBC_2.2.5");
+#endif
 
 void importer_copy(void *into, const void *from, size_t size);
 pid_t importer_parent(void);

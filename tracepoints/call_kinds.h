@@ -1,4 +1,5 @@
-/* The labels of the enum `call_kind`: every call of libcuda's that has a name in a trace. */
+/* The labels of the enum `call_kind`: every call of libcuda's that has a name, and three of ours.
+ */
 #pragma once
 
 /* An RM escape or UVM request is its family's base plus the driver's own number. */
@@ -16,6 +17,10 @@
     VALUE(CALL_CLOSE, 6, "close")                                                                  \
     VALUE(CALL_POLL, 7, "poll")                                                                    \
     VALUE(CALL_IOCTL, 8, "ioctl")                                                                  \
+    VALUE(CALL_STORE_OPEN, 9, "store_open")                                                        \
+    VALUE(CALL_STORE_CLOSE, 10, "store_close")                                                     \
+    VALUE(CALL_READ_MAPS, 11, "read_maps")                                                         \
+    VALUE(CALL_BOOST_END, 12, "boost_end")                                                         \
     RM_CALL_KINDS                                                                                  \
     UVM_CALL_KINDS
 

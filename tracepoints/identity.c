@@ -7,6 +7,8 @@
 #include "common/clock.h"
 #include "common/sysfile.h"
 
+#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
+
 /* The best of a few tries, since the thread may be preempted between two readings. */
 static int64_t clock_offset_ns(void)
 {
@@ -43,9 +45,14 @@ static uint64_t fnv1a(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
+uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return fnv1a(FNV_BASIS ^ hash, text, strlen(text));
+}
+
 uint64_t identity_hash(const struct identity *identity, uint64_t salt)
 {
-    uint64_t hash = UINT64_C(0xcbf29ce484222325) ^ salt;
+    uint64_t hash = FNV_BASIS ^ salt;
     hash = fnv1a(hash, &identity->pid, sizeof identity->pid);
     hash = fnv1a(hash, &identity->pid_ns, sizeof identity->pid_ns);
     hash = fnv1a(hash, identity->boot_id, strlen(identity->boot_id));

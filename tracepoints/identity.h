@@ -20,4 +20,6 @@ void identity_read(struct identity *identity);
 /* A number that differs with `salt`, and between processes of any namespace, boot or host. */
 uint64_t identity_hash(const struct identity *identity, uint64_t salt);
 
+uint64_t hash_text(uint64_t hash, const char *text);
+
 int32_t current_tid(void);

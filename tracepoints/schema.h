@@ -43,9 +43,15 @@ size_t schema_field_size(enum field_type type);
 
 /* Each gives the label of a value, or "unknown" for one from a later version. */
 const char *action_name(enum action action);
+const char *contact_step_name(enum contact_step value);
 const char *phase_kind_name(enum phase_kind kind);
 const char *api_function_name(enum api_function function);
 const char *boost_state_name(enum boost_state state);
+const char *store_state_name(enum store_state value);
+const char *store_access_name(enum store_access value);
+const char *store_problem_name(enum store_problem value);
+const char *transition_command_name(enum transition_command value);
+const char *transition_status_name(enum transition_status value);
 const char *call_kind_name(enum call_kind kind);
 
 bool call_kind_is_known(uint32_t value);

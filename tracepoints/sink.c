@@ -1,19 +1,29 @@
 #include "tracepoints/sink.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/sysinfo.h>
 
 #include "common/clock.h"
+#include "common/driver_version.h"
 #include "common/setting.h"
 #include "common/warn.h"
 #include "tracepoints/lttng/module.h"
+#include "tracepoints/naming.h"
+#include "tracepoints/room.h"
 #include "tracepoints/spool.h"
+#include "tracepoints/spool_format.h"
+
+/* Its sockets, and for each CPU a buffer and the pipe that wakes its reader. */
+#define LTTNG_FDS 8
+#define LTTNG_FDS_PER_CPU 2
 
 enum sink {
     SINK_NONE,
+    SINK_LTTNG_UNLOADED,
     SINK_LTTNG,
     SINK_SPOOL,
 };
@@ -21,17 +31,24 @@ enum sink {
 static _Atomic enum sink sink;
 static char module_path[PATH_MAX];
 static const struct lttng_module *_Atomic lttng;
+static bool has_fallback;
+static bool lttng_is_parents; /* its threads did not come through the fork */
 static int64_t started_ns;
 static atomic_uint operations;
+
+static _Thread_local struct {
+    bool is_quiet;
+    bool has_stopgap;
+} thread __attribute__((tls_model("initial-exec")));
 
 static void forget_parent(void)
 {
     started_ns = monotonic_ns();
     operations = 0;
     spool_forget_parent();
-    /* LTTng's threads stayed in the parent. A child forked before the load makes its own. */
-    if (lttng)
-        sink = SINK_NONE;
+    lttng_is_parents = lttng;
+    if (sink == SINK_LTTNG)
+        sink = SINK_LTTNG_UNLOADED;
 }
 
 void sink_configure(const char *private_dir)
@@ -40,15 +57,22 @@ void sink_configure(const char *private_dir)
         return;
     started_ns = monotonic_ns();
     pthread_atfork(NULL, NULL, forget_parent);
+    naming_configure();
 
-    const char *folder = secure_getenv("CKSCOPE_SPOOL");
-    if (folder && *folder) {
-        spool_configure(folder);
+    if (spool_configure()) {
         sink = SINK_SPOOL;
     } else {
         snprintf(module_path, sizeof module_path, "%s/" LTTNG_MODULE_FILE, private_dir);
-        sink = SINK_LTTNG;
+        has_fallback = spool_configure_fallback();
+        sink = SINK_LTTNG_UNLOADED;
     }
+}
+
+void sink_prepare(void)
+{
+    naming_read_rank();
+    if (sink == SINK_SPOOL)
+        spool_make_folder();
 }
 
 bool sink_is_wanted(void)
@@ -58,7 +82,35 @@ bool sink_is_wanted(void)
 
 bool sink_needs_loading(void)
 {
-    return sink == SINK_LTTNG && !lttng;
+    return sink == SINK_LTTNG_UNLOADED;
+}
+
+/* Returns why LTTng cannot carry this process's events, or NULL. */
+static const char *load_lttng(void)
+{
+    if (lttng_is_parents)
+        return "the process was forked after LTTng had started";
+    if (!room_for_lttng_memory())
+        return "it would take address space that a checkpoint may need: see ulimit -v and -d";
+    if (!room_for_fds(LTTNG_FDS + LTTNG_FDS_PER_CPU * get_nprocs_conf()))
+        return "it would take file descriptors that a checkpoint may need: see ulimit -n";
+
+    void *handle = dlopen(module_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    const struct lttng_module *module = handle ? dlsym(handle, LTTNG_MODULE_SYMBOL) : NULL;
+    if (!module)
+        return dlerror();
+    lttng = module;
+
+    int error = module->start_error();
+    if (module->is_recorded())
+        return NULL;
+    if (error && error != ETIMEDOUT)
+        return "it cannot start its threads: see ulimit -u";
+    if (has_fallback)
+        return "the recording's session does not reach this process";
+    if (error)
+        warn_later("LTTng's session daemon does not answer; events are lost until it does");
+    return NULL; /* a session may start later */
 }
 
 /* With no lock of our own, which would deadlock against a constructor on another thread. */
@@ -66,28 +118,62 @@ void sink_load(void)
 {
     if (!sink_needs_loading())
         return;
-    void *handle = dlopen(module_path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    const struct lttng_module *module = handle ? dlsym(handle, LTTNG_MODULE_SYMBOL) : NULL;
-    if (module) {
-        lttng = module;
-        return;
-    }
-    warn_once("cannot load LTTng (%s); running untraced. CKSCOPE_SPOOL=DIR traces without it",
-              dlerror());
-    sink = SINK_NONE;
+    const char *obstacle = load_lttng();
+    enum sink unloaded = SINK_LTTNG_UNLOADED, instead = has_fallback ? SINK_SPOOL : SINK_NONE;
+    if (atomic_compare_exchange_strong(&sink, &unloaded, obstacle ? instead : SINK_LTTNG) &&
+        obstacle)
+        warn_later("cannot load LTTng (%s); %s", obstacle,
+                   has_fallback ? "using the spool instead"
+                                : "running untraced. CKSCOPE_SPOOL=DIR traces without it");
+    warn_of_earlier_problem();
+}
+
+static void emit_notice(struct event_origin origin, const char *text, uint64_t gaps)
+{
+    sink_emit(&(struct event){.id = EVENT_NOTICE, .origin = origin, .notice = {text, gaps}});
+}
+
+/* Problems are repeated with each operation, because a session may start late. */
+static void emit_notices(struct event_origin origin)
+{
+    const char *text;
+    for (unsigned i = 0; (text = warn_earlier_problem(i)); i++)
+        emit_notice(origin, text, 0);
+    char loss[SPOOL_TEXT_MAX];
+    for (uint64_t gaps; (gaps = spool_take_loss(loss, sizeof loss));)
+        emit_notice(origin, loss, gaps);
+}
+
+void sink_set_quiet(bool quiet)
+{
+    thread.is_quiet = quiet;
+    spool_set_quiet(quiet);
+}
+
+bool sink_is_stopgap(void)
+{
+    return thread.has_stopgap;
+}
+
+static bool uses_spool(void)
+{
+    return sink == SINK_SPOOL || thread.has_stopgap;
 }
 
 bool sink_open(const char *driver_version, struct event_origin *origin)
 {
     int64_t asked_ns = monotonic_ns();
-    sink_load();
-    if (sink == SINK_NONE)
+    if (!thread.is_quiet)
+        sink_load();
+    bool is_stopgap = sink_needs_loading();
+    if (sink == SINK_NONE || (is_stopgap && !has_fallback))
         return false;
 
     struct identity identity;
     identity_read(&identity);
-    if (sink == SINK_SPOOL && !spool_open(&identity))
+    if ((sink == SINK_SPOOL || is_stopgap) && !spool_open(&identity))
         return false;
+    thread.has_stopgap = is_stopgap;
 
     int32_t tid = current_tid();
     *origin = (struct event_origin){
@@ -95,6 +181,8 @@ bool sink_open(const char *driver_version, struct event_origin *origin)
         .pid = identity.pid,
         .tid = tid,
     };
+    char kernel_module[DRIVER_VERSION_SIZE];
+    driver_module_version(driver_version, kernel_module, sizeof kernel_module);
     int64_t ready_ns = monotonic_ns();
     struct event_process process = {
         .format = TRACE_FORMAT_VERSION,
@@ -108,22 +196,26 @@ bool sink_open(const char *driver_version, struct event_origin *origin)
         .startup_ns = ready_ns - asked_ns,
         .age_ns = ready_ns > started_ns ? ready_ns - started_ns : 0,
         .sequence = operations++,
+        .kernel_module = kernel_module,
     };
+    naming_describe(&process);
     sink_emit(&(struct event){.id = EVENT_PROCESS, .origin = *origin, .process = process});
+    emit_notices(*origin);
     return true;
 }
 
 void sink_close(void)
 {
-    if (sink == SINK_SPOOL)
+    if (uses_spool())
         spool_close();
+    thread.has_stopgap = false;
 }
 
 void sink_emit(const struct event *event)
 {
-    if (sink == SINK_SPOOL)
+    if (uses_spool())
         spool_emit(event);
-    else if (sink == SINK_LTTNG && lttng)
+    else if (sink == SINK_LTTNG)
         lttng->emit(event);
 }
 
@@ -136,8 +228,6 @@ void sink_emit_from(struct event_origin origin, enum event_depth depth, struct e
 
 int sink_next_fd(int first)
 {
-    if (sink == SINK_LTTNG && lttng)
-        return lttng->next_fd(first);
-    int fd = spool_fd();
-    return fd >= first ? fd : -1;
+    int of_spool = spool_fd(), of_lttng = lttng && !lttng_is_parents ? lttng->next_fd(first) : -1;
+    return of_spool >= first && (of_lttng < 0 || of_spool < of_lttng) ? of_spool : of_lttng;
 }

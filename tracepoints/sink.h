@@ -1,7 +1,8 @@
 /*
  * Where events go: the spool if CKSCOPE_SPOOL names a folder, nowhere if CKSCOPE_TRACE is 0, and
- * LTTng otherwise. Apart from sink_configure() and the load of LTTng, nothing here locks, allocates
- * or waits.
+ * LTTng otherwise. Where LTTng cannot start, they go to the spool in CKSCOPE_SPOOL_FALLBACK, if
+ * `record` has set that. Apart from sink_configure() and the load of LTTng, nothing here locks,
+ * allocates or waits.
  */
 #pragma once
 
@@ -9,6 +10,9 @@
 
 /* Reads the environment. `private_dir` holds the LTTng module. Call once, before the rest. */
 void sink_configure(const char *private_dir);
+
+/* For a process that has loaded the driver: reads its rank, and makes the spool's folder. */
+void sink_prepare(void);
 
 /* Whether events have anywhere to go, as far as is known. */
 bool sink_is_wanted(void);
@@ -24,6 +28,15 @@ void sink_load(void);
  */
 bool sink_open(const char *driver_version, struct event_origin *origin);
 void sink_close(void);
+
+/*
+ * For a thread that may only be asking a question. While this is set, it prints nothing and loads
+ * nothing: in place of an LTTng that is yet to be loaded, it opens the fallback spool or none.
+ */
+void sink_set_quiet(bool quiet);
+
+/* Whether this thread has opened the fallback in that way. */
+bool sink_is_stopgap(void);
 
 /* Safe from any thread at any time: an event outside sink_open() and sink_close() may be dropped.
  */

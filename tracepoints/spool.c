@@ -10,14 +10,25 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/folder.h"
 #include "common/own_fd.h"
+#include "common/setting.h"
+#include "common/units.h"
 #include "common/warn.h"
+#include "common/write_signals.h"
+#include "tracepoints/room.h"
 #include "tracepoints/spool_format.h"
+
+#define FILE_WAS_LOST "a spool file in %s was emptied, moved or removed: earlier events may be lost"
+
+/* The next operation starts a new file, so that the old ones of a live server can be deleted. */
+#define FULL_FILE_BYTES ((off_t)(16 * MIB))
 
 static char folder[PATH_MAX - 64];
 
@@ -27,88 +38,158 @@ static _Atomic uint64_t hold;
 
 static _Atomic uint64_t name_salt; /* 0: the next opening starts a new file */
 static _Atomic uint64_t name_hash;
-static _Atomic int64_t room; /* under RLIMIT_FSIZE, beyond which a write raises SIGXFSZ */
 static atomic_bool is_cut;
 
-void spool_configure(const char *path)
+/* From a failure to the next whole use of the spool. Each outage gets one line on stderr. */
+static atomic_bool is_out;
+static atomic_int outage_error;
+static _Atomic uint64_t missed_openings, lost_files;
+
+static _Thread_local bool is_quiet __attribute__((tls_model("initial-exec")));
+
+void spool_set_quiet(bool quiet)
 {
-    /* A daemon changes its folder later. */
-    char here[PATH_MAX / 2];
-    if (path[0] != '/' && getcwd(here, sizeof here))
-        snprintf(folder, sizeof folder, "%s/%s", here, path);
-    else
-        snprintf(folder, sizeof folder, "%s", path);
+    is_quiet = quiet;
 }
 
-static const char *file_path(char path[PATH_MAX], const char *suffix)
+static bool take_folder(const char *variable)
 {
-    snprintf(path, PATH_MAX, "%s/%d-%016" PRIx64 "%s", folder, getpid(), atomic_load(&name_hash),
-             suffix);
+    char path[sizeof folder];
+    if (!setting_folder(variable, path, sizeof path))
+        return false;
+    memcpy(folder, path, strlen(path) + 1);
+    return true;
+}
+
+bool spool_configure(void)
+{
+    return take_folder("CKSCOPE_SPOOL");
+}
+
+bool spool_configure_fallback(void)
+{
+    return take_folder("CKSCOPE_SPOOL_FALLBACK");
+}
+
+bool spool_make_folder(void)
+{
+    return folder_make(folder);
+}
+
+static const char *file_path(char path[PATH_MAX], uint64_t hash, const char *suffix)
+{
+    snprintf(path, PATH_MAX, "%s/%d-%016" PRIx64 "%s", folder, getpid(), hash, suffix);
     return path;
 }
 
-static void measure_room(int fd)
-{
-    struct rlimit limit;
-    bool limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < INT64_MAX;
-    room = limited ? (int64_t)limit.rlim_cur - lseek(fd, 0, SEEK_END) : INT64_MAX;
-}
-
-static int open_file(const struct identity *identity, uint64_t salt, int flags)
+static int open_file(uint64_t hash, int flags)
 {
     char path[PATH_MAX];
-    name_hash = identity_hash(identity, salt);
-    int fd = own_fd_open(file_path(path, SPOOL_SUFFIX),
-                         O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | flags);
-    if (fd >= 0)
-        measure_room(fd);
-    return fd;
+    return own_fd_open(file_path(path, hash, SPOOL_SUFFIX),
+                       O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | flags);
+}
+
+static int cause_of_short_write(int fd)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return (rlim_t)lseek(fd, 0, SEEK_END) >= limit.rlim_cur ? EFBIG : ENOSPC;
 }
 
 static bool append(int fd, const void *bytes, size_t size)
 {
-    if (atomic_fetch_sub(&room, size) < (int64_t)size) {
-        errno = EFBIG;
-        return false;
-    }
-    long written = syscall(SYS_write, fd, bytes, size);
+    long written = write_without_signals(fd, bytes, size);
     if (written >= 0 && written < (long)size)
-        errno = ENOSPC;
+        errno = cause_of_short_write(fd);
     return written == (long)size;
+}
+
+static void announce_outage(void)
+{
+    if (!is_quiet && !atomic_exchange(&is_out, true))
+        warn_line("cannot write to the spool in %s: %s; events are lost", folder,
+                  errno_text(outage_error));
 }
 
 /* The reader learns of the loss from the name, which needs no room on the disk. */
 static void cut_file(void)
 {
-    warn_once("cannot write to the spool in %s: %s; events are lost", folder, errno_text(errno));
     if (atomic_exchange(&is_cut, true))
         return;
+    outage_error = errno;
     char path[PATH_MAX], cut_path[PATH_MAX];
     name_salt = 0;
-    rename(file_path(path, SPOOL_SUFFIX), file_path(cut_path, SPOOL_CUT_SUFFIX));
+    rename(file_path(path, name_hash, SPOOL_SUFFIX),
+           file_path(cut_path, name_hash, SPOOL_CUT_SUFFIX));
 }
 
-static int open_or_create(const struct identity *identity)
+/* Gives -1 with ENOENT also for a file that was emptied, since that has lost its header. */
+static int reopen(void)
 {
-    is_cut = false;
-    uint64_t salt = name_salt;
-    int fd = salt ? open_file(identity, salt, 0) : -1;
-    if (fd >= 0)
+    int fd = open_file(name_hash, 0);
+    char magic[sizeof SPOOL_MAGIC] = "";
+    if (fd < 0 || (syscall(SYS_pread64, fd, magic, sizeof magic, 0L) == sizeof magic &&
+                   memcmp(magic, SPOOL_MAGIC, sizeof magic) == 0))
         return fd;
+    syscall(SYS_close, fd);
+    errno = ENOENT;
+    return -1;
+}
 
-    salt = clock_ns(CLOCK_REALTIME) ^ ((uint64_t)current_tid() << 40);
-    fd = open_file(identity, salt, O_CREAT | O_EXCL);
-    if (fd < 0) {
-        warn_once("cannot write in the spool folder %s: %s; running untraced", folder,
-                  errno_text(errno));
+static int create(const struct identity *identity)
+{
+    if (!spool_make_folder())
         return -1;
-    }
+    uint64_t salt = clock_ns(CLOCK_REALTIME) ^ ((uint64_t)current_tid() << 40);
+    uint64_t hash = identity_hash(identity, salt);
+    int fd = open_file(hash, O_CREAT | O_EXCL);
+    if (fd < 0)
+        return -1;
+    name_hash = hash;
     struct spool_header header = {SPOOL_MAGIC, SPOOL_VERSION};
     if (append(fd, &header, sizeof header))
         name_salt = salt; /* only now, so that no other thread appends before the header */
     else
         cut_file();
     return fd;
+}
+
+static int open_or_create(const struct identity *identity)
+{
+    if (!room_for_fds(1)) {
+        errno = EMFILE;
+        return -1;
+    }
+    is_cut = false;
+    /* A process that CRIU has moved to another host or namespace starts a file there. */
+    uint64_t salt = name_salt;
+    if (!salt || identity_hash(identity, salt) != name_hash)
+        return create(identity);
+
+    int fd = reopen();
+    if (fd >= 0 && lseek(fd, 0, SEEK_END) < FULL_FILE_BYTES)
+        return fd;
+    bool is_lost = fd < 0 && errno == ENOENT;
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+    fd = create(identity);
+    if (fd >= 0 && is_lost) {
+        if (!is_quiet)
+            warn_line(FILE_WAS_LOST, folder);
+        lost_files++;
+    }
+    return fd;
+}
+
+uint64_t spool_take_loss(char *text, size_t size)
+{
+    uint64_t gaps = atomic_exchange(&missed_openings, 0);
+    if (gaps)
+        snprintf(text, size, "the spool in %s could not be written (%s): operations are missing",
+                 folder, errno_text(outage_error));
+    else if ((gaps = atomic_exchange(&lost_files, 0)))
+        snprintf(text, size, FILE_WAS_LOST, folder);
+    return gaps;
 }
 
 /* Joins the fd's users, if it has any. */
@@ -125,8 +206,12 @@ bool spool_open(const struct identity *identity)
 {
     while (share() < 0) {
         int fd = open_or_create(identity);
-        if (fd < 0)
+        if (fd < 0) {
+            outage_error = errno;
+            missed_openings += !is_quiet;
+            announce_outage();
             return false;
+        }
         uint64_t closed = 0;
         if (atomic_compare_exchange_strong(&hold, &closed, (uint64_t)fd << 32 | 1))
             break;
@@ -141,8 +226,10 @@ void spool_close(void)
     while (word) {
         bool last = (uint32_t)word == 1;
         if (atomic_compare_exchange_weak(&hold, &word, last ? 0 : word - 1)) {
-            if (last)
+            if (last) {
+                is_out = is_out && is_cut;
                 syscall(SYS_close, HOLD_FD(word));
+            }
             return;
         }
     }
@@ -156,6 +243,8 @@ void spool_emit(const struct event *event)
     char record[SPOOL_RECORD_MAX];
     if (!is_cut && !append(fd, record, spool_encode(event, monotonic_ns(), record)))
         cut_file();
+    if (is_cut)
+        announce_outage();
     spool_close();
 }
 
@@ -170,5 +259,6 @@ void spool_forget_parent(void)
     uint64_t word = atomic_exchange(&hold, 0);
     if (word)
         syscall(SYS_close, HOLD_FD(word));
-    name_salt = 0;
+    name_salt = missed_openings = lost_files = 0;
+    is_out = false;
 }

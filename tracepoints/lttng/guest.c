@@ -3,6 +3,8 @@
  * disturb the host are redirected, before its constructor makes any. A host that had loaded LTTng
  * itself keeps it as it is.
  */
+#include "tracepoints/lttng/guest.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -14,10 +16,18 @@
 #include <unistd.h>
 
 #include "common/loaded_object.h"
+#include "tracepoints/lttng/daemon_clock.h"
 #include "tracepoints/lttng/fds.h"
 #include "tracepoints/lttng/module.h"
 
 #define REGISTER_TIMEOUT_S 1
+
+static _Atomic int start_error;
+
+int lttng_start_error(void)
+{
+    return start_error;
+}
 
 struct thread_start {
     void *(*routine)(void *);
@@ -37,22 +47,37 @@ static int create_renamed(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
     struct thread_start *start = malloc(sizeof *start);
-    if (!start)
+    if (!start) {
+        start_error = EAGAIN;
         return EAGAIN;
+    }
     *start = (struct thread_start){routine, argument};
     int error = pthread_create(thread, attributes, run_renamed, start);
-    if (error)
+    if (error) {
         free(start);
+        start_error = error;
+    }
     return error;
 }
 
 /* A frozen session daemon would hold the request for 3 s. setenv() is not safe among threads. */
 static int wait_briefly(sem_t *registered, const struct timespec *deadline)
 {
+    if (start_error)
+        return 0;
     struct timespec soon;
     clock_gettime(CLOCK_REALTIME, &soon);
     soon.tv_sec += REGISTER_TIMEOUT_S;
-    return sem_timedwait(registered, getenv("LTTNG_UST_REGISTER_TIMEOUT") ? deadline : &soon);
+    int result = sem_timedwait(registered, getenv("LTTNG_UST_REGISTER_TIMEOUT") ? deadline : &soon);
+    if (result != 0 && errno == ETIMEDOUT)
+        start_error = ETIMEDOUT;
+    return result;
+}
+
+/* LTTng waits also for a thread that it could not start. */
+static int wait_unless_in_vain(sem_t *registered)
+{
+    return start_error ? 0 : sem_wait(registered);
 }
 
 /*
@@ -74,6 +99,9 @@ static const struct redirection manners[] = {
     {"close", lttng_fds_close},
     {"pthread_create", create_renamed},
     {"sem_timedwait", wait_briefly},
+    {"sem_wait", wait_unless_in_vain},
+    {"connect", lttng_clock_connect},
+    {"clock_gettime", lttng_clock_gettime},
     {"fork", fork_quietly},
     {"waitpid", waitpid_any_kind},
     {0},

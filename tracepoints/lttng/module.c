@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tracepoints/lttng/fds.h"
+#include "tracepoints/lttng/guest.h"
 
 /* Never written, only filtered on: it keeps apart the recordings that share a session daemon. */
 static uint32_t recording_number;
@@ -31,4 +32,14 @@ static void emit(const struct event *event)
     }
 }
 
-const struct lttng_module ckscope_lttng_module = {.emit = emit, .next_fd = lttng_fds_next};
+static bool is_recorded(void)
+{
+    return lttng_ust_tracepoint_enabled(ckscope, process);
+}
+
+const struct lttng_module ckscope_lttng_module = {
+    .emit = emit,
+    .next_fd = lttng_fds_next,
+    .start_error = lttng_start_error,
+    .is_recorded = is_recorded,
+};

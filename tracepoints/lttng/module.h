@@ -9,4 +9,6 @@
 struct lttng_module {
     void (*emit)(const struct event *event);
     int (*next_fd)(int first);
+    int (*start_error)(void);
+    bool (*is_recorded)(void); /* some session wants our events now */
 };

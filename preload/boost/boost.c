@@ -3,39 +3,34 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/warn.h"
-#include "preload/boost/backing/memory/buffers.h"
-#include "preload/boost/copy/transfer.h"
-#include "preload/boost/copy/vector.h"
-#include "preload/boost/settings.h"
+#include "preload/boost/backing/store/store.h"
 #include "preload/boost/workers/ranks.h"
 #include "preload/boost/workers/workers.h"
 
-/* Boost relies on how the driver uses its buffer, which was seen for this series alone. */
-#define TRIED_SERIES "580."
-
-/* Below this, handing out the work costs more than doing it. */
-#define SMALLEST_SHARED_COPY (64 * KIB)
+/* Boost relies on how libcuda uses its buffer. These series alone have passed the GPU tests. */
+static const char *const tried_series[] = {"580.", "590.", NULL};
 
 static struct boost_settings settings;
-static const struct stream *stream;
-static int node;
+static struct backing_context context = {.settings = &settings};
 static atomic_bool is_acting;
 static _Atomic enum boost_state state;
-static atomic_bool huge_pages, reused;
-static _Atomic uint64_t zero_bytes, fault_wait_ns;
+
+/* In the order in which they are asked, up to a NULL. */
+static const struct backing *const all_backings[] = {&store_backing, &memory_backing, NULL};
+static const struct backing *const *backings = all_backings;
 
 void boost_configure(void)
 {
-    settings = boost_settings_read();
+    boost_settings_read(&settings);
+    backings = *settings.store ? all_backings : all_backings + 1;
 }
 
 void boost_attach(const char *libcuda_path)
 {
     if (!settings.wanted)
         return;
-    stream = stream_best();
+    context.vector = vector_copy_best();
     ranks_meet_at(libcuda_path);
 }
 
@@ -44,44 +39,54 @@ bool boost_is_wanted(void)
     return settings.wanted;
 }
 
+static bool do_idle_task(unsigned worker)
+{
+    for (size_t i = 0; backings[i]; i++)
+        if (backings[i]->do_idle_task(worker))
+            return true;
+    return false;
+}
+
+static bool was_tried(const char *driver_version)
+{
+    for (const char *const *series = tried_series; *series; series++)
+        if (strncmp(driver_version, *series, strlen(*series)) == 0)
+            return true;
+    return false;
+}
+
 void boost_begin(const char *driver_version, int gpu_node)
 {
     if (!settings.wanted)
         return;
-    if (!settings.forced && strncmp(driver_version, TRIED_SERIES, strlen(TRIED_SERIES)) != 0) {
-        warn_once(
-            "boost stays off: it was not tried with driver '%s'. CKSCOPE_BOOST=force tries it",
-            driver_version);
+    if (!settings.forced && !was_tried(driver_version)) {
+        warn_once("%s off: it is not known to work with driver '%s'. CKSCOPE_BOOST=force tries it",
+                  *settings.store ? "the store stays" : "boost stays", driver_version);
         state = BOOST_UNKNOWN_DRIVER;
         return;
     }
     state = BOOST_ON;
-    huge_pages = reused = false;
-    zero_bytes = fault_wait_ns = 0;
-    node = gpu_node;
-    crew_begin(settings.threads, node, buffers_do_chore);
+    context.node = gpu_node;
+    for (size_t i = 0; backings[i]; i++)
+        backings[i]->begin(&context);
+    workers_begin(settings.threads, gpu_node, do_idle_task);
     is_acting = true;
 }
 
-bool boost_end(struct event_boost *summary)
+void boost_end(struct event_boost *summary)
 {
     *summary = (struct event_boost){.state = state};
     if (!atomic_exchange(&is_acting, false))
-        return settings.wanted;
+        return;
 
-    buffers_finish_chores();
-    struct crew_record crew = crew_end();
-    buffers_keep_those_set_aside();
-    summary->threads = crew.threads;
-    summary->ranks = crew.ranks;
-    summary->instructions = stream->name;
-    summary->huge_pages = huge_pages;
-    summary->reused = reused;
-    summary->sparse = settings.sparse;
-    summary->zero_bytes = zero_bytes;
-    summary->kept_bytes = buffers_kept_bytes();
-    summary->fault_wait_ns = fault_wait_ns;
-    return true;
+    for (size_t i = 0; backings[i]; i++)
+        backings[i]->finish();
+    struct workers_peak peak = workers_end();
+    summary->threads = peak.threads;
+    summary->ranks = peak.ranks;
+    summary->instructions = context.vector->name;
+    for (size_t i = 0; backings[i]; i++)
+        backings[i]->end(summary);
 }
 
 bool boost_stay_out(const char *driver_version, struct event_boost *summary)
@@ -98,72 +103,42 @@ void *boost_map(const struct mapping *staging)
     if (!is_acting)
         return NULL;
     /* Threads first: starting one while others fault pages in waits for the address space. */
-    crew_muster();
-    struct buffer *buffer = buffer_map(staging, node);
-    if (!buffer) {
-        state = BOOST_NO_MEMORY;
-        return NULL;
+    workers_adjust();
+    for (size_t i = 0; backings[i]; i++) {
+        void *start = backings[i]->map(staging);
+        if (start)
+            return start;
     }
-    if (buffer->reused_length)
-        reused = true;
-    if (!settings.sparse)
-        prefault_all_from(&buffer->prefault, buffer->reused_length);
-    return buffer->start;
-}
-
-static void copy_out(struct buffer *buffer, char *into, const void *from, size_t size)
-{
-    size_t offset = into - buffer->start;
-    if (settings.sparse && transfer_is_zero(from, size)) {
-        prefault_pause(&buffer->prefault, offset + size);
-        zero_bytes += transfer_zeros(into, size);
-        return;
-    }
-
-    int64_t start_ns = monotonic_ns();
-    if (prefault_keep_ahead(&buffer->prefault, offset, size, crew_size()))
-        fault_wait_ns += monotonic_ns() - start_ns;
-    transfer_copy(stream->copy_and_evict, into, from, size);
+    state = BOOST_NO_MEMORY;
+    return NULL;
 }
 
 bool boost_copy(void *into, const void *from, size_t size)
 {
-    if (!is_acting || size < SMALLEST_SHARED_COPY)
-        return false;
-    struct buffer *destination = buffer_holding(into, size);
-    struct buffer *source = buffer_holding(from, size);
-    bool overlaps =
-        (uintptr_t)into - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)into < size;
-    if ((!destination && !source) || overlaps)
-        return false;
-
-    crew_muster();
-    if ((destination ? destination : source)->has_huge_pages)
-        huge_pages = true;
-    if (destination)
-        copy_out(destination, into, from, size);
-    else
-        transfer_copy(stream->copy, into, from, size);
-    return true;
+    for (size_t i = 0; is_acting && backings[i]; i++)
+        if (backings[i]->copy(into, from, size))
+            return true;
+    return false;
 }
 
 bool boost_unmap(void *address, size_t length)
 {
-    struct buffer *buffer = is_acting ? buffer_holding(address, length) : NULL;
-    if (!buffer || buffer->start != address || buffer->length != length)
-        return false;
-    crew_muster();
-    return buffer_release(buffer, settings.keep);
+    for (size_t i = 0; is_acting && backings[i]; i++)
+        if (backings[i]->unmap(address, length))
+            return true;
+    return false;
 }
 
 void boost_disown(void *address, size_t length)
 {
-    buffers_disown(address, length);
+    for (size_t i = 0; backings[i]; i++)
+        backings[i]->disown(address, length);
 }
 
 void boost_forget_parent(void)
 {
     is_acting = false;
-    crew_forget_parent();
-    buffers_forget_parent();
+    workers_forget_parent();
+    for (size_t i = 0; backings[i]; i++)
+        backings[i]->forget_parent();
 }

@@ -13,9 +13,9 @@ void boost_attach(const char *libcuda_path);
 
 /* Around a checkpoint or restore. No thread or fd of boost's is left after the end. */
 void boost_begin(const char *driver_version, int gpu_node);
-bool boost_end(struct event_boost *summary);
+void boost_end(struct event_boost *summary);
 
-/* The driver's conversation is not the known one. Both return whether boost was asked for. */
+/* The driver's conversation is not the known one. Returns whether boost was asked for. */
 bool boost_stay_out(const char *driver_version, struct event_boost *summary);
 
 void *boost_map(const struct mapping *staging);

@@ -1,37 +1,27 @@
 #include "preload/boost/settings.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
 #include "common/setting.h"
-#include "common/warn.h"
 #include "preload/boost/workers/pool.h"
 
-static unsigned read_threads(void)
+/* Off, with a line, where what it changes is off. */
+static bool read_switch(const char *variable, bool has_effect, const char *needs)
 {
-    const char *value = secure_getenv("CKSCOPE_BOOST_THREADS");
-    if (!value || !*value)
-        return 0;
-    char *rest;
-    long threads = strtol(value, &rest, 10);
-    if (!*rest && threads >= 1 && threads <= POOL_THREADS_MAX)
-        return threads;
-    warn_later("CKSCOPE_BOOST_THREADS=%s is ignored: set it to a number from 1 to %d", value,
-               POOL_THREADS_MAX);
-    return 0;
+    bool is_on = setting_is_on(variable, false);
+    if (is_on && !has_effect)
+        setting_ignore(variable, needs);
+    return is_on && has_effect;
 }
 
-struct boost_settings boost_settings_read(void)
+void boost_settings_read(struct boost_settings *settings)
 {
-    const char *value = secure_getenv("CKSCOPE_BOOST");
-    bool forced = value && strcasecmp(value, "force") == 0;
-    if (!forced && !setting_is_on("CKSCOPE_BOOST", false))
-        return (struct boost_settings){0};
-    return (struct boost_settings){
-        .wanted = true,
-        .forced = forced,
-        .keep = setting_is_on("CKSCOPE_BOOST_KEEP", false),
-        .sparse = setting_is_on("CKSCOPE_BOOST_SPARSE", false),
-        .threads = read_threads(),
-    };
+    static const char needs_boost[] = "it needs CKSCOPE_BOOST=1";
+    bool has_store = setting_folder("CKSCOPE_STORE", settings->store, sizeof settings->store);
+    settings->forced = setting_is("CKSCOPE_BOOST", "force");
+    settings->wanted = settings->forced || setting_is_on("CKSCOPE_BOOST", false) || has_store;
+    settings->keep = read_switch("CKSCOPE_BOOST_KEEP", settings->wanted, needs_boost);
+    settings->sparse = read_switch("CKSCOPE_BOOST_SPARSE", settings->wanted, needs_boost);
+    settings->reuse = read_switch("CKSCOPE_STORE_REUSE", has_store, "it needs CKSCOPE_STORE");
+    settings->threads = setting_number("CKSCOPE_BOOST_THREADS", 1, POOL_THREADS_MAX, 0);
+    if (settings->threads && !settings->wanted)
+        setting_ignore("CKSCOPE_BOOST_THREADS", needs_boost);
 }

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <stdbool.h>
+#include "common/store/receipt.h"
 
 struct boost_settings {
     bool wanted;
     bool forced; /* also on a driver series that was never tried */
     bool keep;
     bool sparse;
-    unsigned threads; /* 0: as many as the host can spare */
+    bool reuse;
+    char store[STORE_PATH_MAX]; /* the folder; empty if there is none */
+    unsigned threads;           /* 0: as many as the host can spare */
 };
 
-struct boost_settings boost_settings_read(void);
+void boost_settings_read(struct boost_settings *settings);

@@ -2,14 +2,11 @@
 
 #include "preload/boost/backing/pages.h"
 
-static size_t at_most(size_t value, size_t most)
+void prefault_init(struct prefault *prefault, size_t length, prefault_function *fault_in,
+                   void *context)
 {
-    return value < most ? value : most;
-}
-
-void prefault_init(struct prefault *prefault, char *start, size_t length)
-{
-    prefault->start = start;
+    prefault->fault_in = fault_in;
+    prefault->context = context;
     prefault->length = length;
     prefault->next = prefault->limit = prefault->urgent = 0;
     prefault->copiers = 0;
@@ -17,7 +14,7 @@ void prefault_init(struct prefault *prefault, char *start, size_t length)
 
 static void skip_to(struct prefault *prefault, size_t offset)
 {
-    size_t next = prefault->next, boundary = (offset + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    size_t next = prefault->next, boundary = round_up(offset, HUGE_PAGE);
     while (next < boundary && !atomic_compare_exchange_weak(&prefault->next, &next, boundary))
         ;
 }
@@ -50,6 +47,7 @@ bool prefault_keep_ahead(struct prefault *prefault, size_t offset, size_t size, 
     if (prefault->next >= prefault->length)
         return false;
 
+    /* Clearing pages takes more threads than copying into them. */
     prefault->copiers = threads * 6 / 16;
     prefault->urgent = comfortable;
     if (prefault->limit < comfortable)
@@ -67,16 +65,6 @@ bool prefault_wants(const struct prefault *prefault, unsigned worker)
     return next < prefault->limit && (worker >= prefault->copiers || next < prefault->urgent);
 }
 
-/*
- * Every small page, in case no huge one was to be had. The copy may be there already: an atomic
- * write of nothing is safe beside it, which TSan cannot know.
- */
-__attribute__((no_sanitize("thread"))) static void touch(volatile char *start, size_t length)
-{
-    for (size_t at = 0; at < length; at += SMALL_PAGE)
-        __atomic_fetch_or(start + at, 0, __ATOMIC_RELAXED);
-}
-
 void prefault_step(struct prefault *prefault)
 {
     size_t offset = prefault->next;
@@ -85,5 +73,5 @@ void prefault_step(struct prefault *prefault)
             return;
     } while (!atomic_compare_exchange_weak(&prefault->next, &offset, offset + HUGE_PAGE));
 
-    touch(prefault->start + offset, at_most(HUGE_PAGE, prefault->length - offset));
+    prefault->fault_in(prefault->context, offset, at_most(HUGE_PAGE, prefault->length - offset));
 }

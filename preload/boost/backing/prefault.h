@@ -8,8 +8,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* One step. It runs on workers too, and so under the rules of thread.h. */
+typedef void prefault_function(void *context, size_t offset, size_t size);
+
 struct prefault {
-    char *start;
+    prefault_function *fault_in;
+    void *context;
     size_t length;
     _Atomic size_t next;   /* offsets: where the next step goes */
     _Atomic size_t limit;  /* where the steps stop */
@@ -17,7 +21,8 @@ struct prefault {
     atomic_uint copiers;   /* workers that otherwise stay free for the copy */
 };
 
-void prefault_init(struct prefault *prefault, char *start, size_t length);
+void prefault_init(struct prefault *prefault, size_t length, prefault_function *fault_in,
+                   void *context);
 
 void prefault_all_from(struct prefault *prefault, size_t offset);
 

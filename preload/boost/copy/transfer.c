@@ -2,16 +2,14 @@
 
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "preload/boost/backing/pages.h"
 #include "preload/boost/workers/pool.h"
 
 /* Several for each thread, so that a late one holds nobody up. */
 #define SLICE (16 * KIB)
 
 struct transfer {
-    stream_function *copy;
+    copy_function *copy;
     char *into;
     const char *from;
     size_t size;
@@ -25,8 +23,7 @@ static size_t slices_of(size_t size)
 
 static size_t slice_size(const struct transfer *transfer, size_t slice)
 {
-    size_t left = transfer->size - slice * SLICE;
-    return left < SLICE ? left : SLICE;
+    return at_most(transfer->size - slice * SLICE, SLICE);
 }
 
 static void copy_slice(void *context, size_t slice)
@@ -36,14 +33,14 @@ static void copy_slice(void *context, size_t slice)
                    slice_size(transfer, slice));
 }
 
-void transfer_copy(stream_function *copy, void *into, const void *from, size_t size)
+void transfer_copy(copy_function *copy, void *into, const void *from, size_t size)
 {
     struct transfer transfer = {.copy = copy, .into = into, .from = from, .size = size};
     pool_run(copy_slice, &transfer, slices_of(size));
 }
 
 /* Each byte equals the next, and the first is zero: libc's memcmp does the rest at full speed. */
-static bool is_zero(const char *bytes, size_t size)
+bool bytes_are_zero(const char *bytes, size_t size)
 {
     return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
@@ -52,36 +49,15 @@ static void scan_slice(void *context, size_t slice)
 {
     struct transfer *transfer = context;
     if (!transfer->found_data &&
-        !is_zero(transfer->from + slice * SLICE, slice_size(transfer, slice)))
+        !bytes_are_zero(transfer->from + slice * SLICE, slice_size(transfer, slice)))
         transfer->found_data = true;
 }
 
 bool transfer_is_zero(const void *bytes, size_t size)
 {
-    if (!is_zero(bytes, size < SMALL_PAGE ? size : SMALL_PAGE))
+    if (!bytes_are_zero(bytes, at_most(size, SMALL_PAGE)))
         return false;
     struct transfer transfer = {.from = bytes, .size = size};
     pool_run(scan_slice, &transfer, slices_of(size));
     return !transfer.found_data;
-}
-
-/* Reading first, since writing zeros over zeros would make the page real. */
-static void clear(char *into, size_t size)
-{
-    if (!is_zero(into, size))
-        memset(into, 0, size);
-}
-
-size_t transfer_zeros(void *into, size_t size)
-{
-    size_t page = sysconf(_SC_PAGESIZE);
-    size_t head = (page - (uintptr_t)into % page) % page;
-    size_t whole = size > head ? (size - head) / page * page : 0;
-    if (!whole || !pages_discard((char *)into + head, whole)) {
-        clear(into, size);
-        return 0;
-    }
-    clear(into, head);
-    clear((char *)into + head + whole, size - head - whole);
-    return whole;
 }

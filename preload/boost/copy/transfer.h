@@ -3,11 +3,15 @@
 
 #include <stdbool.h>
 
+#include "common/units.h"
 #include "preload/boost/copy/vector.h"
 
-void transfer_copy(stream_function *copy, void *into, const void *from, size_t size);
+/* Below this, handing out the work costs more than doing it. */
+#define SMALLEST_SHARED_COPY (64 * KIB)
+
+void transfer_copy(copy_function *copy, void *into, const void *from, size_t size);
 
 bool transfer_is_zero(const void *bytes, size_t size);
 
-/* Makes a range of a private anonymous mapping zero. Returns how much of it takes no memory. */
-size_t transfer_zeros(void *into, size_t size);
+/* The same on this thread alone. */
+bool bytes_are_zero(const char *bytes, size_t size);

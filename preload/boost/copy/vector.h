@@ -4,21 +4,18 @@
 #include <stddef.h>
 
 /* Any alignment and size. The bytes are visible to other threads and devices on return. */
-typedef void stream_function(void *into, const void *from, size_t size);
+typedef void copy_function(void *into, const void *from, size_t size);
 
-struct stream {
+struct vector_copy {
     const char *name;
-    stream_function *copy;
+    copy_function *copy;
     /* Also pushes the source out of this core's cache, where it would slow the GPU's next write. */
-    stream_function *copy_and_evict;
+    copy_function *copy_and_evict;
 };
 
-#define STREAMS_MAX 10
+#define VECTOR_COPIES_MAX 10
 
 /* Lists those that this processor can run, best first; the last is plain memcpy. */
-size_t stream_list(const struct stream *list[STREAMS_MAX]);
+size_t vector_copy_list(const struct vector_copy *list[VECTOR_COPIES_MAX]);
 
-const struct stream *stream_best(void);
-
-/* Tells the processor that this thread is spinning. */
-void stream_relax(void);
+const struct vector_copy *vector_copy_best(void);

@@ -1,18 +1,9 @@
 #include "preload/boost/workers/pool.h"
 
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "preload/boost/copy/vector.h"
+#include "preload/boost/workers/backoff.h"
 #include "preload/boost/workers/thread.h"
-
-/* Together they outlast the 40 us between two chunks many times over, where a sleep would not. */
-#define SPIN_ROUNDS 2000
-#define YIELD_ROUNDS 500
-#define NAP_NS (100 * NS_PER_US)
-#define IDLE_ROUNDS (SPIN_ROUNDS + YIELD_ROUNDS + POOL_IDLE_NS / NAP_NS)
 
 #define WORKERS_MAX (POOL_THREADS_MAX - 1)
 
@@ -27,24 +18,13 @@ static _Alignas(64) struct {
 } job;
 
 static _Alignas(64) atomic_uint wanted;
-static pool_chore *do_chore;
+static pool_idle_task *do_idle_task;
 
 static struct worker {
     struct thread thread;
     bool is_started;
     atomic_bool has_left;
 } workers[WORKERS_MAX];
-
-void backoff_wait(struct backoff *backoff)
-{
-    if (backoff->rounds < SPIN_ROUNDS)
-        stream_relax();
-    else if (backoff->rounds < SPIN_ROUNDS + YIELD_ROUNDS)
-        syscall(SYS_sched_yield);
-    else
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    backoff->rounds++;
-}
 
 static bool has_slice(uint64_t word)
 {
@@ -63,11 +43,12 @@ static bool do_slices(void)
 }
 
 /* Even a napping worker slows the driver, whose every munmap must interrupt that worker's CPU. */
-static void work(unsigned worker)
+static void work(void *self)
 {
+    unsigned worker = (struct worker *)self - workers;
     struct backoff idle = {0};
-    while (worker < wanted && idle.rounds < IDLE_ROUNDS) {
-        if (do_slices() || do_chore(worker))
+    while (worker < wanted && !backoff_has_slept(&idle, POOL_IDLE_NS)) {
+        if (do_slices() || do_idle_task(worker))
             idle = (struct backoff){0};
         else
             backoff_wait(&idle);
@@ -100,16 +81,16 @@ static void join(struct worker *worker)
     *worker = (struct worker){0};
 }
 
-unsigned pool_resize(unsigned count, pool_chore *chore, const cpu_set_t *cpus)
+unsigned pool_resize(unsigned count, pool_idle_task *idle_task, const cpu_set_t *cpus)
 {
-    if (do_chore != chore) /* running workers read it, so it is not written again */
-        do_chore = chore;
+    if (do_idle_task != idle_task) /* running workers read it, so it is not written again */
+        do_idle_task = idle_task;
     count = count < WORKERS_MAX ? count : WORKERS_MAX;
     wanted = count;
     for (unsigned i = 0; i < count; i++) {
         if (workers[i].has_left)
             join(&workers[i]);
-        if (!workers[i].is_started && !thread_start(&workers[i].thread, work, i, cpus)) {
+        if (!workers[i].is_started && !thread_start(&workers[i].thread, work, &workers[i], cpus)) {
             wanted = i;
             return i;
         }

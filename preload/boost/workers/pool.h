@@ -1,6 +1,6 @@
 /*
- * The workers. They take slices of the job in hand, and do chores when there is none. Whoever asks
- * for a job works on it too, and so waits only for slices that a running worker has begun.
+ * The workers. They take slices of the job in hand, and do idle tasks when there is none. Whoever
+ * asks for a job works on it too, and so waits only for slices that a running worker has begun.
  */
 #pragma once
 
@@ -16,23 +16,17 @@
 /* A worker that has had nothing to do for so long leaves, until the next pool_resize(). */
 #define POOL_IDLE_NS (4 * NS_PER_MS)
 
-/* Both run on workers, and so under the rules of thread.h. A chore says whether there was one. */
+/* Both run on workers, under the rules of thread.h. An idle task returns whether it found work. */
 typedef void pool_task(void *context, size_t slice);
-typedef bool pool_chore(unsigned worker);
+typedef bool pool_idle_task(unsigned worker);
 
 /*
  * Has up to that many workers, on `cpus` unless that is NULL, and returns how many it could have.
  * One thread at a time resizes and stops the pool.
  */
-unsigned pool_resize(unsigned count, pool_chore *chore, const cpu_set_t *cpus);
+unsigned pool_resize(unsigned count, pool_idle_task *idle_task, const cpu_set_t *cpus);
 void pool_stop(void);
 void pool_forget_parent(void);
 
 /* From any thread. If the pool is busy or empty, the caller does it all. */
 void pool_run(pool_task *task, void *context, size_t slices);
-
-/* Waiting that spins briefly, then yields to whoever needs the CPU, and then sleeps. */
-struct backoff {
-    unsigned rounds;
-};
-void backoff_wait(struct backoff *backoff);

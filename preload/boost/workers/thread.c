@@ -36,7 +36,7 @@ static uint64_t set_blocked_signals(uint64_t blocked)
     return before;
 }
 
-bool thread_start(struct thread *thread, void (*routine)(unsigned), unsigned argument,
+bool thread_start(struct thread *thread, void (*routine)(void *), void *argument,
                   const cpu_set_t *cpus)
 {
     char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,

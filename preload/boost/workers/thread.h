@@ -3,8 +3,8 @@
  * a thread that CRIU has frozen may hold; this takes none.
  *
  * It shares its creator's thread-local storage, errno included, and must not touch it. So it may
- * only compute, and make through syscall() such system calls as cannot fail. It blocks every
- * signal.
+ * only compute and make system calls: through raw_syscall(), or through syscall() if they cannot
+ * fail. It blocks every signal.
  */
 #pragma once
 
@@ -15,14 +15,14 @@
 #define THREAD_NAME "ckscope-boost"
 
 struct thread {
-    void (*routine)(unsigned argument);
-    unsigned argument;
+    void (*routine)(void *argument);
+    void *argument;
     void *stack;
     pid_t tid;
     pid_t running; /* the kernel clears it */
 };
 
-bool thread_start(struct thread *thread, void (*routine)(unsigned), unsigned argument,
+bool thread_start(struct thread *thread, void (*routine)(void *), void *argument,
                   const cpu_set_t *cpus);
 
 /* Returns when the thread is gone from /proc too, where CRIU would find it. */

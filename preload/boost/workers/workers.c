@@ -8,17 +8,17 @@
 #include "common/sysfile.h"
 #include "preload/boost/workers/ranks.h"
 
-/* The most that were measured; the last eight of them gained little. */
+/* The most threads that were measured. The last eight of them gained little. */
 #define USEFUL_THREADS 16
 
 static unsigned chosen_threads;
-static pool_chore *worker_chore;
+static pool_idle_task *worker_idle_task;
 static cpu_set_t cpus;
-static struct crew_limits limits;
-static struct crew_record most;
+static struct workers_limits limits;
+static struct workers_peak most;
 
-static atomic_flag is_mustering = ATOMIC_FLAG_INIT;
-static _Atomic int64_t next_muster_ns;
+static atomic_flag is_adjusting = ATOMIC_FLAG_INIT;
+static _Atomic int64_t next_adjustment_ns;
 static atomic_uint size = 1;
 
 /* "0-15,32-47" */
@@ -54,22 +54,22 @@ static unsigned first_cpu(void)
     return cpu;
 }
 
-void crew_begin(unsigned threads, int node, pool_chore *chore)
+void workers_begin(unsigned threads, int node, pool_idle_task *idle_task)
 {
     chosen_threads = threads;
-    worker_chore = chore;
+    worker_idle_task = idle_task;
     choose_cpus(node);
-    limits = (struct crew_limits){
+    limits = (struct workers_limits){
         .cpus = CPU_COUNT(&cpus) ? CPU_COUNT(&cpus) : USEFUL_THREADS,
         .quota_milli = cgroup_cpu(0).quota_milli,
     };
-    most = (struct crew_record){.threads = 1, .ranks = 1};
+    most = (struct workers_peak){.threads = 1, .ranks = 1};
     /* A quota belongs to a container, and the ranks of one container share its pid namespace. */
     ranks_join(first_cpu(), (uint32_t)host_pid_namespace());
-    next_muster_ns = 0;
+    next_adjustment_ns = 0;
 }
 
-unsigned crew_fair_size(const struct crew_limits *shared)
+unsigned workers_fair_threads(const struct workers_limits *shared)
 {
     int64_t threads = shared->cpus / shared->ranks_on_cpus;
     if (shared->quota_milli > 0 && shared->quota_milli / 1000 / shared->ranks_on_quota < threads)
@@ -77,43 +77,43 @@ unsigned crew_fair_size(const struct crew_limits *shared)
     return threads < 1 ? 1 : threads > USEFUL_THREADS ? USEFUL_THREADS : threads;
 }
 
-void crew_muster(void)
+void workers_adjust(void)
 {
     int64_t now_ns = monotonic_ns();
-    if (now_ns < next_muster_ns || atomic_flag_test_and_set(&is_mustering))
+    if (now_ns < next_adjustment_ns || atomic_flag_test_and_set(&is_adjusting))
         return;
-    next_muster_ns = now_ns + POOL_IDLE_NS;
+    next_adjustment_ns = now_ns + POOL_IDLE_NS;
 
     limits.ranks_on_cpus = ranks_sharing(RANKS_CPUS);
     limits.ranks_on_quota = ranks_sharing(RANKS_QUOTA);
-    unsigned threads = chosen_threads ? chosen_threads : crew_fair_size(&limits);
-    size = 1 + pool_resize(threads - 1, worker_chore, CPU_COUNT(&cpus) ? &cpus : NULL);
+    unsigned threads = chosen_threads ? chosen_threads : workers_fair_threads(&limits);
+    size = 1 + pool_resize(threads - 1, worker_idle_task, CPU_COUNT(&cpus) ? &cpus : NULL);
 
     if (size > most.threads)
         most.threads = size;
     if (limits.ranks_on_cpus > most.ranks)
         most.ranks = limits.ranks_on_cpus;
-    atomic_flag_clear(&is_mustering);
+    atomic_flag_clear(&is_adjusting);
 }
 
-unsigned crew_size(void)
+unsigned workers_threads(void)
 {
     return size;
 }
 
-/* The driver replies only when its own threads have done copying, so none is mustering now. */
-struct crew_record crew_end(void)
+/* The driver replies only when its own threads have done copying, so none is adjusting now. */
+struct workers_peak workers_end(void)
 {
-    next_muster_ns = INT64_MAX;
+    next_adjustment_ns = INT64_MAX;
     pool_stop();
     ranks_leave();
     size = 1;
     return most;
 }
 
-void crew_forget_parent(void)
+void workers_forget_parent(void)
 {
-    atomic_flag_clear(&is_mustering);
+    atomic_flag_clear(&is_adjusting);
     pool_forget_parent();
     ranks_leave();
 }

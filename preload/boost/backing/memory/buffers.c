@@ -1,9 +1,9 @@
 #include "preload/boost/backing/memory/buffers.h"
 
-#include <stdint.h>
-
+#include "common/warn.h"
 #include "preload/boost/backing/pages.h"
-#include "preload/boost/workers/pool.h"
+#include "preload/boost/backing/ranges.h"
+#include "preload/boost/workers/backoff.h"
 
 /* One for each GPU of a process. Any more are mapped as the driver would. */
 #define BUFFERS_MAX 16
@@ -14,7 +14,10 @@
 static struct buffer buffers[BUFFERS_MAX];
 static atomic_bool mapped_in_this_operation;
 
-/* Takes the buffer for this thread alone. Visitors are our own threads, which nobody freezes. */
+/*
+ * Takes the buffer for this thread alone. It may wait for workers at an idle task in it, since they
+ * are our own threads, which CRIU has not frozen.
+ */
 static bool take(struct buffer *buffer, enum buffer_state expected)
 {
     if (!atomic_compare_exchange_strong(&buffer->state, &expected, BUFFER_CHANGING))
@@ -51,8 +54,7 @@ static bool map_pages(struct buffer *buffer, const struct mapping *staging, bool
         pages_pass_to_children(buffer->start, buffer->length, true);
         start = pages_resize(buffer->start, buffer->length, staging->length);
     }
-    size_t shorter = buffer->length < staging->length ? buffer->length : staging->length;
-    buffer->reused_length = start ? shorter : 0;
+    buffer->reused_length = start ? at_most(buffer->length, staging->length) : 0;
     buffer->start = start ? start : pages_map(staging);
     buffer->length = staging->length;
     return buffer->start != NULL;
@@ -75,35 +77,38 @@ struct buffer *buffer_map(const struct mapping *staging, int node)
     buffer->is_fixed = is_fixed;
     buffer->has_huge_pages = pages_make_huge(buffer->start, buffer->length);
     pages_prefer_node(buffer->start, buffer->length, node);
-    prefault_init(&buffer->prefault, buffer->start, buffer->length);
+    prefault_init(&buffer->prefault, buffer->length, pages_touch, buffer->start);
     buffer->state = BUFFER_IN_USE;
     return buffer;
 }
 
 struct buffer *buffer_holding(const void *address, size_t size)
 {
-    for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS_MAX; buffer++) {
-        if (buffer->state != BUFFER_IN_USE)
-            continue;
-        uintptr_t offset = (uintptr_t)address - (uintptr_t)buffer->start;
-        if (offset < buffer->length && size <= buffer->length - offset)
+    for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS_MAX; buffer++)
+        if (buffer->state == BUFFER_IN_USE &&
+            range_holds(buffer->start, buffer->length, address, size))
             return buffer;
-    }
     return NULL;
 }
 
 static bool empty_range(const struct buffer *buffer, size_t offset, size_t size)
 {
-    size = size < buffer->length - offset ? size : buffer->length - offset;
+    size = at_most(size, buffer->length - offset);
     return buffer->will_be_kept ? pages_offer_back(buffer->start + offset, size)
                                 : pages_discard(buffer->start + offset, size);
 }
 
 bool buffer_release(struct buffer *buffer, bool keep)
 {
+    if (keep && buffer->is_fixed)
+        warn_once("boost keeps no buffer: this driver chooses the buffer's address");
     /* The driver may map its own address again at any moment, so that must be free at once. */
     if (buffer->is_fixed || !take(buffer, BUFFER_IN_USE))
         return false;
+    if (keep && pages_are_limited()) {
+        warn_once("boost keeps no buffer: it would count against the limit on address space");
+        keep = false;
+    }
     if (keep && buffer->has_huge_pages) {
         buffer->state = BUFFER_SET_ASIDE;
         return true;
@@ -112,6 +117,7 @@ bool buffer_release(struct buffer *buffer, bool keep)
     /* A worker's system call must not fail, so the first step is tried here. */
     buffer->will_be_kept = keep;
     bool can_empty = empty_range(buffer, 0, HUGE_PAGE);
+    buffer->is_offered_back = keep && can_empty;
     buffer->emptied = can_empty ? HUGE_PAGE : buffer->length;
     buffer->is_empty = false;
     buffer->state = BUFFER_EMPTYING;
@@ -121,13 +127,14 @@ bool buffer_release(struct buffer *buffer, bool keep)
 void buffers_disown(void *address, size_t length)
 {
     for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS_MAX; buffer++)
-        if (buffer->state == BUFFER_IN_USE && (char *)address < buffer->start + buffer->length &&
-            buffer->start < (char *)address + length && take(buffer, BUFFER_IN_USE))
+        if (buffer->state == BUFFER_IN_USE &&
+            ranges_overlap(buffer->start, buffer->length, address, length) &&
+            take(buffer, BUFFER_IN_USE))
             buffer->state = BUFFER_UNUSED;
 }
 
-/* Reads only what is atomic: it is asked all the time, and without being a visitor. */
-static bool has_chore(struct buffer *buffer, unsigned worker)
+/* Reads atomic fields alone: idle workers ask all the time, without counting in `visitors`. */
+static bool has_idle_task(struct buffer *buffer, unsigned worker)
 {
     switch (atomic_load(&buffer->state)) {
     case BUFFER_IN_USE:
@@ -148,10 +155,10 @@ static void empty_step(struct buffer *buffer)
         buffer->is_empty = true;
 }
 
-bool buffers_do_chore(unsigned worker)
+bool buffers_do_idle_task(unsigned worker)
 {
     for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS_MAX; buffer++) {
-        if (!has_chore(buffer, worker))
+        if (!has_idle_task(buffer, worker))
             continue;
         buffer->visitors++;
         enum buffer_state state = buffer->state;
@@ -167,6 +174,12 @@ bool buffers_do_chore(unsigned worker)
 
 static void keep_for_next_checkpoint(struct buffer *buffer)
 {
+    if (!buffer->is_offered_back || !pages_offer_was_heard()) {
+        warn_once("boost keeps no buffer: the kernel could not take it back, as when memory is "
+                  "locked or in a sandbox");
+        unmap(buffer);
+        return;
+    }
     pages_pass_to_children(buffer->start, buffer->length, false);
     buffer->state = BUFFER_KEPT;
 }
@@ -183,9 +196,9 @@ static void finish_emptying(struct buffer *buffer)
         unmap(buffer);
 }
 
-void buffers_finish_chores(void)
+void buffers_finish_idle_tasks(void)
 {
-    /* What this checkpoint has not taken up would only weigh on its image. */
+    /* A kept buffer that this checkpoint did not reuse would only make CRIU's image larger. */
     if (atomic_exchange(&mapped_in_this_operation, false))
         unmap_kept();
     for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS_MAX; buffer++) {
@@ -199,7 +212,7 @@ void buffers_finish_chores(void)
 void buffers_keep_those_set_aside(void)
 {
     for (struct buffer *buffer; (buffer = take_any(BUFFER_SET_ASIDE));) {
-        pages_offer_back(buffer->start, buffer->length);
+        buffer->is_offered_back = pages_offer_back(buffer->start, buffer->length);
         keep_for_next_checkpoint(buffer);
     }
 }

@@ -1,7 +1,14 @@
 /*
- * A staging buffer that boost has mapped. It is in use until the driver unmaps it, is then emptied
- * by the pool beside the driver's remaining work or set aside, and at the operation's end is
- * unmapped or kept.
+ * The staging buffers that boost holds in memory, and the way of each:
+ *
+ *     UNUSED -> IN_USE -+-> EMPTYING --+-> UNUSED
+ *                ^      |              v
+ *                |      +-> SET_ASIDE -> KEPT
+ *                +------------------------+
+ *
+ * A buffer is in use from the driver's mmap to its munmap. The workers then empty it beside the
+ * driver's remaining work, unless it has huge pages and is to be kept. Each step passes through
+ * CHANGING, and the operation's end leaves none emptying or set aside.
  */
 #pragma once
 
@@ -19,13 +26,14 @@ enum buffer_state {
 
 struct buffer {
     _Atomic enum buffer_state state;
-    atomic_uint visitors; /* threads at a chore in it */
+    atomic_uint visitors; /* threads at an idle task in it */
     char *start;
     size_t length;
     size_t reused_length; /* came from a kept buffer, with its pages and its old bytes */
     bool has_huge_pages;
     bool is_fixed; /* the driver chose the address */
     bool will_be_kept;
+    bool is_offered_back;
     atomic_bool is_empty;
     struct prefault prefault;
     _Atomic size_t emptied; /* bytes handed out to be emptied */
@@ -42,9 +50,9 @@ bool buffer_release(struct buffer *buffer, bool keep);
 
 void buffers_disown(void *address, size_t length);
 
-/* A pool_chore: faults a few pages in, or frees a few. */
-bool buffers_do_chore(unsigned worker);
-void buffers_finish_chores(void);
+/* A pool_idle_task: faults a few pages in, or frees a few. */
+bool buffers_do_idle_task(unsigned worker);
+void buffers_finish_idle_tasks(void);
 
 /*
  * For when the workers have left. To offer a huge page back, the kernel interrupts every other CPU

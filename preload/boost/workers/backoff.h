@@ -1,0 +1,14 @@
+/* Waiting that spins briefly, then yields to whoever needs the CPU, and then sleeps. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct backoff {
+    unsigned rounds;
+};
+
+void backoff_wait(struct backoff *backoff);
+
+/* Whether it has slept so long, beyond the spinning. */
+bool backoff_has_slept(const struct backoff *backoff, int64_t ns);

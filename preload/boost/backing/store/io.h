@@ -1,0 +1,26 @@
+/*
+ * Bytes to and from an open store file, from any thread. Memory, offset and size are multiples of
+ * 4 KiB. Each returns 0 or an errno value, and leaves errno alone.
+ */
+#pragma once
+
+#include "preload/boost/backing/store/file.h"
+
+/* How often a read is tried before it counts as failed. */
+#define STORE_READ_TRIES 3
+
+/* A file that ends too soon gives ENODATA. */
+int store_read(struct store_file *file, void *into, uint64_t offset, size_t size);
+
+/*
+ * On success the bytes have reached the device, so that memory need not keep them. Without direct
+ * I/O, only one thread may write at a time: the kernel tells just one of a failed write-back. The
+ * caller has SIGXFSZ blocked.
+ */
+int store_write(struct store_file *file, const void *from, uint64_t offset, size_t size);
+
+/* Takes a range's room, where the file system can. The range lies within the file. */
+int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size);
+
+/* Gives a range's room back, where the file system can. */
+void store_punch(const struct store_file *file, uint64_t offset, uint64_t size);

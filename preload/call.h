@@ -1,4 +1,4 @@
-/* One call of the driver's within an operation. Neither function changes errno. */
+/* One call of the driver's within an operation. No function here changes errno. */
 #pragma once
 
 #include "tracepoints/events.h"
@@ -11,3 +11,7 @@ struct call {
 
 struct call call_begin(enum call_kind kind, uint32_t subject, struct event begin);
 void call_end(const struct call *call, struct event end);
+
+/* The same for a call on a file. The end takes its result, with errno its own, and returns it. */
+struct call file_call_begin(enum call_kind kind, int fd, const char *path);
+int file_call_end(const struct call *call, int result);

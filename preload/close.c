@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "preload/boost/backing/store/store.h"
 #include "preload/boost/workers/ranks.h"
 #include "preload/next.h"
 #include "tracepoints/sink.h"
@@ -32,10 +33,16 @@ __attribute__((constructor)) static void find_next_definitions(void)
 #endif
 }
 
+static int lower_fd(int a, int b)
+{
+    return a >= 0 && (b < 0 || a < b) ? a : b;
+}
+
 static int next_own_fd(int first)
 {
-    int of_sink = sink_next_fd(first), of_boost = ranks_fd();
-    return of_boost >= first && (of_sink < 0 || of_boost < of_sink) ? of_boost : of_sink;
+    int of_ranks = ranks_fd();
+    return lower_fd(lower_fd(sink_next_fd(first), store_next_fd(first)),
+                    of_ranks >= first ? of_ranks : -1);
 }
 
 int close(int fd)

@@ -2,19 +2,21 @@
 #include "preload/conversation.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/cuda_checkpoint.h"
 #include "common/memory.h"
 #include "preload/caller.h"
+#include "preload/contact.h"
 #include "preload/operation.h"
 #include "preload/unknown_conversation.h"
 
+#define CONNECT_SIZE 4
 #define MESSAGE_SIZE 2064
 
 enum message_kind {
+    MESSAGE_GET_STATE = 1,
     MESSAGE_ACTION = 2,
     MESSAGE_TOGGLE = 3,
     MESSAGE_HELLO = 6,
@@ -26,7 +28,9 @@ struct message {
     uint32_t timeout_ms;
 };
 
-/* One end: a thread is a caller or a target's, and has one message outstanding at most. */
+/*
+ * One end of a conversation, the caller's or the target's. It has one message unanswered at most.
+ */
 struct end {
     enum {
         AWAITS_NOTHING,
@@ -38,9 +42,8 @@ struct end {
 };
 
 static _Thread_local struct end as_caller, as_target;
-static _Thread_local int32_t target_pid;
 
-/* 0 for anything else: the same thread also moves 8 bytes at a time through eventfds. */
+/* 0 if the fd is no pipe: the driver's thread also moves 8 bytes at a time through eventfds. */
 static uint64_t pipe_inode(int fd)
 {
     struct stat status;
@@ -92,32 +95,49 @@ static void give_up_on_reply(void)
     as_caller.awaits = AWAITS_NOTHING;
 }
 
-/* The caller opens /proc/PID/fd/N, and names the target nowhere else. */
-void conversation_opened(const char *path)
+static bool will_retry(ssize_t result)
 {
-    static const char proc[] = "/proc/", fd[] = "/fd/";
-    if (strncmp(path, proc, strlen(proc)) != 0)
-        return;
-    char *rest;
-    long pid = strtol(path + strlen(proc), &rest, 10);
-    if (pid > 0 && strncmp(rest, fd, strlen(fd)) == 0) {
-        give_up_on_reply();
-        target_pid = (int32_t)pid;
-    }
+    return result < 0 && (errno == EINTR || errno == EAGAIN);
 }
 
-void conversation_after_read(int fd, const void *bytes, size_t size, ssize_t result)
+/* Traces a message that asks for no action as a step of the contact. */
+static void follow_contact(const void *bytes, size_t size)
+{
+    uint32_t kind = 0;
+    if (size == MESSAGE_SIZE)
+        memory_read(&kind, bytes, sizeof kind);
+    if (kind == MESSAGE_HELLO)
+        contact_step(CONTACT_HELLO);
+    else if (kind == MESSAGE_GET_STATE)
+        contact_step(CONTACT_STATE);
+    else if (size != CONNECT_SIZE)
+        contact_end(0);
+}
+
+/*
+ * Turns a refused request into a question for the state, which changes nothing. operation_end()
+ * then puts the error into the driver's reply.
+ */
+static void withhold_from_driver(void *message)
+{
+    memcpy(message, &(uint32_t){MESSAGE_GET_STATE}, sizeof(uint32_t));
+}
+
+void conversation_after_read(int fd, void *bytes, size_t size, ssize_t result)
 {
     struct request request;
     struct reply reply;
-    if (result == MESSAGE_SIZE) {
-        if (as_target.awaits != AWAITS_OUTCOME && take_message(&as_target, fd, bytes, &request))
-            operation_begin(&request);
+    if (result <= 0 && !will_retry(result) && contact_uses(fd)) {
+        contact_end(result < 0 ? errno : EPIPE);
+        give_up_on_reply();
+    } else if (result == MESSAGE_SIZE) {
+        if (as_target.awaits != AWAITS_OUTCOME && take_message(&as_target, fd, bytes, &request) &&
+            !operation_begin(&request))
+            withhold_from_driver(bytes);
     } else if (size == sizeof reply && as_caller.awaits != AWAITS_NOTHING) {
-        bool will_retry = result < 0 && (errno == EINTR || errno == EAGAIN);
         if (result == sizeof reply && take_reply(&as_caller, fd, bytes, &reply))
             caller_request_end(&reply);
-        else if (result <= 0 && !will_retry && pipe_inode(fd))
+        else if (result <= 0 && !will_retry(result) && pipe_inode(fd))
             give_up_on_reply();
     }
 
@@ -126,20 +146,37 @@ void conversation_after_read(int fd, const void *bytes, size_t size, ssize_t res
         unknown_conversation_heard();
 }
 
-void conversation_before_write(int fd, const void *bytes, size_t size)
+const void *conversation_before_write(int fd, const void *bytes, size_t size)
 {
     struct request request;
     struct reply reply;
     if (size == MESSAGE_SIZE) {
         if (as_caller.awaits != AWAITS_OUTCOME && take_message(&as_caller, fd, bytes, &request))
-            caller_request_begin(&request, target_pid);
+            caller_request_begin(&request, contact_hand_over());
     } else if (size == sizeof reply && take_reply(&as_target, fd, bytes, &reply)) {
-        operation_end(&reply);
+        static _Thread_local struct reply amended;
+        amended = operation_end(reply, fd);
+        return amended.result == reply.result ? bytes : &amended;
     }
+    if (contact_uses(fd))
+        follow_contact(bytes, size);
+    return bytes;
 }
 
-void conversation_write_failed(size_t size)
+void conversation_write_failed(int fd, size_t size)
 {
-    if (size == MESSAGE_SIZE && errno != EINTR && errno != EAGAIN)
+    if (will_retry(-1))
+        return;
+    if (contact_uses(fd))
+        contact_end(errno);
+    if (size == MESSAGE_SIZE)
         give_up_on_reply();
+}
+
+void conversation_before_open(const char *path)
+{
+    if (!operation_is_on_this_thread() && contact_is_pipe_path(path)) {
+        give_up_on_reply();
+        contact_before_open(path);
+    }
 }

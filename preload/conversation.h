@@ -4,10 +4,11 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-void conversation_opened(const char *path);
+void conversation_before_open(const char *path);
 
-/* `result` is what read() returned, and errno is still its own. */
-void conversation_after_read(int fd, const void *bytes, size_t size, ssize_t result);
+/* `result` is what read() returned, and errno is still its own. A refused request is changed. */
+void conversation_after_read(int fd, void *bytes, size_t size, ssize_t result);
 
-void conversation_before_write(int fd, const void *bytes, size_t size);
-void conversation_write_failed(size_t size);
+/* Returns the bytes to write: those given, unless they are the reply to a refused request. */
+const void *conversation_before_write(int fd, const void *bytes, size_t size);
+void conversation_write_failed(int fd, size_t size);

@@ -24,8 +24,24 @@ dlsym:
     pop %rdi
     .cfi_adjust_cfa_offset -8
     jmp *%rax
+#elif defined(__aarch64__)
+    hint 34 /* bti c */
+    stp x29, x30, [sp, -32]!
+    .cfi_adjust_cfa_offset 32
+    .cfi_rel_offset x29, 0
+    .cfi_rel_offset x30, 8
+    mov x29, sp
+    stp x0, x1, [sp, 16]
+    bl dlsym_route
+    mov x16, x0 /* a register through which a function's `bti c` may be reached by a jump */
+    ldp x0, x1, [sp, 16]
+    ldp x29, x30, [sp], 32
+    .cfi_restore x29
+    .cfi_restore x30
+    .cfi_adjust_cfa_offset -32
+    br x16
 #else
-#error "the trampoline is written for x86-64 only"
+#error "libcuda exists for x86-64 and AArch64 only"
 #endif
     .cfi_endproc
     .size dlsym, . - dlsym

@@ -1,47 +1,67 @@
 #include "preload/driver.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
+#include <string.h>
 
 #include "common/driver_version.h"
-#include "common/sysfile.h"
-#include "preload/next.h"
-#include "tracepoints/schema.h"
+#include "preload/wrappers.h"
 
-static void *_Atomic functions[DRIVER_FUNCTION_COUNT];
-static char version[64];
+#define LIBRARIES_MAX 4
 
-const char *driver_function_name(int function)
+static const void *_Atomic bound[LIBRARIES_MAX]; /* each one's program headers */
+static char version[DRIVER_VERSION_SIZE], module_version[DRIVER_VERSION_SIZE];
+
+static bool names_libcuda(const char *name)
 {
-    switch (function) {
-    case DRIVER_GET_PROC_ADDRESS:
-        return "cuGetProcAddress";
-    case DRIVER_GET_PROC_ADDRESS_V2:
-        return "cuGetProcAddress_v2";
-    default:
-        return api_function_name(function);
-    }
+    return name && strncmp(name, DRIVER_PREFIX, strlen(DRIVER_PREFIX)) == 0;
 }
 
-bool driver_bind(const char *path)
+bool driver_is_new(const struct loaded_object *object)
+{
+    for (int i = 0; i < LIBRARIES_MAX; i++)
+        if (bound[i] == object->segments)
+            return false;
+    return names_libcuda(basename(object->path)) || names_libcuda(loaded_object_soname(object));
+}
+
+static bool claim(const struct loaded_object *libcuda)
+{
+    for (int i = 0; i < LIBRARIES_MAX; i++) {
+        const void *held = NULL;
+        if (atomic_compare_exchange_strong(&bound[i], &held, libcuda->segments))
+            return true;
+        if (held == libcuda->segments)
+            break;
+    }
+    return false;
+}
+
+bool driver_bind(const struct loaded_object *libcuda)
 {
     /* Never closed, so that what we know of the library stays true. */
-    void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    void *handle = dlopen(libcuda->path, RTLD_LAZY | RTLD_NOLOAD);
     if (handle) {
-        if (!driver_version_of(path, version, sizeof version))
-            sysfile_read(version, sizeof version, "/sys/module/nvidia/version");
-        for (int i = 0; i < DRIVER_FUNCTION_COUNT; i++)
-            functions[i] = libc_dlsym()(handle, driver_function_name(i));
+        driver_version_of(libcuda->path, version, sizeof version);
+        driver_module_version(version, module_version, sizeof module_version);
+        wrappers_learn(handle);
+        wrappers_learn(RTLD_DEFAULT);
     }
     dlerror(); /* a function that the driver lacks is no error of the host's */
-    return handle != NULL;
+    return handle && claim(libcuda);
 }
 
-void *driver_function(int function)
+bool driver_is_loaded(void)
 {
-    return functions[function];
+    return bound[0];
 }
 
 const char *driver_version(void)
 {
-    return version;
+    return *version ? version : module_version;
+}
+
+const char *driver_ioctl_version(void)
+{
+    return *module_version ? module_version : version;
 }

@@ -1,23 +1,18 @@
-/* The loaded libcuda: its version, and its own versions of the functions that we wrap. */
+/* The loaded libcuda. A GPU-sharing layer may have taken its name, so there can be several. */
 #pragma once
 
-#include <stdbool.h>
+#include "common/loaded_object.h"
 
-#include "tracepoints/events.h"
+/* Whether the object is a libcuda, by its file's name or its own, that has yet to be bound. */
+bool driver_is_new(const struct loaded_object *object);
 
-/* The checkpoint functions are numbered by enum api_function; these follow them. */
-enum {
-    DRIVER_GET_PROC_ADDRESS = API_OPERATION_COMPLETE + 1,
-    DRIVER_GET_PROC_ADDRESS_V2,
-    DRIVER_FUNCTION_COUNT,
-};
+/* Learns its version and its functions. Of threads that arrive together, one gets true. */
+bool driver_bind(const struct loaded_object *libcuda);
 
-const char *driver_function_name(int function);
+bool driver_is_loaded(void);
 
-bool driver_bind(const char *path);
-
-/* NULL if libcuda is not loaded or lacks it. */
-void *driver_function(int function);
-
-/* "580.178.04"; empty if unknown. */
+/* The library's, such as "580.178.04", or else the kernel module's; empty if neither is known. */
 const char *driver_version(void);
+
+/* The kernel module's version, which decides an ioctl's layout, or else the library's. */
+const char *driver_ioctl_version(void);

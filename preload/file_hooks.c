@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "preload/call.h"
+#include "preload/contact.h"
 #include "preload/conversation.h"
 #include "preload/driver.h"
 #include "preload/gpu_location.h"
@@ -18,13 +19,10 @@ static void note_device_call(void)
         phases_saw_device_call();
 }
 
-int hook_ioctl(int fd, unsigned long request, void *argument)
+static int traced_ioctl(int fd, unsigned long request, void *argument)
 {
-    if (!operation_involves_thread())
-        return ioctl(fd, request, argument);
-
     struct ioctl_call seen = {
-        .driver_version = driver_version(), .request = request, .argument = argument};
+        .driver_version = driver_ioctl_version(), .request = request, .argument = argument};
     struct event begin = {.id = EVENT_IOCTL_BEGIN, .ioctl_begin = {.fd = fd}};
     KEEPING_ERRNO(note_device_call(), seen.device = ioctl_device_of(fd),
                   ioctl_describe(&seen, &begin.ioctl_begin));
@@ -43,31 +41,42 @@ int hook_ioctl(int fd, unsigned long request, void *argument)
     return result;
 }
 
-static struct call file_call_begin(enum call_kind kind, int fd, const char *path)
+static void note_gpu(int fd, unsigned long request, const void *argument)
 {
-    struct event begin = {.id = EVENT_FILE_BEGIN, .file_begin = {kind, fd, path}};
-    return call_begin(kind, 0, begin);
+    struct gpu_uuid uuid;
+    if (ioctl_read_gpu(fd, request, argument, &uuid))
+        operation_note_gpu(&uuid);
 }
 
-static int file_call_end(const struct call *call, int result)
+int hook_ioctl(int fd, unsigned long request, void *argument)
 {
-    struct event_file_end end = {call->kind, result < 0 ? errno : 0, result};
-    call_end(call, (struct event){.id = EVENT_FILE_END, .file_end = end});
+    int result = operation_involves_thread() ? traced_ioctl(fd, request, argument)
+                                             : ioctl(fd, request, argument);
+    if (result == 0)
+        KEEPING_ERRNO(note_gpu(fd, request, argument));
     return result;
 }
 
-int hook_open(const char *path, int flags, mode_t mode)
+static int traced_open(const char *path, int flags, mode_t mode)
 {
-    KEEPING_ERRNO(conversation_opened(path), gpu_location_opened(path));
     if (!operation_involves_thread())
         return open(path, flags, mode);
     struct call call = file_call_begin(CALL_OPEN, -1, path);
     return file_call_end(&call, open(path, flags, mode));
 }
 
+int hook_open(const char *path, int flags, mode_t mode)
+{
+    KEEPING_ERRNO(conversation_before_open(path), gpu_location_opened(path));
+    int fd = traced_open(path, flags, mode);
+    KEEPING_ERRNO(contact_after_open(fd));
+    return fd;
+}
+
 int hook_close(int fd)
 {
     ioctl_device_forget(fd);
+    KEEPING_ERRNO(contact_closed(fd));
     if (!operation_involves_thread())
         return close(fd);
     struct call call = file_call_begin(CALL_CLOSE, fd, NULL);
@@ -92,9 +101,9 @@ ssize_t hook_read(int fd, void *bytes, size_t size)
 
 ssize_t hook_write(int fd, const void *bytes, size_t size)
 {
-    KEEPING_ERRNO(conversation_before_write(fd, bytes, size));
+    KEEPING_ERRNO(bytes = conversation_before_write(fd, bytes, size));
     ssize_t result = write(fd, bytes, size);
     if (result < 0)
-        KEEPING_ERRNO(conversation_write_failed(size));
+        KEEPING_ERRNO(conversation_write_failed(fd, size));
     return result;
 }

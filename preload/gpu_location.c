@@ -2,12 +2,15 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/host.h"
+#include "common/pci.h"
 #include "common/sysfile.h"
 
 #define GPUS_FOLDER "/proc/driver/nvidia/gpus"
@@ -33,12 +36,11 @@ static int64_t pci_number(const char *address, const char *file)
     return sysfile_number(text);
 }
 
-/* The most, not the current speed, which an idle card lowers. 128 of 130 bits are payload. */
 static int64_t link_nominal(const char *address)
 {
-    int64_t gigatransfers = pci_number(address, "max_link_speed");
-    int64_t lanes = pci_number(address, "current_link_width");
-    return gigatransfers >= 8 && lanes > 0 ? gigatransfers * lanes * 125000000 * 128 / 130 : -1;
+    char device[sizeof PCI_FOLDER + NAME_MAX + 1];
+    snprintf(device, sizeof device, PCI_FOLDER "/%s", address);
+    return pci_link_nominal(device);
 }
 
 static bool is_opened(const char *address, uint64_t minors)
@@ -79,7 +81,10 @@ static struct gpu_location locate(uint64_t minors)
     return location;
 }
 
-/* Kept, because the driver takes its own lock to answer; CRIU may move us to another boot. */
+/*
+ * The answer is cached, since reading the driver's files in /proc takes its lock. It is read again
+ * after CRIU has moved the process to another boot.
+ */
 struct gpu_location gpu_location(void)
 {
     static struct gpu_location known = {.node = -1, .link_nominal = -1};

@@ -2,14 +2,24 @@
 
 #include <string.h>
 
-/* The pipes come last: if a slot cannot be written, no operation is seen with some hooks missing.
+/*
+ * Only the hooks of read and write begin an operation, so they are redirected last: if a slot
+ * cannot be written, no operation is traced with some hooks missing.
  */
 static const struct redirection work[] = {
-    {"mmap", hook_mmap},     {"mmap64", hook_mmap},
-    {"munmap", hook_munmap}, {"memcpy", hook_memcpy},
-    {"ioctl", hook_ioctl},   {"open", hook_open},
-    {"open64", hook_open},   {"close", hook_close},
-    {"poll", hook_poll},     {0},
+    {"mmap", hook_mmap},
+    {"mmap64", hook_mmap},
+    {"munmap", hook_munmap},
+    {"memcpy", hook_memcpy},
+    {"ioctl", hook_ioctl},
+    {"open", hook_open},
+    {"open64", hook_open},
+    {"close", hook_close},
+    {"poll", hook_poll},
+    {"fopen", hook_fopen},
+    {"fopen64", hook_fopen},
+    {"fclose", hook_fclose},
+    {0},
 };
 static const struct redirection pipes[] = {{"write", hook_write}, {"read", hook_read}, {0}};
 

@@ -1,44 +1,48 @@
-/* Callers that look the API up, through dlsym or cuGetProcAddress, get the wrappers too. */
-#include <dlfcn.h>
-#include <string.h>
+#include "preload/lookup.h"
 
-#include "preload/api.h"
-#include "preload/driver.h"
+#include <dlfcn.h>
+#include <stddef.h>
+
 #include "preload/main.h"
 #include "preload/next.h"
+#include "preload/wrappers.h"
+#include "tracepoints/sink.h"
 
-int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags);
-int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
-                        int *status);
 dlsym_function *dlsym_route(void *handle, const char *name);
 
-static void *const wrappers[DRIVER_FUNCTION_COUNT] = {
-    [API_LOCK] = cuCheckpointProcessLock,
-    [API_CHECKPOINT] = cuCheckpointProcessCheckpoint,
-    [API_RESTORE] = cuCheckpointProcessRestore,
-    [API_UNLOCK] = cuCheckpointProcessUnlock,
-    [API_GET_STATE] = cuCheckpointProcessGetState,
-    [API_GET_RESTORE_THREAD_ID] = cuCheckpointProcessGetRestoreThreadId,
-    [API_OPERATION_COMPLETE] = cuCheckpointOperationComplete,
-    [DRIVER_GET_PROC_ADDRESS] = cuGetProcAddress,
-    [DRIVER_GET_PROC_ADDRESS_V2] = cuGetProcAddress_v2,
-};
-
-/* By address and not by name: under the same name a later driver may hand out another signature. */
-static void *wrapped(void *found)
+/*
+ * What the loader will put in a lazy slot. NULL where the process's definition and that of the
+ * object's own dependencies differ, since the choice then depends on how the object was opened.
+ */
+static void *future_binding(const struct loaded_object *object, const char *name)
 {
-    for (int i = 0; found && i < DRIVER_FUNCTION_COUNT; i++)
-        if (found == driver_function(i))
-            return wrappers[i];
-    return found;
+    void *global = libc_dlsym()(RTLD_DEFAULT, name), *own = NULL;
+    void *handle = *object->path ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (handle) {
+        own = libc_dlsym()(handle, name);
+        dlclose(handle);
+    }
+    dlerror();
+    if (global && own && global != own)
+        return NULL;
+    return global ? global : own;
 }
 
-static int function_named(const char *name)
+static void *wrap_import(const struct loaded_object *object, const char *name, void *bound)
 {
-    for (int i = 0; i < DRIVER_FUNCTION_COUNT; i++)
-        if (strcmp(name, driver_function_name(i)) == 0)
-            return i;
-    return -1;
+    int function = wrapper_function_named(name);
+    if (function < 0)
+        return NULL;
+    if (loaded_object_contains(object, bound))
+        bound = future_binding(object, name);
+    /* A program that is not position-independent may stand for the function by its own stub. */
+    return loaded_object_contains(object, bound) ? NULL : wrapper_for(function, bound);
+}
+
+void lookup_wrap_imports(const struct loaded_object *object)
+{
+    if (sink_is_wanted())
+        loaded_object_rebind(object, wrap_import);
 }
 
 BEFORE_SANITIZERS static dlsym_function *next_dlsym(void)
@@ -49,11 +53,13 @@ BEFORE_SANITIZERS static dlsym_function *next_dlsym(void)
 
 static void *find_and_wrap(void *handle, const char *name)
 {
-    int function = function_named(name);
-    void *found = next_dlsym()(handle, name);
-    if (found == wrappers[function] && !driver_function(function))
-        found = libc_dlsym()(RTLD_NEXT, name); /* our export is no sign that a driver has it */
-    return wrapped(found);
+    return wrapper_for(wrapper_function_named(name), next_dlsym()(handle, name));
+}
+
+/* Whether the answer is the same if we ask in the caller's place. */
+static bool is_same_for_any_caller(void *handle, const char *name)
+{
+    return handle == RTLD_DEFAULT ? libc_dlsym()(handle, name) != NULL : handle != RTLD_NEXT;
 }
 
 BEFORE_SANITIZERS dlsym_function *dlsym_route(void *handle, const char *name)
@@ -61,28 +67,7 @@ BEFORE_SANITIZERS dlsym_function *dlsym_route(void *handle, const char *name)
     if (!name || name[0] != 'c' || name[1] != 'u')
         return next_dlsym();
     look_for_driver();
-    return handle != RTLD_NEXT && function_named(name) >= 0 ? find_and_wrap : next_dlsym();
-}
-
-static int wrap_result(int result, void **function)
-{
-    if (result == CUDA_RESULT_SUCCESS && function)
-        *function = wrapped(*function);
-    return result;
-}
-
-int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags)
-{
-    look_for_driver();
-    typeof(cuGetProcAddress) *original = driver_function(DRIVER_GET_PROC_ADDRESS);
-    return original ? wrap_result(original(name, function, version, flags), function)
-                    : CUDA_RESULT_NOT_SUPPORTED;
-}
-
-int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status)
-{
-    look_for_driver();
-    typeof(cuGetProcAddress_v2) *original = driver_function(DRIVER_GET_PROC_ADDRESS_V2);
-    return original ? wrap_result(original(name, function, version, flags, status), function)
-                    : CUDA_RESULT_NOT_SUPPORTED;
+    bool wraps = sink_is_wanted() && wrapper_function_named(name) >= 0 &&
+                 is_same_for_any_caller(handle, name);
+    return wraps ? find_and_wrap : next_dlsym();
 }

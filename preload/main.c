@@ -15,28 +15,37 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/warn.h"
 #include "preload/boost/boost.h"
+#include "preload/caller.h"
+#include "preload/copy_runs.h"
 #include "preload/driver.h"
 #include "preload/imports.h"
 #include "preload/keep_errno.h"
+#include "preload/lookup.h"
 #include "preload/operation.h"
 #include "preload/stacks.h"
+#include "preload/thread_end.h"
 #include "tracepoints/sink.h"
 
-#define LIBCUDA "libcuda.so"
 #define PRIVATE_FOLDER "/ckscope"
 
 static char private_dir[PATH_MAX + sizeof PRIVATE_FOLDER];
-static atomic_bool is_attached;
 
 static void find_private_dir(void)
 {
     Dl_info self;
     if (dladdr((void *)find_private_dir, &self) && realpath(self.dli_fname, private_dir))
         memcpy(strrchr(private_dir, '/'), PRIVATE_FOLDER, sizeof PRIVATE_FOLDER);
+}
+
+static void abandon_thread(void)
+{
+    caller_abandon();
+    operation_abandon();
 }
 
 /* Only constructors get here first, and the loader runs them one at a time. */
@@ -47,45 +56,58 @@ static void configure(void)
         return;
     is_configured = true;
     find_private_dir();
+    thread_end_configure(abandon_thread);
     sink_configure(private_dir);
+    copy_runs_configure();
     boost_configure();
 }
 
 static void attach(const struct loaded_object *libcuda)
 {
+    static atomic_flag has_attached = ATOMIC_FLAG_INIT;
     /* Threads that arrive together all bind, to the same values, so that none has to wait. */
-    if (!driver_bind(libcuda->path) || atomic_exchange(&is_attached, true))
+    if (!driver_bind(libcuda))
         return;
     configure();
-    if (!sink_is_wanted() && !boost_is_wanted())
+    /* A target learns of its first action, where problems are told, only through the hooks. */
+    if (!sink_is_wanted() && !boost_is_wanted() && !warn_earlier_problem(0))
         return;
 
-    pthread_atfork(NULL, NULL, operation_forget_parent);
-    boost_attach(libcuda->path);
-    if (sink_is_wanted())
-        stacks_load(private_dir);
+    if (!atomic_flag_test_and_set(&has_attached)) {
+        pthread_atfork(NULL, NULL, operation_forget_parent);
+        boost_attach(libcuda->path);
+        if (sink_is_wanted()) {
+            sink_prepare();
+            stacks_load(private_dir);
+        }
+    }
     if (!imports_redirect(libcuda))
         warn_later("cannot reach the calls of %s; only its API is traced", libcuda->path);
 }
 
-/* With `from`, only if that address is libcuda's. */
-static void attach_if_loaded(const void *from)
-{
-    struct loaded_object libcuda;
-    if (!is_attached && loaded_object_find(LIBCUDA, &libcuda) &&
-        (!from || loaded_object_contains(&libcuda, from)))
-        attach(&libcuda);
-}
-
 void look_for_driver(void)
 {
-    KEEPING_ERRNO(attach_if_loaded(NULL));
+    struct loaded_object libcuda;
+    if (loaded_object_find_if(driver_is_new, &libcuda))
+        KEEPING_ERRNO(attach(&libcuda));
+}
+
+/* The object around `address` has been relocated, and its constructors are about to run. */
+static void meet_object(const void *address)
+{
+    struct loaded_object object;
+    if (!loaded_object_at(address, &object))
+        return;
+    if (driver_is_new(&object))
+        attach(&object);
+    else if (driver_is_loaded())
+        lookup_wrap_imports(&object);
 }
 
 void __gmon_start__(void);
 
 /*
- * Every library's _init calls this if it is defined, which tells of libcuda's loading without a
+ * Every library's _init calls this if it is defined, which tells of its loading without a
  * dlopen wrapper and its broken $ORIGIN. A host built with -pg hides it, so others look as well.
  */
 __attribute__((no_sanitize("address"))) void __gmon_start__(void)
@@ -96,11 +118,12 @@ __attribute__((no_sanitize("address"))) void __gmon_start__(void)
     extern void __asan_init(void); /* our constructors, which would call it, may come later */
     __asan_init();
 #endif
-    KEEPING_ERRNO(attach_if_loaded(__builtin_return_address(0)));
+    KEEPING_ERRNO(meet_object(__builtin_return_address(0)));
 }
 
 __attribute__((constructor)) static void start(void)
 {
     KEEPING_ERRNO(configure());
     look_for_driver();
+    KEEPING_ERRNO(meet_object((void *)getauxval(AT_ENTRY)));
 }

@@ -1,5 +1,7 @@
+#include "common/host.h"
 #include "preload/boost/boost.h"
 #include "preload/call.h"
+#include "preload/copy_runs.h"
 #include "preload/imports.h"
 #include "preload/keep_errno.h"
 #include "preload/mapping_events.h"
@@ -53,46 +55,82 @@ void *hook_mmap(void *address, size_t length, int protection, int flags, int fd,
     return traced_mmap(&mapping, false);
 }
 
-static int traced_munmap(void *address, size_t length, bool staging)
+static int unmap(void *address, size_t length)
 {
-    struct mapping mapping = {.address = address, .length = length, .fd = -1};
-    struct call call =
-        call_begin(CALL_MUNMAP, 0, mapping_begin_event(CALL_MUNMAP, &mapping, staging));
-    bool is_taken = false;
-    if (staging)
-        KEEPING_ERRNO(is_taken = boost_unmap(address, length));
     forget_staging(address, length);
-    int result = is_taken ? 0 : munmap(address, length);
-    call_end(&call, mapping_end_event(CALL_MUNMAP, result == 0 ? address : MAP_FAILED));
-    return result;
+    return munmap(address, length);
+}
+
+/*
+ * Unmaps only the guard pages around a buffer that boost has taken: the buffer's own addresses may
+ * belong to another mapping by now.
+ */
+static int unmap_guards(char *start, size_t length, const struct mapping *buffer)
+{
+    size_t before = (char *)buffer->address - start;
+    size_t after = before + round_up(buffer->length, host_page_size());
+    if (before) {
+        forget_staging(start, before);
+        if (munmap(start, before) != 0)
+            return -1;
+    }
+    if (after >= length)
+        return 0;
+    forget_staging(start + after, length - after);
+    return munmap(start + after, length - after);
+}
+
+static int unmap_staging(void *address, size_t length, const struct mapping *buffer)
+{
+    bool is_taken;
+    KEEPING_ERRNO(is_taken = boost_unmap(buffer->address, buffer->length));
+    if (!is_taken)
+        return unmap(address, length);
+    forget_staging(buffer->address, buffer->length);
+    return unmap_guards(address, length, buffer);
 }
 
 int hook_munmap(void *address, size_t length)
 {
-    struct staging_place place;
-    if (!operation_involves_thread()) {
-        forget_staging(address, length);
-        return munmap(address, length);
-    }
-    if (!staging_find(address, 1, &place))
-        return traced_munmap(address, length, false);
+    if (!operation_involves_thread())
+        return unmap(address, length);
 
-    KEEPING_ERRNO(phases_enter(PHASE_FREE));
-    int result = traced_munmap(address, length, true);
-    phases_count_bytes(PHASE_FREE, result == 0 ? length : 0);
-    KEEPING_ERRNO(phases_leave(PHASE_FREE));
+    struct mapping freed = {.address = address, .length = length, .fd = -1};
+    bool staging = staging_narrow(&freed.address, &freed.length);
+    if (staging)
+        KEEPING_ERRNO(phases_enter(PHASE_FREE));
+    struct call call =
+        call_begin(CALL_MUNMAP, 0, mapping_begin_event(CALL_MUNMAP, &freed, staging));
+    int result = staging ? unmap_staging(address, length, &freed) : unmap(address, length);
+    call_end(&call, mapping_end_event(CALL_MUNMAP, result == 0 ? freed.address : MAP_FAILED));
+    if (staging) {
+        phases_count_bytes(PHASE_FREE, result == 0 ? freed.length : 0);
+        KEEPING_ERRNO(phases_leave(PHASE_FREE));
+    }
     return result;
+}
+
+static void copy(void *into, const void *from, size_t size)
+{
+    if (!boost_copy(into, from, size))
+        driver_memcpy(into, from, size);
 }
 
 static void copy_chunk(enum call_kind kind, struct staging_place place, void *into,
                        const void *from, size_t size)
 {
     phases_enter(PHASE_COPY);
-    struct event begin = {.id = EVENT_COPY_BEGIN, .copy_begin = {kind, place.buffer, place.offset}};
-    struct call call = call_begin(kind, 0, begin);
-    if (!boost_copy(into, from, size))
-        driver_memcpy(into, from, size);
-    call_end(&call, (struct event){.id = EVENT_COPY_END, .copy_end = {kind, size}});
+    if (copy_runs_are_wanted()) {
+        int64_t start_ns = copy_runs_begin_copy(kind);
+        copy(into, from, size);
+        copy_runs_end_copy(start_ns, place, size);
+    } else {
+        struct event_copy_begin begin = {kind, place.buffer, place.offset};
+        struct call call =
+            call_begin(kind, 0, (struct event){.id = EVENT_COPY_BEGIN, .copy_begin = begin});
+        copy(into, from, size);
+        call_end(&call, (struct event){.id = EVENT_COPY_END, .copy_end = {kind, size}});
+    }
 
     phases_count_bytes(PHASE_COPY, size);
     if (staging_count_copy(place.buffer, size))

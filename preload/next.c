@@ -3,17 +3,13 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-#ifdef __x86_64__
-#define OLDEST_DLSYM "GLIBC_2.2.5"
-#else
-#define OLDEST_DLSYM "GLIBC_2.17"
-#endif
+#include "common/loaded_object.h"
 
 BEFORE_SANITIZERS dlsym_function *libc_dlsym(void)
 {
     static dlsym_function *_Atomic found;
     if (!found)
-        found = dlvsym(RTLD_NEXT, "dlsym", OLDEST_DLSYM);
+        found = dlvsym(RTLD_NEXT, "dlsym", OLDEST_GLIBC);
     return found;
 }
 

@@ -1,24 +1,34 @@
 #include "preload/operation.h"
 
+#include <poll.h>
+
 #include "common/clock.h"
+#include "common/cuda_checkpoint.h"
 #include "common/host.h"
 #include "common/warn.h"
+#include "preload/boost/backing/store/store.h"
 #include "preload/boost/boost.h"
+#include "preload/call.h"
 #include "preload/caller.h"
+#include "preload/copy_runs.h"
 #include "preload/driver.h"
 #include "preload/gpu_location.h"
+#include "preload/gpus.h"
 #include "preload/host_state.h"
 #include "preload/ioctl/device.h"
 #include "preload/phases.h"
 #include "preload/stacks.h"
 #include "preload/staging.h"
+#include "preload/thread_end.h"
 #include "tracepoints/identity.h"
+#include "tracepoints/naming.h"
 #include "tracepoints/sink.h"
 
 #define SLOW_CALL_NS (500 * NS_PER_US)
 
 static atomic_bool is_active;
 static atomic_bool is_traced;
+static bool is_refused;
 static _Atomic enum action action;
 static struct event_origin origin;
 static int64_t throttled_before_ns;
@@ -38,6 +48,7 @@ static void trace_begin(const struct request *request)
         sink_emit_from(origin, DEPTH_INSTANT,
                        (struct event){.id = EVENT_HOST_STATE, .host_state = host_state_read(&cpu)});
     }
+    gpus_emit_all(origin);
     stacks_forget_kinds();
     ioctl_device_forget_all(); /* we see only libcuda's own closing */
 
@@ -47,13 +58,20 @@ static void trace_begin(const struct request *request)
         .timeout_ms = request->timeout_ms,
         .state = request->state,
         .channel = request->channel,
+        .summary = copy_runs_are_wanted(),
     };
     sink_emit_from(origin, DEPTH_OPERATION,
                    (struct event){.id = EVENT_OPERATION_BEGIN, .operation_begin = begin});
     phases_begin(origin, request);
 }
 
-static void trace_end(const struct reply *reply)
+static bool has_no_reader(int pipe_fd)
+{
+    struct pollfd end = {.fd = pipe_fd};
+    return poll(&end, 1, 0) == 1 && (end.revents & POLLERR);
+}
+
+static void trace_end(const struct reply *reply, int reply_fd)
 {
     int64_t throttled_ns = throttled_before_ns < 0 ? -1 : cgroup_cpu(0).throttled_ns;
     phases_end();
@@ -63,46 +81,104 @@ static void trace_end(const struct reply *reply)
         .state = reply->state,
         .bytes = staging_bytes_copied(),
         .throttled_ns = throttled_ns < 0 ? -1 : throttled_ns - throttled_before_ns,
+        .caller_left = has_no_reader(reply_fd),
     };
     sink_emit_from(origin, DEPTH_OPERATION,
                    (struct event){.id = EVENT_OPERATION_END, .operation_end = end});
     sink_close();
 }
 
-void operation_begin(const struct request *request)
+static void emit_store(const struct event_store *outcome)
+{
+    if (is_traced)
+        sink_emit_from(origin, DEPTH_INSTANT, (struct event){.id = EVENT_STORE, .store = *outcome});
+}
+
+/* Our own work, before the driver's and after it, is traced as calls too. */
+static bool open_store(void)
+{
+    struct call call = file_call_begin(CALL_STORE_OPEN, -1, NULL);
+    bool is_ready = store_prepare_restore();
+    file_call_end(&call, 0);
+    return is_ready;
+}
+
+static void end_boost(void)
+{
+    if (store_has_buffers()) {
+        struct call call = file_call_begin(CALL_STORE_CLOSE, -1, NULL);
+        store_close_all();
+        file_call_end(&call, 0);
+    }
+    struct event summary = {.id = EVENT_BOOST};
+    struct call call = file_call_begin(CALL_BOOST_END, -1, NULL);
+    boost_end(&summary.boost);
+    file_call_end(&call, 0);
+    if (is_traced)
+        sink_emit_from(origin, DEPTH_INSTANT, summary);
+}
+
+bool operation_begin(const struct request *request)
 {
     if (is_active)
-        return;
+        return true;
     warn_of_earlier_problem();
     action = request->action;
     staging_start_counting();
+    copy_runs_reset();
     is_traced = sink_open(driver_version(), &origin);
     if (is_traced)
         trace_begin(request);
+    is_own_thread = true;
+    thread_end_watch();
+    store_listen(emit_store);
     if (moves_memory() && boost_is_wanted())
         boost_begin(driver_version(), gpu_location().node);
-    is_own_thread = true;
+    is_refused = action == ACTION_RESTORE && store_has_buffers() && !open_store();
     is_active = true;
+    return !is_refused;
 }
 
-void operation_end(const struct reply *reply)
+struct reply operation_end(struct reply reply, int reply_fd)
+{
+    if (!is_own_thread)
+        return reply;
+    is_active = false;
+    copy_runs_flush();
+    if (action == ACTION_CHECKPOINT && reply.result == 0)
+        gpus_forget();
+    if (moves_memory() && boost_is_wanted())
+        end_boost();
+    is_own_thread = false;
+
+    if (is_refused)
+        reply.result = CUDA_RESULT_FILE_NOT_FOUND;
+    else if (action == ACTION_CHECKPOINT && reply.result == 0 && store_has_lost_bytes())
+        reply.result = CUDA_RESULT_OPERATING_SYSTEM;
+
+    if (atomic_exchange(&is_traced, false))
+        trace_end(&reply, reply_fd);
+    return reply;
+}
+
+void operation_abandon(void)
 {
     if (!is_own_thread)
         return;
-    is_active = false;
-    is_own_thread = false;
-
-    struct event boost = {.id = EVENT_BOOST};
-    if (moves_memory() && boost_end(&boost.boost) && is_traced)
-        sink_emit_from(origin, DEPTH_INSTANT, boost);
+    is_active = is_own_thread = false;
+    if (action == ACTION_CHECKPOINT) /* the store must not finish the files of half of one */
+        boost_disown(NULL, SIZE_MAX);
+    if (moves_memory())
+        boost_end(&(struct event_boost){0});
     if (atomic_exchange(&is_traced, false))
-        trace_end(reply);
+        sink_close();
 }
 
 void operation_forget_parent(void)
 {
     is_active = false;
     is_traced = false;
+    gpus_forget();
     phases_forget_parent();
     boost_forget_parent();
 }
@@ -140,9 +216,20 @@ void operation_emit_call(struct event event)
 
 void operation_note_call(enum call_kind call, uint32_t subject, int64_t duration_ns)
 {
-    if (!is_traced || duration_ns < SLOW_CALL_NS || !stacks_is_new_kind(call, subject))
+    if (!is_traced || duration_ns < SLOW_CALL_NS || copy_runs_are_wanted() ||
+        !stacks_is_new_kind(call, subject))
         return;
     int64_t start_ns = monotonic_ns();
     stacks_emit(origin_of_thread(), call, subject);
     phases_charge_tracer(monotonic_ns() - start_ns);
+}
+
+void operation_note_gpu(const struct gpu_uuid *uuid)
+{
+    if (!gpus_add(uuid))
+        return;
+    if (!is_active)
+        naming_read_rank(); /* the host is making a context, so a worker has set itself up */
+    else if (is_traced)
+        gpus_emit(origin_of_thread(), uuid);
 }

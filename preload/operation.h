@@ -3,13 +3,23 @@
 
 #include <stdatomic.h>
 
+#include "preload/ioctl/decode.h"
 #include "preload/request.h"
 
-/* Both on the driver's thread. The reply is written after operation_end() has returned. */
-void operation_begin(const struct request *request);
-void operation_end(const struct reply *reply);
+/*
+ * Both on the driver's thread. A begin that returns false refuses the request, which must then not
+ * reach the driver. The end returns the reply to write: the driver's, unless the store has failed.
+ */
+bool operation_begin(const struct request *request);
+struct reply operation_end(struct reply reply, int reply_fd);
+
+/* For a thread that ends before its reply. The operation stays unfinished in the trace. */
+void operation_abandon(void);
 
 void operation_forget_parent(void);
+
+/* On any thread, in an operation or not: the driver has given the process a channel there. */
+void operation_note_gpu(const struct gpu_uuid *uuid);
 
 /* Whether this thread's calls belong to an operation. Outside one, this is one load. */
 bool operation_involves_thread(void);

@@ -2,8 +2,10 @@
 
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
 #include "common/units.h"
+#include "preload/copy_runs.h"
 #include "tracepoints/identity.h"
 #include "tracepoints/sink.h"
 
@@ -20,7 +22,7 @@ static _Atomic uint64_t bytes_of[PHASE_KINDS];
 static _Atomic uint64_t tracer_ns;
 static atomic_bool has_copied;
 
-/* Tried and never waited for: whoever holds it is making much the same change. */
+/* A lock that nobody waits for: a thread that holds it is making much the same change of phase. */
 static atomic_flag is_changing = ATOMIC_FLAG_INIT;
 static struct event_origin origin;
 static enum action action;
@@ -57,6 +59,9 @@ static void emit_end(enum phase_kind kind, const struct usage *now)
         .involuntary_switches = to->ru_nivcsw - from->ru_nivcsw,
         .whole_process = whole_process,
         .tracer_ns = atomic_exchange(&tracer_ns, 0),
+        /* A process has used CPU time and faulted by now, so 0 means that it is not counted. */
+        .cpu_unknown = !timerisset(&now->process.ru_utime) && !timerisset(&now->process.ru_stime),
+        .faults_unknown = now->process.ru_minflt == 0,
     };
     sink_emit(&(struct event){.id = EVENT_PHASE_END, .origin = origin, .phase_end = end});
 }
@@ -66,6 +71,8 @@ static void change(int from, int to)
     if (from == to || atomic_flag_test_and_set(&is_changing))
         return;
     if (atomic_compare_exchange_strong(&current, &from, to)) {
+        if (from == PHASE_COPY)
+            copy_runs_end_phase();
         struct usage now = usage_now();
         if (from != NO_PHASE)
             emit_end(from, &now);

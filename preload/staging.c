@@ -9,7 +9,7 @@
 /* Far more than a host has GPUs. Entries that are never used cost no memory. */
 #define BUFFERS_MAX 4096
 
-/* A context alone needs hundreds of megabytes. */
+/* No staging buffer is smaller: a CUDA context alone needs hundreds of megabytes. */
 #define SMALLEST_BUFFER MIB
 
 struct buffer {
@@ -58,6 +58,20 @@ bool staging_remove(void *address, size_t length)
         }
     }
     return found;
+}
+
+bool staging_narrow(void **address, size_t *length)
+{
+    uintptr_t start = (uintptr_t)*address;
+    for (struct buffer *buffer = buffers; buffer < buffers + entries_used; buffer++) {
+        size_t held = buffer->length, ahead = buffer->start - start;
+        if (held && ahead < *length && held <= *length - ahead) {
+            *address = (char *)*address + ahead;
+            *length = held;
+            return true;
+        }
+    }
+    return staging_find(*address, 1, &(struct staging_place){0});
 }
 
 bool staging_find(const void *address, size_t length, struct staging_place *place)

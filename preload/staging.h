@@ -18,6 +18,12 @@ void staging_add(void *address, size_t length);
 /* Forgets the buffers that overlap the range, and returns whether there were any. */
 bool staging_remove(void *address, size_t length);
 
+/*
+ * Narrows a range that is about to be unmapped to the staging in it, and returns whether there is
+ * any. Driver 595 unmaps a buffer together with a guard page at each end.
+ */
+bool staging_narrow(void **address, size_t *length);
+
 /* Whether one buffer holds the whole range. */
 bool staging_find(const void *address, size_t length, struct staging_place *place);
 

@@ -1,8 +1,8 @@
 #include "preload/unknown_conversation.h"
 
-#include <string.h>
 #include <sys/prctl.h>
 
+#include "common/cuda_checkpoint.h"
 #include "common/warn.h"
 #include "preload/boost/boost.h"
 #include "preload/driver.h"
@@ -10,12 +10,11 @@
 #include "preload/mapping_events.h"
 #include "tracepoints/sink.h"
 
-/* "cuda" and eleven hex digits. */
 static bool is_checkpoint_thread(void)
 {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
-    return strncmp(name, "cuda", 4) == 0 && strspn(name + 4, "0123456789abcdef") == 11;
+    return is_checkpoint_thread_name(name);
 }
 
 void unknown_conversation_heard(void)

@@ -19,3 +19,14 @@ void ioctl_describe(const struct ioctl_call *call, struct event_ioctl_begin *beg
 
 /* After a call that returned no error: fills `decoded` and the fields that follow it. */
 void ioctl_read_outcome(const struct ioctl_call *call, struct event_ioctl_end *end);
+
+/* The halves of a UUID, as it is written. */
+struct gpu_uuid {
+    uint64_t high, low;
+};
+
+/*
+ * After a call that returned no error, in an operation or not: whether it registered a channel,
+ * which only a context has, and on which GPU. For other requests this is one comparison.
+ */
+bool ioctl_read_gpu(int fd, unsigned long request, const void *address, struct gpu_uuid *uuid);

@@ -1,4 +1,6 @@
 /* The requests of /dev/nvidia-uvm. They carry no size, so the driver's version chooses a layout. */
+#include <endian.h>
+
 #include "preload/ioctl/family.h"
 
 #define UVM_INITIALIZE 0x30000001
@@ -110,4 +112,16 @@ void uvm_read_outcome(const struct ioctl_call *call, int driver, struct event_io
     for (const struct layout *layout = layouts; layout < LAYOUTS_END; layout++)
         if (is_request_of(layout, call->request) && holds_for(layout, driver))
             read_fields(layout, call->argument, end);
+}
+
+/* Its struct starts with the GPU's UUID in every version. */
+bool ioctl_read_gpu(int fd, unsigned long request, const void *address, struct gpu_uuid *uuid)
+{
+    if (request != CALL_UVM_REGISTER_CHANNEL - CALL_UVM_BASE ||
+        ioctl_device_of(fd) != IOCTL_DEVICE_UVM)
+        return false;
+    struct argument argument = argument_at(address, sizeof *uuid);
+    uuid->high = be64toh(argument_u64(argument, 0));
+    uuid->low = be64toh(argument_u64(argument, sizeof uuid->high));
+    return argument.size;
 }

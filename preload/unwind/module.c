@@ -79,10 +79,23 @@ read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int w
     return 0;
 }
 
-static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
-                         void *context)
+#ifdef __aarch64__
+
+#define LAST_REGISTER UNW_AARCH64_PC
+
+static unw_word_t saved_register(const unw_context_t *registers, unw_regnum_t number)
 {
-    (void)space;
+    return number == UNW_AARCH64_PC   ? registers->uc_mcontext.pc
+           : number == UNW_AARCH64_SP ? registers->uc_mcontext.sp
+                                      : registers->uc_mcontext.regs[number];
+}
+
+#else
+
+#define LAST_REGISTER UNW_X86_64_RIP
+
+static unw_word_t saved_register(const unw_context_t *registers, unw_regnum_t number)
+{
     static const int slots[] = {
         [UNW_X86_64_RAX] = REG_RAX, [UNW_X86_64_RDX] = REG_RDX, [UNW_X86_64_RCX] = REG_RCX,
         [UNW_X86_64_RBX] = REG_RBX, [UNW_X86_64_RSI] = REG_RSI, [UNW_X86_64_RDI] = REG_RDI,
@@ -91,9 +104,18 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
         [UNW_X86_64_R12] = REG_R12, [UNW_X86_64_R13] = REG_R13, [UNW_X86_64_R14] = REG_R14,
         [UNW_X86_64_R15] = REG_R15, [UNW_X86_64_RIP] = REG_RIP,
     };
-    if (write || number < 0 || number > UNW_X86_64_RIP)
+    return registers->uc_mcontext.gregs[slots[number]];
+}
+
+#endif
+
+static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                         void *context)
+{
+    (void)space;
+    if (write || number < 0 || number > LAST_REGISTER)
         return -UNW_EBADREG;
-    *value = ((struct walk *)context)->registers.uc_mcontext.gregs[slots[number]];
+    *value = saved_register(&((struct walk *)context)->registers, number);
     return 0;
 }
 

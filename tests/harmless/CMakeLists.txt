@@ -36,6 +36,16 @@ harmless_program(plugin_host plugin_host.c replay_driver)
 set_target_properties(harmless_plugin_host PROPERTIES ENABLE_EXPORTS ON BUILD_RPATH $ORIGIN)
 harmless_library(plugin plugin.c)
 
+harmless_library(linked_plugin linked_plugin.c)
+target_link_libraries(harmless_linked_plugin PRIVATE replay_driver)
+target_link_options(harmless_linked_plugin PRIVATE LINKER:-z,lazy)
+
+harmless_program(cancelling cancelling.c replay_driver)
+harmless_program(routes routes.c replay_driver)
+harmless_library(shim shim.c)
+harmless_library(front front.c)
+harmless_library(no_usage no_usage.c)
+
 harmless_library(lock_holders lock_holders.c)
 foreach(name first second)
   harmless_library(neighbour_${name} neighbour.c)

@@ -4,10 +4,12 @@ import ctypes
 import fcntl
 import multiprocessing
 import os
+import re
 import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 from harness import TEST_PROGRAMS
 from workloads import caller, driver, memory_server
@@ -95,6 +97,19 @@ def limit_files(size):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
+def leave_room(kind, room):
+    """Sets a limit that leaves so many MiB of address space, fds or threads."""
+    if kind == "fds":
+        used = len(os.listdir("/proc/self/fd"))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (used + room, used + room))
+    elif kind == "threads":
+        resource.setrlimit(resource.RLIMIT_NPROC, (room, room))
+    else:
+        status = Path("/proc/self/status").read_text()
+        used = int(re.search(r"VmSize:\s*(\d+)", status)[1]) << 10
+        resource.setrlimit(resource.RLIMIT_AS, (used + (room << 20), resource.RLIM_INFINITY))
+
+
 def break_stderr():
     reader, writer = os.pipe()
     os.dup2(writer, sys.stderr.fileno())
@@ -107,11 +122,13 @@ def hold_locks():
 
 
 HABITS = [fork, daemonise, spawn, inherited_fds, use_pool, take_all_fds, mark_close_on_exec]
-HABITS += [limit_files, break_stderr, hold_locks]
+HABITS += [limit_files, leave_room, break_stderr, hold_locks]
 COMMANDS = {
     **caller.commands(),
     **{habit.__name__: habit for habit in HABITS},
     "unshare_user": lambda: LIBC.unshare(CLONE_NEWUSER),
+    "become": os.setuid,
+    "can_read": lambda path: os.access(path, os.R_OK),
     "load_driver": lambda: bool(driver.library()),
     "allocate": lambda mebibytes: COMMANDS.update(memory_server.commands(mebibytes)),
     "exec": lambda: os.execv(sys.executable, sys.orig_argv),

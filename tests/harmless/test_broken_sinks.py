@@ -10,6 +10,7 @@ from workloads.lttng import Daemon
 from workloads.program import perform
 
 DEFAULT_REGISTER_TIMEOUT_NS = 3_000_000_000  # LTTng's own
+NO_FOLDER = "/dev/null/spool"
 
 with_spool = pytest.mark.parametrize("sink", ["spool"])
 with_lttng = pytest.mark.parametrize("sink", ["lttng"])
@@ -47,26 +48,31 @@ def survive(rig, server):
 
 
 @with_spool
-def test_a_missing_spool_folder(rig, start_host):
-    missing = rig.folder / "missing"
-    (line,) = survive(rig, start_host(CKSCOPE_SPOOL=missing))
-    assert str(missing) in line
-    assert not missing.exists()
+def test_a_missing_spool_folder_is_made(rig, start_host):
+    missing = rig.folder / "missing/as/yet/"
+    assert survive(rig, start_host(CKSCOPE_SPOOL=missing)) == []
+    assert len(harness.report(missing)["operations"]) == 8
+
+
+@with_spool
+def test_a_spool_folder_that_cannot_be_made(rig, start_host):
+    (line,) = survive(rig, start_host(CKSCOPE_SPOOL=NO_FOLDER))
+    assert f"{NO_FOLDER}: Not a directory" in line
 
 
 @with_spool
 def test_a_warning_to_a_stderr_that_nobody_reads(rig, start_host):
-    server = start_host(CKSCOPE_SPOOL=rig.folder / "missing")
+    server = start_host(CKSCOPE_SPOOL=NO_FOLDER)
     server.ask("break_stderr")
     survive(rig, server)
 
 
 @with_spool
-def test_a_missing_spool_folder_does_not_garble_what_criu_parses(rig):
+def test_a_broken_spool_does_not_garble_what_criu_parses(rig):
     server = rig.server()
     for flag in ("--get-restore-tid", "--get-state"):
         command = (rig.site.cuda_checkpoint(), flag, "--pid", server.pid)
-        assert rig.run(*command, env={"CKSCOPE_SPOOL": rig.folder / "missing"}).stderr == ""
+        assert rig.run(*command, env={"CKSCOPE_SPOOL": NO_FOLDER}).stderr == ""
 
 
 def test_a_full_disk(full_disk, rig, start_host):
@@ -74,8 +80,8 @@ def test_a_full_disk(full_disk, rig, start_host):
         assert survive(rig, start_host()) == []
         rig.abandon_recording()
     else:
-        (line,) = survive(rig, start_host(CKSCOPE_SPOOL=full_disk))
-        assert "No space left" in line
+        lines = survive(rig, start_host(CKSCOPE_SPOOL=full_disk))
+        assert lines and all("No space left" in line for line in lines)
         assert harness.report(full_disk)["lost_events"] > 0
 
 
@@ -83,7 +89,7 @@ def test_a_full_disk(full_disk, rig, start_host):
 def test_a_limit_on_file_size(rig, start_host, size):
     server = start_host()
     server.ask("limit_files", size)
-    assert len(survive(rig, server)) <= 1
+    assert all("File too large" in line for line in survive(rig, server))
 
 
 @with_spool
@@ -99,7 +105,8 @@ def test_a_frozen_daemon_holds_up_the_first_lock_only_briefly(rig, start_host):
     rig.daemon.signal(signal.SIGSTOP)
     lock_ns, _ = perform(rig.caller(traced=False), server.pid, "lock", "unlock")
     assert lock_ns < DEFAULT_REGISTER_TIMEOUT_NS
-    assert survive(rig, server) == []
+    (line,) = survive(rig, server)
+    assert "session daemon does not answer" in line
 
 
 @with_lttng

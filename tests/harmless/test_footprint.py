@@ -9,12 +9,7 @@ import harness
 from workloads.footprint import mapped_files, open_files, restore_threads, threads
 from workloads.program import ACTIONS, BOOST_MODES, perform
 
-EXPORTS = """
-    __gmon_start__ dlsym close close_range closefrom cuGetProcAddress cuGetProcAddress_v2
-    cuCheckpointProcessLock cuCheckpointProcessCheckpoint cuCheckpointProcessRestore
-    cuCheckpointProcessUnlock cuCheckpointProcessGetState cuCheckpointProcessGetRestoreThreadId
-    cuCheckpointOperationComplete
-"""
+EXPORTS = "__gmon_start__ dlsym close close_range closefrom"
 
 unsanitized = pytest.mark.skipif(harness.SANITIZED, reason="the sanitizers bring their own")
 

@@ -7,6 +7,7 @@ import os
 import pytest
 
 import harness
+from workloads import folders
 from workloads.footprint import restore_threads, threads
 from workloads.program import BOOST_MODES, perform
 from workloads.rig import check_boosted, check_cycles
@@ -60,6 +61,13 @@ def test_a_traced_cycle_completes(rig, start_host, mode):
 @pytest.mark.parametrize("sink", ["spool"])
 def test_a_boosted_cycle_completes_untraced(rig, start_host):
     cycle_while_frozen(rig, start_host, CKSCOPE_TRACE=0, **BOOST_MODES["boost"])
+
+
+@pytest.mark.parametrize("parent", [folders.SHARED_MEMORY, folders.DISK], ids=["tmpfs", "disk"])
+def test_a_cycle_through_the_store_completes(rig, start_host, parent):
+    with folders.folder_below(parent, 0) as store:
+        cycle_while_frozen(rig, start_host, CKSCOPE_STORE=store)
+    assert rig.report()["operations"][2]["store"]["state"] == "stored"
 
 
 @pytest.mark.parametrize("sink", ["spool"])

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from harness import PRELOAD, TEST_PROGRAMS
-from workloads.program import perform
-from workloads.rig import check_cycles
+from harness import PRELOAD, REPLAY, TEST_PROGRAMS
+from workloads.program import ACTIONS, perform
+from workloads.rig import check_cycles, outline
 
 
 def test_errno_and_dlerror_are_unchanged(rig):
@@ -19,9 +19,42 @@ def test_errno_and_dlerror_are_unchanged(rig):
     assert len(rig.report()["operations"]) == 6
 
 
-def test_a_linked_function_that_the_driver_lacks_answers_not_supported(rig):
-    caller = rig.caller("linked", LD_LIBRARY_PATH=TEST_PROGRAMS / "old-driver")
-    assert caller.ask("lock", caller.pid)["result"] == 801
+@pytest.mark.parametrize("sink", ["spool"])
+def test_an_old_driver_still_lacks_the_checkpoint_functions(rig):
+    old = {"LD_LIBRARY_PATH": TEST_PROGRAMS / "old-driver"}
+    assert rig.run(TEST_PROGRAMS / "routes", env=old).stdout.count("lock 0, later 0") == 9
+    script = f"import ctypes; ctypes.CDLL('{TEST_PROGRAMS}/liblinked_plugin.so')"
+    refusal = rig.run(sys.executable, "-c", script, env=old, status=1).stderr
+    assert "undefined symbol: cuCheckpointProcess" in refusal
+
+
+@pytest.mark.parametrize("sink", ["spool"])
+@pytest.mark.parametrize("mode", ["RTLD_NOW", "RTLD_LAZY"])
+def test_a_module_that_links_the_driver_is_traced(rig, mode):
+    script = f"""
+import ctypes, os
+libc = ctypes.CDLL(None)
+libc.dlopen.restype = ctypes.c_void_p
+handle = libc.dlopen(b"{TEST_PROGRAMS}/liblinked_plugin.so", os.{mode})  # ctypes adds RTLD_NOW
+plugin = ctypes.CDLL(None, handle=handle)
+plugin.cuInit(0)
+exit(plugin.lock_and_unlock({rig.server(traced=False).pid}))
+"""
+    rig.run(sys.executable, "-c", script)
+    functions = [each["caller"]["function"] for each in rig.report()["operations"]]
+    assert functions == ["cuCheckpointProcessLock", "cuCheckpointProcessUnlock"]
+
+
+@pytest.mark.parametrize("name", ["libcuda.so.580.178.04-replay", "renamed.so"])
+def test_the_driver_behind_a_layer_named_libcuda_is_traced(rig, name):
+    (rig.folder / "libcuda.so.1").symlink_to(TEST_PROGRAMS / "libfront.so")
+    (rig.folder / name).symlink_to(REPLAY / "libcuda.so.1")
+    layered = {"LD_LIBRARY_PATH": rig.folder, "TRUE_DRIVER": rig.folder / name}
+    server = rig.caller(**layered)
+    perform(server, server.pid)
+    operations = rig.report()["operations"]
+    assert outline(operations) == [(action, server.pid, "ok") for action in ACTIONS]
+    assert all(each["phases"] and each["caller"]["function"] for each in operations[1:3])
 
 
 def test_destructors_run_on_throw_and_at_a_threads_end(rig):

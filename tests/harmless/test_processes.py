@@ -24,12 +24,15 @@ def traced_callers(rig):
     return [operation["caller"]["pid"] for operation in rig.report()["operations"]]
 
 
-def test_a_forked_child_is_never_taken_for_its_parent(rig, host, target):
+def test_a_forked_child_is_never_taken_for_its_parent(rig, start_host, target):
+    host = start_host()
+    perform(host, target.pid, "lock", "unlock")
     child = host.ask("fork", target.pid)
     assert child["status"] == 0
     perform(host, target.pid, "lock", "unlock")
     in_child = [] if rig.daemon else [child["pid"]] * 2  # LTTng's threads stay in the parent
     assert traced_callers(rig) == [host.pid] * 2 + in_child + [host.pid] * 2
+    assert host.log.read_text().count("forked after LTTng had started") == (1 if rig.daemon else 0)
 
 
 def test_tracing_goes_on_after_exec(rig, host, target):
@@ -51,9 +54,13 @@ def test_a_server_that_daemonises_after_loading_the_driver_is_traced(rig, start_
     check_cycles(rig.report()["operations"], pid)
 
 
-def test_daemonising_with_the_sink_up(host, target):
-    assert host.ask("daemonise") != host.pid
+def test_daemonising_with_the_sink_up(rig, start_host, target):
+    host = start_host(CKSCOPE_SPOOL_FALLBACK=rig.trace / "spool")
     perform(host, target.pid, "lock", "unlock")
+    daemon = host.ask("daemonise")
+    perform(host, target.pid, "lock", "unlock")
+    assert host.finish() == 0
+    assert traced_callers(rig) == [host.pid] * 2 + [daemon] * 2
 
 
 def test_subprocess_loses_no_child(host):

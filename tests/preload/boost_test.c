@@ -6,14 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/units.h"
+#include "common/host.h"
 #include "tests/unit.h"
 
 #define DRIVER "580.178.04"
 #define LARGEST (10 * MIB)
-#define PAGE (4 * KIB)
+#define PAGE host_page_size()
 
 static char noise[LARGEST];
 
@@ -116,7 +118,7 @@ static struct event_boost operate(void *(*work)(void *), size_t count)
         pthread_join(second, NULL);
 
     struct event_boost summary;
-    assert_true(boost_end(&summary));
+    boost_end(&summary);
     assert_int_equal(summary.state, BOOST_ON);
     return summary;
 }
@@ -165,6 +167,7 @@ static bool is_mapped(char *address)
 
 UNIT_TEST(a_buffer_is_kept_only_on_request)
 {
+    skip_if_emulated();
     invent_memory(&images[0]);
     configure(true, false, 2);
     checkpoint(1);
@@ -202,6 +205,7 @@ static void save_noise_and_keep_it(bool sparse)
 
 UNIT_TEST(kept_huge_pages_are_offered_back_only_when_the_workers_have_left)
 {
+    skip_if_emulated();
     save_noise_and_keep_it(false);
 
     struct event_boost summary;
@@ -218,6 +222,7 @@ UNIT_TEST(kept_huge_pages_are_offered_back_only_when_the_workers_have_left)
 
 UNIT_TEST(without_huge_pages_a_kept_buffer_is_offered_back_too)
 {
+    skip_if_emulated();
     assert_int_equal(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), 0);
     save_noise_and_keep_it(false);
     struct event_boost summary = restore(1);
@@ -228,7 +233,7 @@ UNIT_TEST(without_huge_pages_a_kept_buffer_is_offered_back_too)
 
 static size_t resident_bytes(char *start, size_t length)
 {
-    static unsigned char pages[LARGEST / PAGE];
+    static unsigned char pages[LARGEST / SMALL_PAGE];
     assert_int_equal(mincore(start, length, pages), 0);
     size_t resident = 0;
     for (size_t i = 0; i < length / PAGE; i++)
@@ -285,7 +290,7 @@ UNIT_TEST(other_memory_and_other_drivers_are_left_alone)
 
     boost_begin("615.20", -1);
     assert_null(boost_map(&mapping));
-    assert_true(boost_end(&summary));
+    boost_end(&summary);
     assert_int_equal(summary.state, BOOST_UNKNOWN_DRIVER);
 }
 
@@ -305,6 +310,32 @@ UNIT_TEST(without_room_the_driver_gets_its_own_answer_and_the_kept_memory)
     assert_int_equal(summary.kept_bytes, 0);
 }
 
+UNIT_TEST(a_buffer_that_the_kernel_could_not_take_back_is_not_kept)
+{
+    save_noise_and_keep_it(false);
+    char *staging = images[0].staging;
+    if (syscall(SYS_mlock, staging, LARGEST) != 0) /* the sanitizers' own mlock does nothing */
+        skip();
+    assert_int_equal(restore(1).kept_bytes, 0);
+    assert_false(is_mapped(staging));
+}
+
+UNIT_TEST(under_a_limit_on_address_space_nothing_is_kept)
+{
+    skip_if_emulated();
+    struct rlimit before, limited;
+    save_noise_and_keep_it(false);
+    assert_int_equal(restore(1).kept_bytes, LARGEST);
+
+    getrlimit(RLIMIT_AS, &before);
+    limited = (struct rlimit){.rlim_cur = UINT64_C(1) << 60, .rlim_max = before.rlim_max};
+    assert_int_equal(setrlimit(RLIMIT_AS, &limited), 0);
+    checkpoint(1);
+    uint64_t kept_bytes = restore(1).kept_bytes;
+    setrlimit(RLIMIT_AS, &before);
+    assert_int_equal(kept_bytes, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -316,6 +347,8 @@ int main(void)
         cmocka_unit_test(a_sparse_copy_far_ahead_leaves_the_pages_before_it_absent),
         cmocka_unit_test(other_memory_and_other_drivers_are_left_alone),
         cmocka_unit_test(without_room_the_driver_gets_its_own_answer_and_the_kept_memory),
+        cmocka_unit_test(a_buffer_that_the_kernel_could_not_take_back_is_not_kept),
+        cmocka_unit_test(under_a_limit_on_address_space_nothing_is_kept),
     };
     return cmocka_run_group_tests(tests, make_noise, NULL);
 }

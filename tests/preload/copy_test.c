@@ -22,7 +22,7 @@ static int fill_source(void **state)
     return 0;
 }
 
-static void check_copy(stream_function *copy, uint64_t *seed, size_t size)
+static void check_copy(copy_function *copy, uint64_t *seed, size_t size)
 {
     size_t into = random_below(seed, MARGIN / 2), from = random_below(seed, MARGIN / 2);
     memset(result, 0x5a, size + MARGIN);
@@ -32,14 +32,14 @@ static void check_copy(stream_function *copy, uint64_t *seed, size_t size)
     assert_int_equal(memcmp(result, expected, size + MARGIN), 0);
 }
 
-static void check_all_streams(uint64_t *seed, size_t size)
+static void check_all_copies(uint64_t *seed, size_t size)
 {
-    const struct stream *streams[STREAMS_MAX];
-    size_t count = stream_list(streams);
-    assert_string_equal(streams[count - 1]->name, "memcpy");
+    const struct vector_copy *copies[VECTOR_COPIES_MAX];
+    size_t count = vector_copy_list(copies);
+    assert_string_equal(copies[count - 1]->name, "memcpy");
     for (size_t i = 0; i < count; i++) {
-        check_copy(streams[i]->copy, seed, size);
-        check_copy(streams[i]->copy_and_evict, seed, size);
+        check_copy(copies[i]->copy, seed, size);
+        check_copy(copies[i]->copy_and_evict, seed, size);
     }
 }
 
@@ -47,10 +47,10 @@ UNIT_TEST(short_copies_of_every_length)
 {
     uint64_t seed = 2;
     for (size_t size = 0; size < 400; size++)
-        check_all_streams(&seed, size);
+        check_all_copies(&seed, size);
 }
 
-static bool no_chore(unsigned worker)
+static bool no_idle_task(unsigned worker)
 {
     (void)worker;
     return false;
@@ -60,9 +60,9 @@ UNIT_TEST(long_copies_with_any_number_of_workers)
 {
     uint64_t seed = 3;
     for (unsigned workers = 0; workers < 8; workers++) {
-        assert_int_equal(pool_resize(workers, no_chore, NULL), workers);
+        assert_int_equal(pool_resize(workers, no_idle_task, NULL), workers);
         for (int round = 0; round < 6; round++)
-            check_all_streams(&seed, random_below(&seed, ROOM - MARGIN));
+            check_all_copies(&seed, random_below(&seed, ROOM - MARGIN));
     }
     pool_stop();
 }
@@ -70,7 +70,7 @@ UNIT_TEST(long_copies_with_any_number_of_workers)
 UNIT_TEST(one_byte_anywhere_keeps_a_chunk_from_being_zero)
 {
     uint64_t seed = 4;
-    pool_resize(3, no_chore, NULL);
+    pool_resize(3, no_idle_task, NULL);
     memset(result, 0, ROOM);
     for (int round = 0; round < 200; round++) {
         size_t size = 1 + random_below(&seed, ROOM - 1);

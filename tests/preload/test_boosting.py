@@ -35,6 +35,9 @@ def test_every_byte_survives(rig, mode, driver):
         boost = boost_of_a_cycle(rig, server)
     assert (boost["state"], boost["threads"]) == ("on", 3)
     assert boost["reused"] == (mode == "keep_sparse" and driver != "fixed")
+    assert ("keeps no buffer" in server.log.read_text()) == (
+        mode == "keep_sparse" and driver == "fixed"
+    )
     assert (boost["zero_bytes"] > 0) == (mode == "keep_sparse")
     check_cycles(rig.report()["operations"], server.pid, cycles=3)
 
@@ -42,7 +45,8 @@ def test_every_byte_survives(rig, mode, driver):
 @pytest.mark.parametrize("place", ["checkpoint", "copy-out", "restore", "copy-in"])
 def test_a_failed_operation_can_be_tried_again(rig, place):
     failing = {"CKSCOPE_REPLAY_FAIL": place, "CKSCOPE_REPLAY_FAIL_TIMES": 1}
-    server, caller = rig.server(24, **BOOST_MODES["keep_sparse"], **failing), rig.caller()
+    server = rig.server(24, **BOOST_MODES["keep_sparse"], CKSCOPE_REPLAY_RUIN=0, **failing)
+    caller = rig.caller()
     failed = 1 if place in ("checkpoint", "copy-out") else 2
     perform(caller, server.pid, *ACTIONS[:failed])
     assert caller.ask(ACTIONS[failed], server.pid)["result"] != 0
@@ -73,3 +77,11 @@ def test_a_bad_setting_is_ignored_with_one_line_at_the_first_action(rig, variabl
     assert boost_of_a_cycle(rig, server)["state"] == "on"
     (line,) = server.log.read_text().splitlines()
     assert f"{variable}=many is ignored" in line
+
+
+def test_the_drivers_stdio_and_our_own_last_work_have_names(rig):
+    server = rig.server(CKSCOPE_BOOST=1, CKSCOPE_REPLAY_READ_MAPS=1)
+    perform(rig.caller(traced=False), server.pid)
+    first, *_, last = rig.report()["operations"][2]["phases"]
+    assert {call["name"]: call["count"] for call in first["calls"]}["read_maps"] == 1
+    assert {call["name"]: call["count"] for call in last["calls"]}["boost_end"] == 1

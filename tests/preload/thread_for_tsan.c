@@ -11,7 +11,7 @@ static void *run(void *context)
     return NULL;
 }
 
-bool thread_start(struct thread *thread, void (*routine)(unsigned), unsigned argument,
+bool thread_start(struct thread *thread, void (*routine)(void *), void *argument,
                   const cpu_set_t *cpus)
 {
     (void)cpus;

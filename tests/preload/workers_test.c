@@ -18,7 +18,7 @@
 
 static unsigned fair_size(int cpus, unsigned on_cpus, int64_t quota_milli, unsigned on_quota)
 {
-    return crew_fair_size(&(struct crew_limits){cpus, on_cpus, quota_milli, on_quota});
+    return workers_fair_threads(&(struct workers_limits){cpus, on_cpus, quota_milli, on_quota});
 }
 
 UNIT_TEST(the_size_follows_cpus_quota_and_ranks)
@@ -103,18 +103,19 @@ static size_t threads_with(const char *line)
 
 UNIT_TEST(workers_have_a_name_block_signals_and_are_gone_afterwards)
 {
-    crew_begin(4, -1, check_in);
-    crew_muster();
+    skip_if_emulated();
+    workers_begin(4, -1, check_in);
+    workers_adjust();
     while (workers_seen != 7)
         sched_yield();
     assert_int_equal(threads_with("Name:\t" THREAD_NAME "\n"), 3);
     assert_int_equal(threads_with("SigBlk:\tfffffffffffbfeff"), 3);
 
-    assert_int_equal(crew_end().threads, 4);
+    assert_int_equal(workers_end().threads, 4);
     assert_int_equal(threads_with("Name:"), 1);
 }
 
-static bool no_chore(unsigned worker)
+static bool no_idle_task(unsigned worker)
 {
     (void)worker;
     return false;
@@ -122,7 +123,8 @@ static bool no_chore(unsigned worker)
 
 UNIT_TEST(idle_workers_leave_and_come_back_when_needed)
 {
-    assert_int_equal(pool_resize(2, no_chore, NULL), 2);
+    skip_if_emulated();
+    assert_int_equal(pool_resize(2, no_idle_task, NULL), 2);
     while (threads_with("Name:") > 1)
         sched_yield();
 
@@ -172,10 +174,10 @@ UNIT_TEST(where_no_thread_can_be_had_the_caller_works_alone)
         if ((getuid() == 0 && setuid(nobody) != 0) || setrlimit(RLIMIT_NPROC, &(struct rlimit){0}))
             _exit(2);
         size_t sum = 0;
-        crew_begin(4, -1, check_in);
-        crew_muster();
+        workers_begin(4, -1, check_in);
+        workers_adjust();
         pool_run(count_slice, &sum, 10);
-        _exit(sum == 55 && crew_end().threads == 1 ? 0 : 1);
+        _exit(sum == 55 && workers_end().threads == 1 ? 0 : 1);
     }
     int status;
     waitpid(pid, &status, 0);

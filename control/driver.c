@@ -3,11 +3,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "common/driver_version.h"
-#include "probe/program.h"
-
-#define SONAME "libcuda.so.1"
-
 struct driver driver;
 
 bool driver_check(enum cuda_result result, const char *what, GError **error)
@@ -30,14 +25,15 @@ static bool no_library(const char *reason, GError **error)
 {
     if (!g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
         return no_gpu("no NVIDIA driver is loaded", error);
-    return fail(error,
-                "there is an NVIDIA device but no driver library (%s); put the driver's " SONAME
-                " on the library path",
-                reason);
+    return fail(
+        error,
+        "there is an NVIDIA device but no driver library (%s); put the driver's " DRIVER_SONAME
+        " on the library path",
+        reason);
 }
 
-/* A target needs no checkpoint function, and an older driver has none. */
-static bool resolve_functions(void *library, GError **error)
+/* Returns the first function that it lacks, or NULL. The checkpoint API has a check of its own. */
+static const char *resolve_functions(void *library)
 {
     const struct {
         const char *symbol;
@@ -47,14 +43,14 @@ static bool resolve_functions(void *library, GError **error)
 #include "control/driver_api.def"
 #undef FUNCTION
     };
+    const char *missing = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         void *address = dlsym(library, functions[i].symbol);
-        if (!address && !g_str_has_prefix(functions[i].symbol, "cuCheckpoint"))
-            return fail(error, SONAME " lacks %s; checkpoints need driver 570 or later",
-                        functions[i].symbol);
+        if (!address && !missing && !g_str_has_prefix(functions[i].symbol, "cuCheckpoint"))
+            missing = functions[i].symbol;
         memcpy(functions[i].slot, &address, sizeof address);
     }
-    return true;
+    return missing;
 }
 
 static void read_version(void)
@@ -65,17 +61,30 @@ static void read_version(void)
     driver.is_stand_in = g_str_has_suffix(driver.version, REPLAY_SUFFIX);
 }
 
-bool driver_open(bool stand_in, GError **error)
+/* A caller only starts the driver, so it does with a sharing layer that passes on little else. */
+static bool load(const char *stand_in, bool for_gpu_work, GError **error)
 {
-    g_autofree char *path = stand_in ? program_neighbour("replay/" SONAME) : g_strdup(SONAME);
-    void *library = dlopen(path, RTLD_LAZY);
+    void *library = dlopen(stand_in ? stand_in : DRIVER_SONAME, RTLD_LAZY);
     if (!library)
         return stand_in ? fail(error, "cannot load the stand-in driver: %s", dlerror())
                         : no_library(dlerror(), error);
-    if (!resolve_functions(library, error))
-        return false;
+    const char *missing = resolve_functions(library);
+    if (missing && (for_gpu_work || !driver.cuInit || !driver.cuDriverGetVersion))
+        return fail(error, DRIVER_SONAME " lacks %s; checkpoints need driver 570 or later",
+                    missing);
     read_version();
+    return true;
+}
 
+bool driver_load(const char *stand_in, GError **error)
+{
+    return load(stand_in, false, error);
+}
+
+bool driver_open(const char *stand_in, GError **error)
+{
+    if (!load(stand_in, true, error))
+        return false;
     enum cuda_result result = driver.cuInit(0);
     if (result == CUDA_RESULT_STUB_LIBRARY)
         return no_library("the one found is the CUDA Toolkit's stub", error);
@@ -91,10 +100,10 @@ bool driver_has_checkpoint_api(GError **error)
     driver.cuDriverGetVersion(&cuda);
     if (cuda >= FIRST_CUDA_WITH_CHECKPOINT_API && driver.cuCheckpointProcessLock &&
         driver.cuCheckpointProcessCheckpoint && driver.cuCheckpointProcessRestore &&
-        driver.cuCheckpointProcessUnlock)
+        driver.cuCheckpointProcessUnlock && driver.cuCheckpointProcessGetState)
         return true;
     return fail(error, "driver %s is too old for the checkpoint API; install 570 or later",
-                *driver.version ? driver.version : SONAME);
+                *driver.version ? driver.version : DRIVER_SONAME);
 }
 
 bool driver_use_device(int ordinal, GError **error)

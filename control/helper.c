@@ -1,0 +1,199 @@
+#include "control/helper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "control/driver.h"
+
+#define SOCKET_FD 3 /* in the helper */
+
+struct helper {
+    int socket;
+    bool has_died;
+    GPtrArray *replies; /* struct reply *, by id */
+};
+
+struct request_message {
+    unsigned id;
+    struct request request;
+};
+
+struct reply_message {
+    unsigned id;
+    struct reply reply;
+};
+
+static struct driver_facts facts;
+static char *nvml_library;
+
+static enum cuda_result act(const struct request *request)
+{
+    switch (request->action) {
+    case ACTION_LOCK:
+        return driver.cuCheckpointProcessLock(
+            request->pid, &(struct cuda_lock_args){.timeout_ms = request->lock_timeout_ms});
+    case ACTION_CHECKPOINT:
+        return driver.cuCheckpointProcessCheckpoint(request->pid, NULL);
+    case ACTION_RESTORE:
+        return driver.cuCheckpointProcessRestore(
+            request->pid, &(struct cuda_restore_args){
+                              .gpu_pairs = request->pair_count ? (void *)request->pairs : NULL,
+                              .gpu_pair_count = request->pair_count,
+                          });
+    default:
+        return driver.cuCheckpointProcessUnlock(request->pid, NULL);
+    }
+}
+
+static enum cuda_result carry_out(const struct request *request, struct reply *reply)
+{
+    switch (request->kind) {
+    case REQUEST_DRIVER:
+        reply->driver = facts;
+        return CUDA_RESULT_SUCCESS;
+    case REQUEST_GPUS:
+        gpus_read(nvml_library, &reply->gpus);
+        return CUDA_RESULT_SUCCESS;
+    case REQUEST_INIT:
+        return facts.loaded ? driver.cuInit(0) : CUDA_RESULT_NOT_SUPPORTED;
+    case REQUEST_STATE:
+        return facts.has_checkpoint_api
+                   ? driver.cuCheckpointProcessGetState(request->pid, &reply->state)
+                   : CUDA_RESULT_NOT_SUPPORTED;
+    default:
+        return facts.has_checkpoint_api ? act(request) : CUDA_RESULT_NOT_SUPPORTED;
+    }
+}
+
+static void answer(void *data, void *unused G_GNUC_UNUSED)
+{
+    g_autofree struct request_message *in = data;
+    struct reply_message out = {.id = in->id, .reply.arrived = true};
+    out.reply.result = carry_out(&in->request, &out.reply);
+    bool is_heard = TEMP_FAILURE_RETRY(send(SOCKET_FD, &out, sizeof out, 0)) > 0;
+
+    /* A lock that comes after the command gave up would stall the server for good. */
+    if (!is_heard && in->request.kind == REQUEST_ACTION && in->request.action == ACTION_LOCK &&
+        out.reply.result == CUDA_RESULT_SUCCESS)
+        driver.cuCheckpointProcessUnlock(in->request.pid, NULL);
+}
+
+static void load_driver(const char *stand_in)
+{
+    g_autofree char *library = stand_in ? g_build_filename(stand_in, DRIVER_SONAME, NULL) : NULL;
+    nvml_library = stand_in ? g_build_filename(stand_in, "nvml.so", NULL) : NULL;
+
+    g_autoptr(GError) error = NULL;
+    facts.loaded = driver_load(library, &error);
+    facts.has_checkpoint_api = facts.loaded && driver_has_checkpoint_api(&error);
+    if (facts.loaded)
+        driver.cuDriverGetVersion(&facts.cuda_version);
+    g_strlcpy(facts.version, driver.version, sizeof facts.version);
+    g_strlcpy(facts.problem, error ? error->message : "", sizeof facts.problem);
+}
+
+/*
+ * The helper may outlive the command. So it leaves the terminal's session, which Ctrl-C reaches,
+ * and closes the command's output, whose reader would wait for it.
+ */
+static void detach(int socket)
+{
+    setsid();
+    prctl(PR_SET_NAME, HELPER_NAME);
+    signal(SIGPIPE, SIG_IGN);
+    dup2(socket, SOCKET_FD);
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    closefrom(SOCKET_FD + 1);
+}
+
+static _Noreturn void serve(const char *stand_in)
+{
+    load_driver(stand_in);
+    GThreadPool *threads = g_thread_pool_new(answer, NULL, -1, FALSE, NULL);
+    struct request_message message;
+    while (TEMP_FAILURE_RETRY(recv(SOCKET_FD, &message, sizeof message, 0)) > 0)
+        g_thread_pool_push(threads, g_memdup2(&message, sizeof message), NULL);
+    g_thread_pool_free(threads, FALSE, TRUE);
+    _exit(0);
+}
+
+struct helper *helper_start(const char *stand_in, GError **error)
+{
+    int ends[2];
+    pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (child < 0) {
+        (void)fail(error, "cannot start a process to call the driver: %s", g_strerror(errno));
+        return NULL;
+    }
+    if (child == 0) {
+        detach(ends[1]);
+        serve(stand_in);
+    }
+    close(ends[1]);
+
+    struct helper *helper = g_new0(struct helper, 1);
+    helper->socket = ends[0];
+    helper->replies = g_ptr_array_new_with_free_func(g_free);
+    return helper;
+}
+
+void helper_stop(struct helper *helper)
+{
+    close(helper->socket);
+    g_ptr_array_unref(helper->replies);
+    g_free(helper);
+}
+
+const struct reply *helper_send(struct helper *helper, const struct request *request)
+{
+    struct request_message message = {helper->replies->len, *request};
+    struct reply *reply = g_new0(struct reply, 1);
+    g_ptr_array_add(helper->replies, reply);
+    if (TEMP_FAILURE_RETRY(send(helper->socket, &message, sizeof message, MSG_NOSIGNAL)) < 0)
+        helper->has_died = true;
+    return reply;
+}
+
+static void receive(struct helper *helper)
+{
+    struct reply_message message;
+    if (TEMP_FAILURE_RETRY(recv(helper->socket, &message, sizeof message, 0)) == sizeof message)
+        *(struct reply *)helper->replies->pdata[message.id] = message.reply;
+    else
+        helper->has_died = true;
+}
+
+bool helper_wait(struct helper *helper, const struct reply *reply, int64_t timeout_ns)
+{
+    int64_t deadline = monotonic_ns() + timeout_ns;
+    struct pollfd readable = {.fd = helper->socket, .events = POLLIN};
+    while (!reply->arrived && !helper->has_died) {
+        int64_t left_ms = MAX(deadline - monotonic_ns(), 0) / NS_PER_MS;
+        int ready = poll(&readable, 1, MIN(left_ms, G_MAXINT));
+        if (ready == 0)
+            break;
+        if (ready > 0)
+            receive(helper);
+    }
+    return reply->arrived;
+}
+
+const struct reply *helper_ask(struct helper *helper, const struct request *request,
+                               int64_t timeout_ns)
+{
+    const struct reply *reply = helper_send(helper, request);
+    return helper_wait(helper, reply, timeout_ns) ? reply : NULL;
+}
+
+bool helper_has_died(const struct helper *helper)
+{
+    return helper->has_died;
+}

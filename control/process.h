@@ -1,0 +1,73 @@
+/* What /proc says of another process. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/error.h"
+
+/* The contents of /proc/PID/NAME, or NULL. `size` may be NULL. */
+char *process_read(pid_t pid, const char *name, gsize *size);
+
+struct process_stat {
+    pid_t pid;
+    pid_t parent;
+    char state;           /* as ps shows it */
+    uint64_t start_ticks; /* tells it from a later process with the same pid */
+    char name[64];
+};
+
+bool process_stat(pid_t pid, struct process_stat *stat);
+
+/* Neither gone nor a zombie. */
+bool process_is_alive(pid_t pid);
+
+/* Whether its cgroup is frozen, as by `docker pause`. */
+bool process_is_frozen(pid_t pid);
+
+/* struct process_stat: the root and all below it, parents first. Empty if there is no such root. */
+GArray *process_tree(pid_t root);
+
+/* The last number in a line of its status ("NSpid:", "Uid:", "RssAnon:"), or -1. */
+int64_t process_status_number(pid_t pid, const char *key);
+
+/* The inode of its namespace of that kind ("pid", "mnt"), or 0. */
+uint64_t process_namespace(pid_t pid, const char *kind);
+
+char **process_environment(pid_t pid);
+
+/* A path that leads to what the process means by `path`, in whatever container it is. */
+char *process_path(pid_t pid, const char *path);
+
+struct mapping {
+    uint64_t start, end;
+    char permissions[5]; /* "rw-p" */
+    char *path;          /* "" if anonymous; a file that is gone ends in " (deleted)" */
+};
+
+/* struct mapping, or NULL if they cannot be read. */
+GArray *process_mappings(pid_t pid);
+
+/* The path of the first mapped file whose name starts so, or NULL. */
+const char *mappings_find(const GArray *mappings, const char *name);
+
+struct open_file {
+    int fd;
+    char *path;
+};
+
+/* struct open_file */
+GArray *process_open_files(pid_t pid);
+
+/* The thread that libcuda starts in cuInit, and that does the work of a checkpoint. */
+enum driver_thread {
+    DRIVER_THREAD_NONE,
+    DRIVER_THREAD_IDLE,
+    DRIVER_THREAD_BUSY,
+    DRIVER_THREAD_STOPPED,
+};
+
+enum driver_thread process_driver_thread(pid_t pid);
+
+/* Its id, or 0. */
+pid_t process_driver_thread_id(pid_t pid);

@@ -1,0 +1,12 @@
+/* What one process adds to a spool from now on. */
+#pragma once
+
+#include <sys/types.h>
+
+/* `pid` is as the process sees it. The folder stays within reach if the process ends. */
+struct spool_tail *spool_tail_start(const char *spool, pid_t pid);
+
+/* Writes it into `folder` as spool files of its own, unless the spool is in there already. */
+void spool_tail_copy(struct spool_tail *tail, const char *folder);
+
+void spool_tail_free(struct spool_tail *tail);

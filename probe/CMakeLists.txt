@@ -2,12 +2,16 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 add_subdirectory(replay)
 
-add_library(ckscope_probe STATIC plan.c program.c)
+add_library(ckscope_probe STATIC datagrams.c plan.c program.c progress.c rank.c)
 target_link_libraries(ckscope_probe PUBLIC ckscope_driver)
 
-add_executable(probe-caller caller.c capacity.c cycle.c journal.c link.c progress.c rank.c)
-target_link_libraries(probe-caller PRIVATE ckscope_probe ckscope_sink PkgConfig::JANSSON)
+add_executable(probe-caller caller.c capacity.c cold_start.c cycle.c journal.c link.c)
+target_link_libraries(probe-caller PRIVATE ckscope_control ckscope_probe ckscope_sink)
 ckscope_private_target(probe-caller)
+
+add_executable(probe-server server.c)
+target_link_libraries(probe-server PRIVATE ckscope_probe)
+ckscope_private_target(probe-server)
 
 add_library(probe_workload OBJECT target.c workload.c)
 target_link_libraries(probe_workload PUBLIC ckscope_probe)

@@ -1,6 +1,7 @@
 /* probe-caller: measures the link, then starts targets and takes them through their cycles. */
 #include "control/driver.h"
 #include "probe/capacity.h"
+#include "probe/cold_start.h"
 #include "probe/cycle.h"
 #include "probe/journal.h"
 #include "probe/program.h"
@@ -8,6 +9,7 @@
 static struct plan_options wanted;
 static gboolean json;
 static gboolean check_only;
+static char *ckscope, *snapshot; /* of a cold start */
 
 /* A bare name is one of the caller's neighbours. */
 static char *find_target(GError **error)
@@ -34,7 +36,7 @@ static bool run_shape(const struct plan *plan, const struct shape *shape, const 
     for (uint32_t i = 0; passed && i < started; i++)
         passed = rank_await_ready(&ranks[i], error);
     for (uint32_t repeat = 0; passed && repeat < plan->repeat; repeat++)
-        passed = cycle_run(ranks, started, shape, repeat, error);
+        passed = cycle_run(ranks, started, shape, repeat, repeat + 1 == plan->repeat, error);
     while (started)
         rank_stop(&ranks[--started]);
     return passed;
@@ -53,6 +55,18 @@ static bool run_sweep(const struct plan *plan, const struct link_rates *link, co
     return passed;
 }
 
+static bool run_cold_start(const struct plan *plan, const struct link_rates *link,
+                           const char *program, GError **error)
+{
+    ranks_end_with_caller();
+    journal_open(plan, json);
+    journal_link(link);
+    journal_close();
+    struct plan_options options = wanted;
+    options.target = (char *)program;
+    return cold_start_run(plan, &options, ckscope, snapshot, error);
+}
+
 /* One context serves both, since each takes a while to make. It is gone before a target starts. */
 static bool survey(const struct plan *plan, struct link_rates *link, GError **error)
 {
@@ -69,8 +83,10 @@ static bool run(GError **error)
     g_autofree char *program = NULL;
     struct link_rates link;
     return plan_parse(&wanted, wanted.replay, &plan, error) && (program = find_target(error)) &&
-           driver_open(wanted.replay, error) && driver_has_checkpoint_api(error) &&
-           survey(&plan, &link, error) && (check_only || run_sweep(&plan, &link, program, error));
+           program_open_driver(wanted.replay, error) && driver_has_checkpoint_api(error) &&
+           survey(&plan, &link, error) &&
+           (check_only ||
+            (ckscope && snapshot ? run_cold_start : run_sweep)(&plan, &link, program, error));
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)
@@ -81,6 +97,9 @@ int main(int argc G_GNUC_UNUSED, char **argv)
          "Print the link's rates and each operation's time, as lines of JSON", NULL},
         {"check", 0, 0, G_OPTION_ARG_NONE, &check_only,
          "Only check the options, the driver and the free memory", NULL},
+        {"snapshot", 0, 0, G_OPTION_ARG_FILENAME, &snapshot,
+         "Make a cold start through this new folder, in the place of cycles", "DIR"},
+        {"ckscope", 0, 0, G_OPTION_ARG_FILENAME, &ckscope, "The ckscope that does that", "FILE"},
         G_OPTION_ENTRY_NULL,
     };
     return program_main(argv,

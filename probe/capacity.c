@@ -1,6 +1,10 @@
 #include "probe/capacity.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 #include "common/host.h"
+#include "common/setting.h"
 #include "common/units.h"
 #include "control/driver.h"
 
@@ -56,10 +60,18 @@ static bool fits_device(const struct shape *shape, uint32_t ranks, int device, G
     return asked && fits(shape, ranks_here, 1, free_bytes, where, error);
 }
 
+static bool stores_on_disk(void)
+{
+    char folder[PATH_MAX];
+    struct statfs system;
+    return setting_folder("CKSCOPE_STORE", folder, sizeof folder) && statfs(folder, &system) == 0 &&
+           system.f_type != TMPFS_MAGIC;
+}
+
 static bool fits_host(const struct shape *shape, uint32_t ranks, GError **error)
 {
     /* Beside the staging buffer, the stand-in's device is host memory too. */
-    int copies = driver.is_stand_in ? 2 : 1;
+    int copies = driver.is_stand_in + !stores_on_disk();
     struct cgroup_memory cgroup = cgroup_memory(0);
     int64_t cgroup_free = cgroup.limit < 0 ? -1 : MAX(cgroup.limit - MAX(cgroup.used, 0), 0);
     return fits(shape, ranks, copies, cgroup_free, "host memory under the cgroup's limit", error) &&

@@ -1,7 +1,9 @@
 #include "probe/cycle.h"
 
 #include "common/clock.h"
+#include "common/setting.h"
 #include "control/driver.h"
+#include "control/store_files.h"
 #include "probe/journal.h"
 
 /* One rank's part in a cycle. */
@@ -62,8 +64,25 @@ static bool increment(struct rank *rank, uint32_t times, GError **error)
     return true;
 }
 
+/* Nobody needs the store's files after the cycle, unless the next one rewrites them. */
+static bool go_round(struct part *parts, uint32_t count, bool is_last, GError **error)
+{
+    g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    bool removes =
+        g_getenv("CKSCOPE_STORE") && (is_last || !setting_is_on("CKSCOPE_STORE_REUSE", false));
+    bool succeeded = true;
+    for (enum action action = ACTION_LOCK; succeeded && action <= ACTION_UNLOCK; action++) {
+        succeeded = operate_at_once(parts, count, action, error);
+        for (uint32_t i = 0; removes && action == ACTION_CHECKPOINT && i < count; i++)
+            g_ptr_array_add(stored, store_files_of(parts[i].run.target_pid));
+    }
+    for (guint i = 0; i < stored->len; i++)
+        store_files_remove(stored->pdata[i], false);
+    return succeeded;
+}
+
 bool cycle_run(struct rank *ranks, uint32_t count, const struct shape *shape, uint32_t repeat,
-               GError **error)
+               bool is_last, GError **error)
 {
     struct part parts[MAX_RANKS] = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -81,9 +100,8 @@ bool cycle_run(struct rank *ranks, uint32_t count, const struct shape *shape, ui
             return false;
     }
 
-    for (enum action action = ACTION_LOCK; action <= ACTION_UNLOCK; action++)
-        if (!operate_at_once(parts, count, action, error))
-            return false;
+    if (!go_round(parts, count, is_last, error))
+        return false;
 
     for (uint32_t i = 0; i < count; i++) {
         if (!rank_increment(&ranks[i], error) || !rank_verify(&ranks[i], error)) {

@@ -7,4 +7,4 @@
  * and checks that each counter goes on where it stopped and that every byte is intact.
  */
 bool cycle_run(struct rank *ranks, uint32_t count, const struct shape *shape, uint32_t repeat,
-               GError **error);
+               bool is_last, GError **error);

@@ -1,5 +1,6 @@
 #include "control/driver.h"
 #include "probe/gpu.h"
+#include "probe/program.h"
 
 extern const char probe_kernels_ptx[];
 
@@ -13,7 +14,7 @@ static struct cuda_kernel *kernels[G_N_ELEMENTS(kernel_names)];
 bool gpu_open(int ordinal, bool stand_in, struct gpu_globals *globals, GError **error)
 {
     struct cuda_module *module;
-    if (!driver_open(stand_in, error) || !driver_use_device(ordinal, error) ||
+    if (!program_open_driver(stand_in, error) || !driver_use_device(ordinal, error) ||
         !DRIVER_CALL(error, cuModuleLoadData, &module, probe_kernels_ptx))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)

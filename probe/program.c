@@ -34,3 +34,9 @@ char *program_neighbour(const char *name)
     g_autofree char *folder = g_path_get_dirname(program ? program : ".");
     return g_build_filename(folder, name, NULL);
 }
+
+bool program_open_driver(bool stand_in, GError **error)
+{
+    g_autofree char *path = stand_in ? program_neighbour("replay/" DRIVER_SONAME) : NULL;
+    return driver_open(path, error);
+}

@@ -11,10 +11,15 @@
 #define BAR_WIDTH 24
 #define ERASE_LINE "\r\033[K"
 
+bool progress_has_terminal(void)
+{
+    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
 void progress_start(struct progress *progress, uint64_t steps, double total_weight)
 {
     *progress = (struct progress){
-        .is_shown = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+        .is_shown = progress_has_terminal(),
         .steps = steps,
         .total = total_weight,
         .start_ns = monotonic_ns(),
@@ -27,6 +32,11 @@ static int usable_columns(void)
     struct winsize terminal;
     bool is_known = ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col > 0;
     return (is_known ? terminal.ws_col : 80) - 1;
+}
+
+void progress_show_line(const char *line)
+{
+    fprintf(stderr, ERASE_LINE "%.*s\r", usable_columns(), line);
 }
 
 void progress_step(struct progress *progress, double weight, const char *label)
@@ -45,7 +55,7 @@ void progress_step(struct progress *progress, double weight, const char *label)
         double spent_s = (double)(monotonic_ns() - progress->start_ns) / NS_PER_S;
         g_string_append_printf(line, ", about %.0f s left", spent_s * (1 - share) / share + 0.5);
     }
-    fprintf(stderr, ERASE_LINE "%.*s\r", usable_columns(), line->str);
+    progress_show_line(line->str);
 }
 
 void progress_end(struct progress *progress)

@@ -11,6 +11,11 @@ struct progress {
     int64_t start_ns;
 };
 
+bool progress_has_terminal(void);
+
+/* In the place of the last one. For a terminal alone. */
+void progress_show_line(const char *line);
+
 void progress_start(struct progress *progress, uint64_t steps, double total_weight);
 
 /* Draws the bar as a step begins. */

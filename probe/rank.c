@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -56,6 +55,19 @@ static void die_with_parent(void *parent)
         _exit(STATUS_FAILED);
 }
 
+bool rank_spawn(struct rank *rank, char **argv, GError **error)
+{
+    GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | (rank->is_quiet ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
+    rank->socket = -1;
+    if (!g_spawn_async_with_pipes(NULL, argv, NULL, flags, die_with_parent,
+                                  GINT_TO_POINTER(getpid()), &rank->pid, NULL, &rank->output, NULL,
+                                  error))
+        return false;
+    living[rank->index] = rank->pid;
+    return true;
+}
+
 bool rank_start(struct rank *rank, const char *program, const struct shape *shape, bool replay,
                 GError **error)
 {
@@ -65,19 +77,14 @@ bool rank_start(struct rank *rank, const char *program, const struct shape *shap
     g_autofree char *device = g_strdup_printf("--device=%u", rank->index % driver.devices);
     const char *argv[] = {program, size, allocations, zeros, device, replay ? "--replay" : NULL,
                           NULL};
-    rank->socket = -1;
-    if (!g_spawn_async_with_pipes(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-                                  die_with_parent, GINT_TO_POINTER(getpid()), &rank->pid, NULL,
-                                  &rank->output, NULL, error))
-        return false;
-    living[rank->index] = rank->pid;
-    return true;
+    return rank_spawn(rank, (char **)argv, error);
 }
 
 void rank_stop(struct rank *rank)
 {
     end_target(rank->index);
-    close(rank->output);
+    if (rank->output >= 0)
+        close(rank->output);
     if (rank->socket >= 0)
         close(rank->socket);
 }
@@ -94,18 +101,12 @@ static bool report_death(const struct rank *rank, GError **error)
 bool rank_await_ready(struct rank *rank, GError **error)
 {
     char line[LONGEST_DATAGRAM] = "";
-    int pid, port;
+    int pid;
     if (TEMP_FAILURE_RETRY(read(rank->output, line, sizeof line - 1)) <= 0)
         return report_death(rank, error);
-    if (sscanf(line, TARGET_READY_FORMAT, &pid, &port) != 2 || pid != rank->pid)
+    if (sscanf(line, TARGET_READY_FORMAT, &pid, &rank->port) != 2 || pid != rank->pid)
         return fail(error, "the target did not print its pid and port; check --target");
-
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    rank->socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    return (rank->socket >= 0 &&
-            connect(rank->socket, (struct sockaddr *)&address, sizeof address) == 0) ||
-           fail(error, "cannot reach the target on the loopback: %s", g_strerror(errno));
+    return datagrams_connect(rank->port, &rank->socket, error);
 }
 
 /* With one datagram in flight, the loopback loses none. */

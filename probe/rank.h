@@ -8,7 +8,9 @@
 struct rank {
     uint32_t index;
     pid_t pid;
-    int output; /* its stdout, which also tells when it has died */
+    int output;    /* its stdout, which also tells when it has died */
+    bool is_quiet; /* it gets no stderr */
+    int port;
     int socket;
     uint64_t count; /* the increments so far */
 };
@@ -25,3 +27,6 @@ void rank_stop(struct rank *rank);
 /* Both fail also where the answer is not the right one. */
 bool rank_increment(struct rank *rank, GError **error);
 bool rank_verify(struct rank *rank, GError **error);
+
+/* As rank_start(), for any program that behaves as a target does. */
+bool rank_spawn(struct rank *rank, char **argv, GError **error);

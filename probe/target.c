@@ -1,10 +1,5 @@
 /* probe-target: the process that gets checkpointed. It knows nothing of checkpoints or tracing. */
-#include <errno.h>
 #include <inttypes.h>
-#include <netinet/in.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "probe/datagrams.h"
 #include "probe/program.h"
@@ -13,19 +8,6 @@
 static struct plan_options wanted;
 static int device;
 static struct workload workload;
-
-static bool listen_on_loopback(int *fd, GError **error)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    *fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (*fd < 0 || bind(*fd, (struct sockaddr *)&address, size) != 0 ||
-        getsockname(*fd, (struct sockaddr *)&address, &size) != 0)
-        return fail(error, "cannot open a UDP port on the loopback: %s", g_strerror(errno));
-    printf(TARGET_READY_FORMAT, getpid(), ntohs(address.sin_port));
-    fflush(stdout);
-    return true;
-}
 
 static char *answer_to(const char *question, GError **error)
 {
@@ -44,23 +26,6 @@ static char *answer_to(const char *question, GError **error)
                            damage.words, damage.first_address);
 }
 
-static bool serve(int fd, GError **error)
-{
-    for (;;) {
-        char question[LONGEST_DATAGRAM] = "";
-        struct sockaddr peer;
-        socklen_t size = sizeof peer;
-        if (TEMP_FAILURE_RETRY(recvfrom(fd, question, sizeof question - 1, 0, &peer, &size)) < 0)
-            return fail(error, "cannot receive a datagram: %s", g_strerror(errno));
-        if (g_str_equal(g_strstrip(question), ASK_QUIT))
-            return true;
-        g_autofree char *answer = answer_to(question, error);
-        if (!answer)
-            return false;
-        sendto(fd, answer, strlen(answer), 0, &peer, size);
-    }
-}
-
 static bool run(GError **error)
 {
     g_auto(Plan) plan = {0};
@@ -70,8 +35,8 @@ static bool run(GError **error)
         return fail_usage(error, "a target takes one size and one number of allocations");
     int fd;
     return gpu_open(device, wanted.replay, &workload.globals, error) &&
-           workload_fill(&workload, plan_shape(&plan, 0), error) &&
-           listen_on_loopback(&fd, error) && serve(fd, error);
+           workload_fill(&workload, plan_shape(&plan, 0), error) && datagrams_listen(&fd, error) &&
+           datagrams_serve(fd, answer_to, error);
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)

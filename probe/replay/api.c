@@ -46,14 +46,6 @@ enum cuda_result cuInit(unsigned flags)
     return init_result ? init_result : check(flags == 0);
 }
 
-enum cuda_result cuDriverGetVersion(int *version)
-{
-    if (!version)
-        return CUDA_RESULT_INVALID_VALUE;
-    *version = settings.cuda_version;
-    return CUDA_RESULT_SUCCESS;
-}
-
 static enum cuda_result describe(enum cuda_result result, const char **out, bool wants_name)
 {
     static const struct {
@@ -106,15 +98,22 @@ enum cuda_result cuDeviceGetName(char *name, int size, int device)
     return check(is_device(device));
 }
 
+static enum cuda_result retain(int device, int change)
+{
+    if (is_device(device))
+        device_retain_context(device, change);
+    return check(is_device(device));
+}
+
 enum cuda_result cuDevicePrimaryCtxRetain(struct cuda_context **context, int device)
 {
     *context = (struct cuda_context *)&init_result;
-    return check(is_device(device));
+    return retain(device, 1);
 }
 
 enum cuda_result cuDevicePrimaryCtxRelease_v2(int device)
 {
-    return check(is_device(device));
+    return retain(device, -1);
 }
 
 enum cuda_result cuCtxSetCurrent(struct cuda_context *context)

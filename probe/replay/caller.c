@@ -117,6 +117,21 @@ enum cuda_result caller_toggle(int pid)
     return ask(pid, &(struct request){.kind = REQUEST_TOGGLE}).result;
 }
 
+enum cuda_result caller_export(int pid, uint32_t action, int *their_fd)
+{
+    struct request request = {.kind = REQUEST_ACTION, .action = action, .custom_storage = true};
+    struct reply reply = ask(pid, &request);
+    if (!reply.result)
+        reply = ask(pid, &(struct request){.kind = REQUEST_EXPORT_FD});
+    *their_fd = (int)reply.state;
+    return reply.result;
+}
+
+enum cuda_result caller_complete(int pid)
+{
+    return ask(pid, &(struct request){.kind = REQUEST_COMPLETE}).result;
+}
+
 enum cuda_result caller_get_state(int pid, enum cuda_process_state *state)
 {
     if (!state)

@@ -1,8 +1,19 @@
 /* The public checkpoint functions. A stand-in for a driver before 570 is linked without this file.
  */
 #include "probe/replay/conversation.h"
+#include "probe/replay/custom_storage.h"
 #include "probe/replay/libcuda.h"
 #include "tracepoints/events.h"
+
+#ifdef WITH_CUSTOM_STORAGE
+enum cuda_result cuCheckpointOperationComplete(void *handle)
+{
+    return custom_storage_complete(handle);
+}
+#else
+/* The argument is reserved in this driver. */
+#define custom_storage_begin(pid, action, out) CUDA_RESULT_INVALID_VALUE
+#endif
 
 enum cuda_result cuCheckpointProcessLock(int pid, struct cuda_lock_args *args)
 {
@@ -12,14 +23,16 @@ enum cuda_result cuCheckpointProcessLock(int pid, struct cuda_lock_args *args)
 enum cuda_result cuCheckpointProcessCheckpoint(int pid, struct cuda_checkpoint_args *args)
 {
     if (args && args->custom_storage_out)
-        return CUDA_RESULT_INVALID_VALUE; /* reserved in this driver */
+        return custom_storage_begin(pid, ACTION_CHECKPOINT, args->custom_storage_out);
     return caller_act(pid, ACTION_CHECKPOINT, 0);
 }
 
 enum cuda_result cuCheckpointProcessRestore(int pid, struct cuda_restore_args *args)
 {
-    if (args && args->custom_storage_out)
+    if (args && args->gpu_pair_count && args->gpu_pair_count != settings.devices)
         return CUDA_RESULT_INVALID_VALUE;
+    if (args && args->custom_storage_out)
+        return custom_storage_begin(pid, ACTION_RESTORE, args->custom_storage_out);
     return caller_act(pid, ACTION_RESTORE, 0);
 }
 

@@ -18,13 +18,17 @@ enum request_kind {
     REQUEST_TOGGLE = 3,
     REQUEST_CONNECT = 5,
     REQUEST_HELLO = 6,
+    /* Custom storage. What a real driver sends for it is not known, so these are our own. */
+    REQUEST_EXPORT_FD = 100, /* the reply has it in place of the state */
+    REQUEST_COMPLETE = 101,
 };
 
 struct request {
     uint32_t kind;
     uint32_t action;
     uint32_t timeout_ms;
-    uint32_t unused[513];
+    uint32_t custom_storage;
+    uint32_t unused[512];
 };
 
 struct reply {
@@ -52,6 +56,8 @@ static inline size_t request_size(void)
 /* The caller's end. */
 enum cuda_result caller_act(int pid, uint32_t action, uint32_t timeout_ms);
 enum cuda_result caller_toggle(int pid);
+enum cuda_result caller_export(int pid, uint32_t action, int *their_fd);
+enum cuda_result caller_complete(int pid);
 enum cuda_result caller_get_state(int pid, enum cuda_process_state *state);
 enum cuda_result caller_get_restore_thread(int pid, int *tid);
 

@@ -53,7 +53,8 @@ static int toggle(int pid)
 
 static int print_state(int pid)
 {
-    static const char *const states[] = {"running", "locked", "checkpointed", "failed"};
+    static const char *const states[] = {"running", "locked",        "checkpointed",
+                                         "failed",  "checkpointing", "restoring"};
     enum cuda_process_state state;
     enum cuda_result result = driver->get_state(pid, &state);
     if (result)

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,7 +22,15 @@ static atomic_int calls_inside;
 static pthread_mutex_t regions_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct region *regions;
 static struct region **allocations;
+static struct region *attached;
+static atomic_int retains[MAX_DEVICES];
 static size_t used_bytes;
+static int usage_fd = -1;
+
+static void show_usage(size_t bytes)
+{
+    lseek(usage_fd, bytes, SEEK_SET);
+}
 
 void device_dma(void *to, const void *from, size_t size)
 {
@@ -52,6 +61,7 @@ static struct region *insert_region(struct region **before, struct region like)
     *region = like;
     *before = region;
     used_bytes += like.size;
+    show_usage(used_bytes);
     return region;
 }
 
@@ -63,6 +73,9 @@ static bool prepend_context(size_t size, bool is_host_mapped)
 /* The odd sizes are those of a real context, last to first; allocations go in the middle. */
 bool device_create(void)
 {
+    char name[64];
+    snprintf(name, sizeof name, USAGE_FILE_FORMAT, getpid(), settings.device_size);
+    usage_fd = memfd_create(name, MFD_CLOEXEC);
     for (int i = 0; i < DOORBELL_PAGES; i++)
         if (!prepend_context(4 * KIB, true))
             return false;
@@ -138,6 +151,7 @@ bool device_free(void *bytes)
             continue;
         *link = region->next;
         used_bytes -= region->size;
+        show_usage(used_bytes);
         syscall(SYS_munmap, region->bytes, region->size);
         free(region);
         return true;
@@ -145,14 +159,50 @@ bool device_free(void *bytes)
     return false;
 }
 
-bool device_holds(const void *bytes, size_t size)
+static bool any_holds(const struct region *list, const void *bytes, size_t size)
 {
-    for (const struct region *region = regions; region; region = region->next) {
+    for (const struct region *region = list; region; region = region->next) {
         size_t offset = (uintptr_t)bytes - (uintptr_t)region->bytes;
         if (offset <= region->size && size <= region->size - offset)
             return true;
     }
     return false;
+}
+
+bool device_holds(const void *bytes, size_t size)
+{
+    return any_holds(regions, bytes, size) || any_holds(attached, bytes, size);
+}
+
+void device_retain_context(int device, int change)
+{
+    retains[device] += change;
+}
+
+bool device_contexts_are_retained(void)
+{
+    for (uint32_t device = 0; device < settings.devices; device++)
+        if (retains[device] <= 0)
+            return false;
+    return true;
+}
+
+void device_attach(struct region *foreign)
+{
+    pthread_mutex_lock(&regions_lock);
+    foreign->next = attached;
+    attached = foreign;
+    pthread_mutex_unlock(&regions_lock);
+}
+
+void device_detach(const struct region *foreign)
+{
+    pthread_mutex_lock(&regions_lock);
+    struct region **link = &attached;
+    while (*link != foreign)
+        link = &(*link)->next;
+    *link = foreign->next;
+    pthread_mutex_unlock(&regions_lock);
 }
 
 struct globals *device_globals(void)
@@ -167,6 +217,7 @@ const struct region *device_regions(void)
 
 void device_discard_memory(void)
 {
+    show_usage(0);
     for (const struct region *region = regions; region; region = region->next) {
         madvise(region->bytes, region->size, MADV_DONTNEED);
         mprotect(region->bytes, region->size, PROT_NONE);
@@ -175,6 +226,7 @@ void device_discard_memory(void)
 
 void device_provide_memory(void)
 {
+    show_usage(used_bytes);
     for (const struct region *region = regions; region; region = region->next)
         mprotect(region->bytes, region->size, PROT_READ | PROT_WRITE);
 }

@@ -1,11 +1,18 @@
 /* The stand-in's GPU: memory that is really host memory, and the state of the process. */
 #pragma once
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "common/cuda_checkpoint.h"
 #include "probe/pattern.h"
+
+/*
+ * A file of each process, whose position is the device memory that it has now. For nvml.c. It is
+ * named by the pid and the device's size: processes with another size are on another device.
+ */
+#define USAGE_FILE_FORMAT "stand-in-usage-%u-%" PRIu64
 
 struct region {
     char *bytes;
@@ -36,6 +43,12 @@ bool device_holds(const void *bytes, size_t size);
 size_t device_free_bytes(void);
 
 struct globals *device_globals(void);
+
+/* For a caller with custom storage: its primary contexts, and others' memory that it has mapped. */
+void device_retain_context(int device, int change);
+bool device_contexts_are_retained(void);
+void device_attach(struct region *foreign);
+void device_detach(const struct region *foreign);
 
 /* For the target's thread. Once the state is not RUNNING and the device is idle, it stays idle. */
 void device_set_state(enum cuda_process_state state);

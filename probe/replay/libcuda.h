@@ -15,6 +15,10 @@ enum cuda_result cuGetProcAddress(const char *name, void **address, int version,
 enum cuda_result cuGetProcAddress_v2(const char *name, void **address, int version, uint64_t flags,
                                      int *status);
 
+#ifdef WITH_CUSTOM_STORAGE
+enum cuda_result cuCheckpointOperationComplete(void *handle);
+#endif
+
 /* How NVIDIA's cuda-checkpoint gets in without a public function. The id and table are our own. */
 #define CHECKPOINT_TABLE_ID "ckscope's replay"
 struct checkpoint_table {

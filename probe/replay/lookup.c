@@ -1,10 +1,17 @@
-/* The two ways to a function that do not go through the dynamic linker. */
+/* What a library offers: its version, and the two ways to a function past the dynamic linker. */
 #include <string.h>
 
 #include "probe/replay/conversation.h"
 #include "probe/replay/libcuda.h"
 
 #define FIRST_CUDA_WITH_LOOKUP_STATUS 12000
+#define FIRST_CUDA_WITH_CUSTOM_STORAGE 13040
+
+#ifdef WITH_CUSTOM_STORAGE
+#define OWN_CUDA_VERSION FIRST_CUDA_WITH_CUSTOM_STORAGE
+#else
+#define OWN_CUDA_VERSION 13000
+#endif
 
 enum lookup_status {
     LOOKUP_SUCCESS,
@@ -19,7 +26,25 @@ static const struct {
 #define FUNCTION(name, suffix, parameters) {#name, name##suffix},
 #include "control/driver_api.def"
     {"cuGetExportTable", cuGetExportTable},
+#ifdef WITH_CUSTOM_STORAGE
+    {"cuCheckpointOperationComplete", cuCheckpointOperationComplete},
+#endif
 };
+
+enum cuda_result cuDriverGetVersion(int *version)
+{
+    if (!version)
+        return CUDA_RESULT_INVALID_VALUE;
+    *version = settings.cuda_version ? settings.cuda_version : OWN_CUDA_VERSION;
+    return CUDA_RESULT_SUCCESS;
+}
+
+static int first_version_with(const char *name)
+{
+    if (strstr(name, "CheckpointOperation"))
+        return FIRST_CUDA_WITH_CUSTOM_STORAGE;
+    return strstr(name, "Checkpoint") ? FIRST_CUDA_WITH_CHECKPOINT_API : 0;
+}
 
 static enum lookup_status look_up(const char *name, int version, void **address)
 {
@@ -31,7 +56,7 @@ static enum lookup_status look_up(const char *name, int version, void **address)
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         if (strcmp(name, functions[i].name) != 0)
             continue;
-        if (strstr(name, "Checkpoint") && version < FIRST_CUDA_WITH_CHECKPOINT_API)
+        if (version < first_version_with(name))
             return LOOKUP_VERSION_TOO_LOW;
         *address = functions[i].address;
         return LOOKUP_SUCCESS;

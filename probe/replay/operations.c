@@ -1,11 +1,14 @@
 #include "probe/replay/operations.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "probe/replay/device.h"
+#include "probe/replay/export.h"
 #include "probe/replay/rm.h"
 #include "probe/replay/staging.h"
 #include "probe/replay/thread.h"
@@ -13,6 +16,9 @@
 
 /* A lock wakes the driver's event thread, and does not wait for it. */
 static int event_fd;
+
+/* The last checkpoint's bytes are the caller's, and in no staging buffer. */
+static bool is_in_custom_storage;
 
 static void *handle_events(void *unused)
 {
@@ -56,6 +62,8 @@ static enum cuda_result lock(uint32_t timeout_ms)
         result = CUDA_RESULT_OPERATING_SYSTEM;
     if (result)
         device_set_state(CUDA_STATE_RUNNING);
+    else if (settings.peer_file)
+        mkdir(settings.peer_file, 0700);
     return result;
 }
 
@@ -71,6 +79,15 @@ static enum cuda_result copy_to_staging(void)
     return result;
 }
 
+static void release_device(void)
+{
+    rm_free_channels();
+    rm_free_memory();
+    device_discard_memory();
+    rm_close_client();
+    device_set_state(CUDA_STATE_CHECKPOINTED);
+}
+
 static enum cuda_result checkpoint(void)
 {
     rm_free_events();
@@ -79,11 +96,7 @@ static enum cuda_result checkpoint(void)
         rm_allocate_events();
         return result;
     }
-    rm_free_channels();
-    rm_free_memory();
-    device_discard_memory();
-    rm_close_client();
-    device_set_state(CUDA_STATE_CHECKPOINTED);
+    release_device();
     return CUDA_RESULT_SUCCESS;
 }
 
@@ -98,8 +111,32 @@ static void do_harm(void)
         region->bytes[region->size - 1]++;
 }
 
+static void read_maps(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (char line[256]; maps && fgets(line, sizeof line, maps);)
+        continue;
+    if (maps)
+        fclose(maps);
+}
+
+static void rebuild_device(void)
+{
+    rm_allocate_channels();
+    rm_allocate_events();
+    do_harm();
+    device_set_state(CUDA_STATE_LOCKED);
+}
+
 static enum cuda_result restore(void)
 {
+    static bool is_ruined;
+    if (is_in_custom_storage)
+        return CUDA_RESULT_INVALID_VALUE;
+    if (is_ruined)
+        return CUDA_RESULT_OPERATING_SYSTEM;
+    if (settings.reads_maps)
+        read_maps();
     rm_open_client();
     enum cuda_result result = rm_fault_at(PLACE_RESTORE);
     if (!result) {
@@ -108,24 +145,32 @@ static enum cuda_result restore(void)
         result = staging_copy(TO_DEVICE);
     }
     if (result) {
+        is_ruined = settings.ruins && result == CUDA_RESULT_OUT_OF_MEMORY;
         device_discard_memory();
         rm_close_client();
         return result;
     }
     staging_unmap();
-    rm_allocate_channels();
-    rm_allocate_events();
-    do_harm();
-    device_set_state(CUDA_STATE_LOCKED);
+    rebuild_device();
     return CUDA_RESULT_SUCCESS;
 }
 
 static enum cuda_result unlock(void)
 {
     enum cuda_result result = rm_fault_at(PLACE_UNLOCK);
-    if (!result)
-        device_set_state(CUDA_STATE_RUNNING);
-    return result;
+    if (result)
+        return result;
+    device_set_state(CUDA_STATE_RUNNING);
+    if (settings.peer_file)
+        rmdir(settings.peer_file);
+    return CUDA_RESULT_SUCCESS;
+}
+
+void operations_wait_for_peers(void)
+{
+    while (settings.peer_file && device_state() == CUDA_STATE_RUNNING &&
+           access(settings.peer_file, F_OK) == 0)
+        poll(NULL, 0, 1);
 }
 
 enum cuda_result operations_act(uint32_t action, uint32_t timeout_ms)
@@ -155,4 +200,61 @@ enum cuda_result operations_toggle(void)
     if (!result && (result = checkpoint()))
         device_set_state(CUDA_STATE_RUNNING);
     return result;
+}
+
+static enum cuda_result export_for_checkpoint(void)
+{
+    enum cuda_result result = rm_fault_at(PLACE_CHECKPOINT);
+    if (result)
+        return result;
+    if (!export_open() || !export_copy(TO_STAGING)) {
+        export_close();
+        return CUDA_RESULT_OUT_OF_MEMORY;
+    }
+    rm_free_events();
+    device_set_state(CUDA_STATE_CHECKPOINTING);
+    return CUDA_RESULT_SUCCESS;
+}
+
+static enum cuda_result export_for_restore(void)
+{
+    if (!is_in_custom_storage)
+        return CUDA_RESULT_INVALID_VALUE;
+    rm_open_client();
+    enum cuda_result result = rm_fault_at(PLACE_RESTORE);
+    if (!result && !export_open())
+        result = CUDA_RESULT_OUT_OF_MEMORY;
+    if (result) {
+        rm_close_client();
+        return result;
+    }
+    rm_allocate_memory();
+    device_provide_memory();
+    device_set_state(CUDA_STATE_RESTORING);
+    return CUDA_RESULT_SUCCESS;
+}
+
+enum cuda_result operations_export(uint32_t action)
+{
+    if (action == ACTION_CHECKPOINT && device_state() == CUDA_STATE_LOCKED)
+        return export_for_checkpoint();
+    if (action == ACTION_RESTORE && device_state() == CUDA_STATE_CHECKPOINTED)
+        return export_for_restore();
+    return CUDA_RESULT_ILLEGAL_STATE;
+}
+
+enum cuda_result operations_complete(void)
+{
+    bool restores = device_state() == CUDA_STATE_RESTORING;
+    if (!restores && device_state() != CUDA_STATE_CHECKPOINTING)
+        return CUDA_RESULT_ILLEGAL_STATE;
+    enum cuda_result result = rm_fault_at(PLACE_COMPLETE);
+    if (result)
+        return result;
+    if (restores && !export_copy(TO_DEVICE))
+        return CUDA_RESULT_OPERATING_SYSTEM;
+    export_close();
+    is_in_custom_storage = !restores;
+    (restores ? rebuild_device : release_device)();
+    return CUDA_RESULT_SUCCESS;
 }

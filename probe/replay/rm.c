@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "probe/replay/device.h"
@@ -12,6 +13,7 @@
 #define CHANNELS 8
 #define EVENTS 8
 #define NV_ERR_NO_MEMORY 0x51
+#define LAST_WORD_OF_UUID 0xa0000000 /* of the first card of nvml.c */
 
 /* Structs are written as their 32-bit words, as the recordings show them. */
 #define WORDS(...) ((uint32_t[]){__VA_ARGS__})
@@ -94,6 +96,13 @@ bool rm_should_fail_at(enum place place)
     return settings.fail == place && failures++ < settings.fail_times;
 }
 
+/* A store into a page that allows none. The thread blocks the signal, so no handler runs. */
+static void crash(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    *(volatile char *)"read-only" = 0;
+}
+
 enum cuda_result rm_fault_at(enum place place)
 {
     uint64_t parameters[16] = {[8] = PINNED_SIZE};
@@ -101,8 +110,12 @@ enum cuda_result rm_fault_at(enum place place)
     unsigned long request = ESCAPE(ALLOC, sizeof call);
     if (settings.hang == place)
         node_ioctl_hanging(control, request, call, sizeof call);
+    if (settings.crash == place)
+        crash();
     if (!rm_should_fail_at(place))
         return CUDA_RESULT_SUCCESS;
+    if (settings.fail_result)
+        return settings.fail_result;
     if (settings.fail_errno) {
         node_ioctl_failing(control, request, call, sizeof call);
         return CUDA_RESULT_OPERATING_SYSTEM;
@@ -220,7 +233,7 @@ void rm_allocate_channels(void)
         allocate(channel, channel + 1, CLASS_COMPUTE, 0);
         allocate(channel, channel + 2, CLASS_DMA_COPY, 0);
         command(channel, 0xc36f0108);
-        UVM(REGISTER_CHANNEL, [13] = 0);
+        UVM(REGISTER_CHANNEL, [3] = LAST_WORD_OF_UUID, [13] = 0);
     }
     command(CHANNEL_GROUP, 0xa06c0101);
 }

@@ -46,23 +46,28 @@ static int choice(const char *name, const char *const *words)
 
 __attribute__((constructor)) static void read_settings(void)
 {
-    static const char *const places[] = {"lock",    "checkpoint", "restore", "unlock",
-                                         "staging", "copy-out",   "copy-in", NULL};
+    static const char *const places[] = {"lock",     "checkpoint", "restore",  "unlock", "staging",
+                                         "copy-out", "copy-in",    "complete", NULL};
     settings = (struct settings){
         .fail = choice(PREFIX "FAIL", places),
         .fail_times = number(PREFIX "FAIL_TIMES", UINT64_MAX, 1, UINT32_MAX),
         .fail_status = number(PREFIX "STATUS", NV_ERR_NO_MEMORY, 1, UINT32_MAX),
         .fail_errno = number(PREFIX "ERRNO", 0, 1, 4095),
+        .fail_result = number(PREFIX "RESULT", 0, 1, 999),
         .hang = choice(PREFIX "HANG", places),
+        .crash = choice(PREFIX "CRASH", places),
+        .ruins = number(PREFIX "RUIN", 1, 0, 1),
+        .peer_file = getenv(PREFIX "PEERS"),
         .harm = choice(PREFIX "DAMAGE", (const char *[]){"byte", "counter", NULL}),
         .lock_wait_ms = number(PREFIX "LOCK_WAIT_MS", 0, 0, INT32_MAX),
         .other_protocol = choice(PREFIX "PROTOCOL", (const char *[]){"other", NULL}),
         .map_fixed = number(PREFIX "MAP_FIXED", 0, 0, 1),
+        .reads_maps = number(PREFIX "READ_MAPS", 0, 0, 1),
         .buffers = number(PREFIX "BUFFERS", 1, 1, MAX_BUFFERS),
         .threads = number(PREFIX "THREADS", 1, 1, MAX_THREADS),
-        .devices = number(PREFIX "DEVICES", 1, 0, 16),
+        .devices = number(PREFIX "DEVICES", 1, 0, MAX_DEVICES),
         .context_size = number(PREFIX "CONTEXT", 8 * MIB + 512 * KIB, 1, 64 * GIB),
         .device_size = number(PREFIX "MEMORY", 80 * GIB, 1, INT64_MAX),
-        .cuda_version = number(PREFIX "VERSION", 13000, 1, INT32_MAX),
+        .cuda_version = number(PREFIX "VERSION", 0, 1, INT32_MAX),
     };
 }

@@ -6,6 +6,7 @@
 
 #define MAX_BUFFERS 8
 #define MAX_THREADS 8
+#define MAX_DEVICES 16
 
 enum place {
     PLACE_NOWHERE,
@@ -16,6 +17,7 @@ enum place {
     PLACE_STAGING,
     PLACE_COPY_OUT,
     PLACE_COPY_IN,
+    PLACE_COMPLETE,
 };
 
 enum harm {
@@ -29,17 +31,22 @@ struct settings {
     uint64_t fail_times;
     uint32_t fail_status;
     uint32_t fail_errno;
+    uint32_t fail_result;
     enum place hang;
+    enum place crash;
+    bool ruins;
+    const char *peer_file;
     enum harm harm;
     uint32_t lock_wait_ms;
     bool other_protocol;
     bool map_fixed;
+    bool reads_maps;
     uint32_t buffers;
     uint32_t threads;
     uint32_t devices;
     uint64_t context_size;
     uint64_t device_size;
-    int cuda_version;
+    int cuda_version; /* 0 for the library's own */
 };
 
 /* Read when the library is loaded. */

@@ -96,7 +96,10 @@ static enum cuda_result fault_in_mid_copy(void)
     return rm_fault_at(place_of_copy());
 }
 
-/* A direct copy overtakes the chunk that is still in flight, as in the recordings. */
+/*
+ * As in the recordings: in a checkpoint, direct copies overtake the chunk that is still in flight,
+ * while a restore reads from the first byte to the last.
+ */
 static enum cuda_result copy_share(struct copier *copier)
 {
     struct chunk in_flight = {0};
@@ -107,11 +110,13 @@ static enum cuda_result copy_share(struct copier *copier)
             return fault;
         if (chunk.index % settings.threads != share)
             continue;
-        if (chunk.region->is_host_mapped)
+        if (direction != TO_STAGING || chunk.region->is_host_mapped) {
             move_chunk(copier, &chunk);
+            continue;
+        }
         if (in_flight.region)
             move_chunk(copier, &in_flight);
-        in_flight = chunk.region->is_host_mapped ? (struct chunk){0} : chunk;
+        in_flight = chunk;
     }
     if (in_flight.region)
         move_chunk(copier, &in_flight);
@@ -159,15 +164,24 @@ enum cuda_result staging_copy(enum direction to)
     return result;
 }
 
+/* Driver 595 leaves a page of its reservation at each end of the buffer. */
+static size_t guard_size(void)
+{
+    return settings.map_fixed ? sysconf(_SC_PAGESIZE) : 0;
+}
+
 static char *map_buffer(size_t size)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-    void *address = NULL;
-    if (rm_should_fail_at(PLACE_STAGING))
-        address = (void *)(UINT64_C(1) << 62); /* beyond user space, so the answer is ENOMEM */
-    else if (settings.map_fixed &&
-             (address = mmap(NULL, size, PROT_NONE, flags, -1, 0)) == MAP_FAILED)
-        return NULL;
+    char *address = NULL;
+    if (rm_should_fail_at(PLACE_STAGING)) {
+        address = (char *)(UINT64_C(1) << 62); /* beyond user space, so the answer is ENOMEM */
+    } else if (settings.map_fixed) {
+        address = mmap(NULL, size + 2 * guard_size(), PROT_NONE, flags, -1, 0);
+        if (address == MAP_FAILED)
+            return NULL;
+        address += guard_size();
+    }
     flags |= MAP_POPULATE | (address ? MAP_FIXED : 0);
     address = mmap(address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     return address == MAP_FAILED ? NULL : address;
@@ -192,7 +206,7 @@ enum cuda_result staging_map(void)
 void staging_unmap(void)
 {
     for (uint32_t i = 0; i < settings.buffers && buffers[i]; i++) {
-        munmap(buffers[i], end.offsets[i]);
+        munmap(buffers[i] - guard_size(), end.offsets[i] + 2 * guard_size());
         buffers[i] = NULL;
     }
 }

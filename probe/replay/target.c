@@ -11,8 +11,10 @@
 
 #include "probe/replay/conversation.h"
 #include "probe/replay/device.h"
+#include "probe/replay/export.h"
 #include "probe/replay/nodes.h"
 #include "probe/replay/operations.h"
+#include "probe/replay/rm.h"
 #include "probe/replay/thread.h"
 
 #define MAX_CONNECTIONS 32
@@ -78,6 +80,7 @@ static bool admit_caller(void)
     uint64_t count = 1;
     if (read(door.ours.request, &kind, sizeof kind) != sizeof kind)
         return false;
+    operations_wait_for_peers();
     struct pipe_ends offer = NO_ENDS;
     struct pipes *connection = take_slot();
     if (on_the_wire(kind) == REQUEST_CONNECT && open_pipes(connection))
@@ -94,9 +97,13 @@ static enum cuda_result carry_out(const struct request *request, struct pipes *c
         close_their_ends(connection);
         return CUDA_RESULT_SUCCESS;
     case REQUEST_GET_STATE:
+    case REQUEST_EXPORT_FD:
         return CUDA_RESULT_SUCCESS;
     case REQUEST_ACTION:
-        return operations_act(request->action, request->timeout_ms);
+        return request->custom_storage ? operations_export(request->action)
+                                       : operations_act(request->action, request->timeout_ms);
+    case REQUEST_COMPLETE:
+        return operations_complete();
     case REQUEST_TOGGLE:
         return operations_toggle();
     default:
@@ -109,7 +116,8 @@ static void answer(struct pipes *connection)
     struct request request;
     if (read(connection->ours.request, &request, request_size()) == (ssize_t)request_size()) {
         struct reply reply = {.result = carry_out(&request, connection)};
-        reply.state = device_state();
+        bool wants_fd = on_the_wire(request.kind) == REQUEST_EXPORT_FD;
+        reply.state = wants_fd ? (uint32_t)export_fd() : device_state();
         if (write(connection->ours.reply, &reply, sizeof reply) == sizeof reply)
             return;
     }
@@ -119,6 +127,7 @@ static void answer(struct pipes *connection)
 static void *serve(void *unused)
 {
     nodes_answer_this_thread();
+    rm_allocate_channels(); /* a context's, which no other thread's ioctls could make */
     for (;;) {
         struct pollfd fds[1 + MAX_CONNECTIONS] = {{.fd = door.ours.request, .events = POLLIN}};
         for (size_t i = 0; i < MAX_CONNECTIONS; i++)

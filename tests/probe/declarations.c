@@ -37,6 +37,7 @@ SAME_FIELD(cuda_lock_args, timeout_ms, CUcheckpointLockArgs, timeoutMs);
 /* NOLINTNEXTLINE(bugprone-sizeof-expression): the pointer's own size is meant. */
 SAME_FIELD(cuda_restore_args, gpu_pairs, CUcheckpointRestoreArgs, gpuPairs);
 SAME_FIELD(cuda_restore_args, gpu_pair_count, CUcheckpointRestoreArgs, gpuPairsCount);
+SAME_FIELD(cuda_gpu_pair, new_uuid, CUcheckpointGpuPair, newUuid);
 #endif
 
 /* With the toolkit's names for our types, each function's type must be the very same. */

@@ -18,7 +18,7 @@ UNIT_TEST(a_number_without_a_name_is_still_shown)
     assert_string_equal(call_label(CALL_IOCTL, 0xc01046d0).text, "ioctl 0xc01046d0");
     assert_string_equal(call_label(0x999, 0).text, "call 0x999");
     assert_string_equal(cuda_result_label(-1).text, "CUresult -1");
-    assert_string_equal(rm_status_label(0x999).text, "status 0x999");
+    assert_string_equal(rm_status_label(0x999, 580).text, "status 0x999");
     assert_null(process_state_name(-1));
 }
 
@@ -26,9 +26,14 @@ UNIT_TEST(results_statuses_and_states_have_their_names)
 {
     assert_string_equal(cuda_result_name(0), "CUDA_SUCCESS");
     assert_string_equal(cuda_result_label(600).text, "CUDA_ERROR_NOT_READY (600)");
-    assert_string_equal(rm_status_name(0), "NV_OK");
-    assert_string_equal(rm_status_label(0x51).text, "NV_ERR_NO_MEMORY (0x51)");
-    assert_string_equal(rm_status_name(0xFFFF), "NV_ERR_GENERIC");
+    assert_string_equal(rm_status_name(0, 580), "NV_OK");
+    assert_string_equal(rm_status_label(0x51, 580).text, "NV_ERR_NO_MEMORY (0x51)");
+    assert_string_equal(rm_status_name(0xFFFF, 580), "NV_ERR_GENERIC");
+    assert_string_equal(rm_status_name(0x8b, 580), "NV_ERR_DMA_XFER_FAILED");
+    assert_string_equal(rm_status_name(0x8b, 595), "NV_ERR_OPERATION_ABORTED");
+    assert_string_equal(rm_status_name(0x8c, 595), "NV_ERR_DMA_XFER_FAILED");
+    assert_null(rm_status_name(0x8b, 0));
+    assert_string_equal(cuda_result_name(917), "CUDA_ERROR_STREAM_DETACHED");
     assert_string_equal(process_state_name(2), "checkpointed");
 }
 

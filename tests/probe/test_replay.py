@@ -101,7 +101,7 @@ def test_a_lock_waits_for_work_or_times_out():
     + [("staging", "checkpoint"), ("copy-out", "checkpoint"), ("copy-in", "restore")],
 )
 def test_a_failed_action_can_be_tried_again(place, action):
-    with target(env=replay(fail=place, fail_times=1)) as server:
+    with target(env=replay(fail=place, fail_times=1, ruin=0)) as server:
         for step in ACTIONS:
             if step == action:
                 assert "out of memory" in server.tool("--action", step, status=1).stderr

@@ -1,0 +1,16 @@
+/* For custom storage: the device's memory in one file, which a caller maps. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "probe/replay/staging.h"
+
+/* Makes the file, as large as the memory and all zeros. */
+bool export_open(void);
+void export_close(void);
+
+/* -1 while there is none. */
+int export_fd(void);
+
+/* The file stands where the staging buffer would. */
+bool export_copy(enum direction direction);

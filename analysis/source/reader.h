@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "common/error.h"
-#include "tracepoints/events.h"
+#include "analysis/source/census.h"
 
 /* A later time (after the year 2116) is damage. This leaves room to add two without overflow. */
 #define TIME_LIMIT_NS (INT64_C(1) << 62)
@@ -20,16 +19,19 @@ struct losses {
 /* The event's texts last only for the call. */
 typedef void event_handler(void *context, const struct event *event, int64_t unix_ns);
 
-struct reading {
+struct reader {
     event_handler *handle;
     void *context;
     GPtrArray *warnings; /* char *; the caller's */
     struct losses losses;
+    struct census *census;  /* NULL if there are no limits */
+    int64_t flaws_since_ns; /* a spool file that was cut before this is no loss */
 
     /* A source is a spool file or a CTF trace. An `op` belongs to the first source that has it. */
     GHashTable *owners;
     struct source_tally {
         unsigned number;
+        bool is_tail;      /* what began before it is left out */
         uint64_t fresh_op; /* the last, which spares most look-ups */
         uint64_t fresh_events;
         uint64_t repeated_events;
@@ -38,11 +40,11 @@ struct reading {
 };
 
 /* Passes on an event unless an earlier source had its `op`. Fails on a newer trace format. */
-bool reading_deliver(struct reading *reading, const struct event *event, int64_t unix_ns,
-                     GError **error);
+bool reader_deliver(struct reader *reader, const struct event *event, int64_t unix_ns,
+                    GError **error);
 
 /* Keeps the source's losses, unless all it did was to repeat other sources. */
-void reading_end_source(struct reading *reading);
+void reader_end_source(struct reader *reader);
 
 /* Adds a line of valid UTF-8 to `warnings`, unless it is there. */
 void add_warning(GPtrArray *warnings, const char *format, ...) G_GNUC_PRINTF(2, 3);

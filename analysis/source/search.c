@@ -3,19 +3,34 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "analysis/source/archive.h"
 #include "analysis/source/ctf/chunk.h"
 #include "analysis/source/ctf/metadata.h"
 #include "analysis/source/files.h"
+#include "common/clock.h"
 #include "common/units.h"
 #include "tracepoints/spool_format.h"
 
 /* Far more than the metadata of a kernel trace with every event. */
 #define METADATA_BYTES_MAX (64 * MIB)
 
+/* As the preload names them, or as logrotate renames them: NAME.spool.1, NAME.spool-20300101. */
+#define SPOOL_NAME "\\" SPOOL_SUFFIX "([.-][0-9-]+)?"
+#define COMPRESSED "\\.(gz|bz2|xz|zst)"
+#define ARCHIVE_NAME "(" COMPRESSED "|\\.(tar|tgz|zip|7z))$"
+
+/* What macOS, Windows, Linux desktops and file servers add, often under our own files' names. */
+#define DESKTOP_NAME                                                                               \
+    "^(\\._.*|__MACOSX|\\.AppleDouble|@eaDir|\\.Trash(es|-[0-9]+)?|\\$RECYCLE\\.BIN)$"
+
 struct search {
     struct sources *sources;
     GPtrArray *warnings;
     GHashTable *visited; /* "device:inode", because links may form loops */
+    GHashTable *traces;  /* by UUID */
+    GRegex *spool_name, *compressed_spool_name, *archive_name, *desktop_name;
+    bool wants_traces;
+    bool missed_folder;
 };
 
 static bool classify_metadata(const char *path, uint64_t size, enum metadata_kind *kind,
@@ -30,19 +45,16 @@ static bool classify_metadata(const char *path, uint64_t size, enum metadata_kin
     return true;
 }
 
-static void add_chunk(GPtrArray *traces, struct ctf_chunk *chunk)
+static void add_chunk(struct search *search, struct ctf_chunk *chunk)
 {
-    for (unsigned i = 0; i < traces->len; i++) {
-        GPtrArray *trace = traces->pdata[i];
-        const struct ctf_chunk *first = trace->pdata[0];
-        if (memcmp(first->uuid, chunk->uuid, sizeof chunk->uuid) == 0) {
-            g_ptr_array_add(trace, chunk);
-            return;
-        }
+    g_autoptr(GBytes) uuid = g_bytes_new(chunk->uuid, sizeof chunk->uuid);
+    GPtrArray *trace = g_hash_table_lookup(search->traces, uuid);
+    if (!trace) {
+        trace = g_ptr_array_new_with_free_func((GDestroyNotify)ctf_chunk_free);
+        g_ptr_array_add(search->sources->traces, trace);
+        g_hash_table_insert(search->traces, g_bytes_ref(uuid), trace);
     }
-    GPtrArray *trace = g_ptr_array_new_with_free_func((GDestroyNotify)ctf_chunk_free);
     g_ptr_array_add(trace, chunk);
-    g_ptr_array_add(traces, trace);
 }
 
 static bool visit_metadata(struct search *search, const char *path, uint64_t size, GError **error)
@@ -61,7 +73,7 @@ static bool visit_metadata(struct search *search, const char *path, uint64_t siz
         return false;
     bool has_packets = chunk->bytes > 0;
     if (kind == METADATA_OURS && has_packets) {
-        add_chunk(search->sources->traces, chunk);
+        add_chunk(search, chunk);
         return true;
     }
     if (kind == METADATA_OURS)
@@ -81,18 +93,25 @@ static bool visit_metadata(struct search *search, const char *path, uint64_t siz
 static bool visit(struct search *search, const char *path, const struct stat *status,
                   GError **error);
 
+static bool is_named(const GRegex *pattern, const char *path)
+{
+    return g_regex_match(pattern, basename(path), 0, NULL);
+}
+
 static bool visit_folder(struct search *search, const char *folder, GError **error)
 {
     g_autoptr(GError) unreadable = NULL;
     g_autoptr(GPtrArray) paths = list_folder(folder, &unreadable);
     if (!paths) {
         add_warning(search->warnings, "%s", unreadable->message);
+        search->missed_folder = true;
         return true;
     }
 
     for (unsigned i = 0; i < paths->len; i++) {
         struct stat status;
-        if (stat(paths->pdata[i], &status) == 0 && !visit(search, paths->pdata[i], &status, error))
+        if (!is_named(search->desktop_name, paths->pdata[i]) &&
+            stat(paths->pdata[i], &status) == 0 && !visit(search, paths->pdata[i], &status, error))
             return false;
     }
     return true;
@@ -112,19 +131,24 @@ static bool visit(struct search *search, const char *path, const struct stat *st
     if (!S_ISREG(status->st_mode))
         return true;
 
-    g_autofree char *name = g_path_get_basename(path);
-    if (g_str_equal(name, CTF_METADATA_NAME))
+    if (search->wants_traces && g_str_equal(basename(path), CTF_METADATA_NAME))
         return visit_metadata(search, path, status->st_size, error);
-    if (g_str_has_suffix(name, SPOOL_SUFFIX) && is_first_visit(search, status)) {
-        struct spool_file spool = {g_strdup(path), status->st_size};
+    if (is_named(search->spool_name, path) && is_first_visit(search, status)) {
+        struct spool_file spool = {g_strdup(path), status->st_size, status->st_dev, status->st_ino,
+                                   CLAMP(status->st_mtim.tv_sec, 0, UINT32_MAX) * NS_PER_S +
+                                       status->st_mtim.tv_nsec};
         g_array_append_val(search->sources->spools, spool);
+    } else if (is_named(search->compressed_spool_name, path)) {
+        add_warning(search->warnings, "%s is compressed and was not read: unpack it", path);
+    } else if (!search->sources->archive && is_named(search->archive_name, path)) {
+        search->sources->archive = g_strdup(path);
     }
     return true;
 }
 
 static int larger_first(uint64_t left, uint64_t right)
 {
-    return (left < right) - (left > right);
+    return ORDER(right, left);
 }
 
 static int compare_spools(const void *a, const void *b)
@@ -144,20 +168,63 @@ static void spool_file_clear(void *item)
     g_free(((struct spool_file *)item)->path);
 }
 
-bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnings, GError **error)
+static void sources_init(struct sources *sources)
 {
     sources->spools = g_array_new(FALSE, FALSE, sizeof(struct spool_file));
     g_array_set_clear_func(sources->spools, spool_file_clear);
     sources->traces = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+}
 
+static bool search_from(struct search *search, const char *folder, const struct stat *status,
+                        GError **error)
+{
+    g_autoptr(GRegex) spool = g_regex_new(SPOOL_NAME "$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) compressed = g_regex_new(SPOOL_NAME COMPRESSED "$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) archive = g_regex_new(ARCHIVE_NAME, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) desktop = g_regex_new(DESKTOP_NAME, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    search->spool_name = spool;
+    search->compressed_spool_name = compressed;
+    search->archive_name = archive;
+    search->desktop_name = desktop;
+    search->visited = visited;
+    return visit(search, folder, status, error);
+}
+
+GArray *spools_find(const char *folder, GPtrArray *warnings, bool *is_whole)
+{
+    struct sources sources = {0};
+    sources_init(&sources);
+    struct search search = {.sources = &sources, .warnings = warnings};
+    struct stat status;
+    *is_whole = stat(folder, &status) == 0;
+    if (*is_whole)
+        *is_whole = search_from(&search, folder, &status, NULL) && !search.missed_folder;
+    else
+        add_warning(warnings, "cannot read %s: %s", folder, g_strerror(errno));
+    GArray *spools = g_steal_pointer(&sources.spools);
+    sources_clear(&sources);
+    return spools;
+}
+
+bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnings, GError **error)
+{
+    sources_init(sources);
     struct stat status;
     if (stat(folder, &status) != 0)
         return fail(error, "cannot read %s: %s; name a folder that holds a trace", folder,
                     g_strerror(errno));
 
-    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct search search = {sources, warnings, visited};
-    if (!visit(&search, folder, &status, error))
+    const char *unpacker = archive_unpacker(folder);
+    if (unpacker)
+        return fail(error, "%s is an archive: unpack it (%s), and name the folder", folder,
+                    unpacker);
+
+    g_autoptr(GHashTable) traces =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    struct search search = {
+        .sources = sources, .warnings = warnings, .traces = traces, .wants_traces = true};
+    if (!search_from(&search, folder, &status, error))
         return false;
     g_array_sort(sources->spools, compare_spools);
     g_ptr_array_sort(sources->traces, compare_traces);
@@ -166,6 +233,7 @@ bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnin
 
 void sources_clear(struct sources *sources)
 {
+    g_clear_pointer(&sources->archive, g_free);
     g_clear_pointer(&sources->spools, g_array_unref);
     g_clear_pointer(&sources->traces, g_ptr_array_unref);
 }

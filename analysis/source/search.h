@@ -8,6 +8,8 @@
 struct spool_file {
     char *path;
     uint64_t bytes;
+    uint64_t device, inode;
+    int64_t modified_ns; /* a Unix time */
 };
 
 /* Each list has its largest first, so that of two copies the fuller one is read first. */
@@ -16,8 +18,12 @@ struct sources {
     GPtrArray *traces; /* of GPtrArray of struct ctf_chunk *, one array for each UUID */
     unsigned foreign_traces;
     unsigned empty_traces;
+    char *archive; /* the first that was passed over */
 };
 
 /* `sources` starts zeroed, and needs sources_clear() also after a failure. */
 bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnings, GError **error);
 void sources_clear(struct sources *sources);
+
+/* The spool files alone: struct spool_file. `is_whole` says whether every folder could be read. */
+GArray *spools_find(const char *folder, GPtrArray *warnings, bool *is_whole);

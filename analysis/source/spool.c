@@ -1,44 +1,61 @@
 #include "analysis/source/spool.h"
 
+#include <sys/stat.h>
+
 #include "analysis/source/record.h"
 #include "common/units.h"
-
-/*
- * Each `process` event measures the clock offset anew. Measurements this close are the same clock;
- * a time namespace, a CRIU restore or a reboot moves it by far more.
- */
-#define SAME_CLOCK_NS (10 * NS_PER_MS)
 
 /* How many records other threads may append between one thread's reading the clock and writing. */
 #define REORDER_WINDOW 4096
 
+/* A file's times are coarse, and may come from a file server's clock. */
+#define FILE_CLOCK_SLACK_S 2
+
+/* One boot's clocks differ by more than SAME_CLOCK_NS, so no two have the same slot. */
 struct clock {
     unsigned boot; /* a hash of the boot id */
+    int64_t slot;  /* the offset, in units of SAME_CLOCK_NS */
     int64_t offset_ns;
 };
 
 struct spool {
-    struct reading *reading;
-    GArray *clocks;
+    struct reader *reader;
+    GHashTable *clocks;
     int64_t offset_ns;
-    GQueue window; /* struct record *, by time, which has become Unix time */
+    int64_t last_ns; /* of the last record that was read */
+    GQueue window;   /* struct record *, by time, which has become Unix time */
 };
 
-GArray *spool_clocks_new(void)
+static guint clock_hash(const void *key)
 {
-    return g_array_new(FALSE, FALSE, sizeof(struct clock));
+    const struct clock *clock = key;
+    return clock->boot ^ g_int64_hash(&clock->slot);
 }
 
-static int64_t shared_offset(GArray *clocks, const struct event_process *process)
+static gboolean clock_equal(const void *a, const void *b)
 {
-    struct clock clock = {g_str_hash(process->boot_id), process->clock_offset_ns};
-    for (unsigned i = 0; i < clocks->len; i++) {
-        const struct clock *known = &g_array_index(clocks, struct clock, i);
-        if (known->boot == clock.boot && ABS(known->offset_ns - clock.offset_ns) <= SAME_CLOCK_NS)
+    const struct clock *one = a, *other = b;
+    return one->boot == other->boot && one->slot == other->slot;
+}
+
+GHashTable *spool_clocks_new(void)
+{
+    return g_hash_table_new_full(clock_hash, clock_equal, g_free, NULL);
+}
+
+static int64_t shared_offset(GHashTable *clocks, const struct event_process *process)
+{
+    int64_t offset_ns = process->clock_offset_ns;
+    struct clock clock = {g_str_hash(process->boot_id), offset_ns / SAME_CLOCK_NS - (offset_ns < 0),
+                          offset_ns};
+    for (int step = -1; step <= 1; step++) {
+        const struct clock *known =
+            g_hash_table_lookup(clocks, &(struct clock){clock.boot, clock.slot + step, 0});
+        if (known && ABS(known->offset_ns - offset_ns) <= SAME_CLOCK_NS)
             return known->offset_ns;
     }
-    g_array_append_val(clocks, clock);
-    return clock.offset_ns;
+    g_hash_table_add(clocks, g_memdup2(&clock, sizeof clock));
+    return offset_ns;
 }
 
 /* False if the record's time cannot be true. */
@@ -85,7 +102,7 @@ static bool deliver_all_but(struct spool *spool, unsigned kept, GError **error)
         g_autofree struct record *record = g_queue_pop_head(&spool->window);
         struct event event;
         if (record_decode(record, &event) &&
-            !reading_deliver(spool->reading, &event, record->head.time_ns, error))
+            !reader_deliver(spool->reader, &event, record->head.time_ns, error))
             return false;
     }
     return true;
@@ -101,35 +118,50 @@ static bool read_records(struct spool *spool, FILE *file, bool *whole, GError **
             *whole = status == RECORD_END;
             return deliver_all_but(spool, 0, error);
         }
+        spool->last_ns = (int64_t)buffer.record.head.time_ns;
         insert_by_time(&spool->window, g_memdup2(&buffer, buffer.record.head.size));
         if (!deliver_all_but(spool, REORDER_WINDOW, error))
             return false;
     }
 }
 
-static void note_gap(struct reading *reading, const char *path, bool whole)
+bool spool_is_cut(const char *path)
 {
-    if (g_str_has_suffix(path, SPOOL_CUT_SUFFIX))
-        add_warning(reading->warnings,
-                    "a write to %s failed (was the disk full?): its later events are lost", path);
-    else if (!whole)
-        add_warning(reading->warnings, WARNING_CUT_SHORT, path);
-    else
-        return;
-    reading->source.losses.gaps++;
+    return strstr(basename(path), SPOOL_CUT_SUFFIX);
 }
 
-bool spool_read(FILE *file, const char *path, GArray *clocks, struct reading *reading,
-                GError **error)
+static void note_gap(struct reader *reader, const char *path, bool whole)
+{
+    if (spool_is_cut(path))
+        add_warning(reader->warnings,
+                    "a write to %s failed (was the disk full?): its later events are lost", path);
+    else if (!whole)
+        add_warning(reader->warnings, WARNING_CUT_SHORT, path);
+    else
+        return;
+    reader->source.losses.gaps++;
+}
+
+/* No record dates such a loss, but it came no later than the file's last write. */
+static bool was_written_since(FILE *file, int64_t unix_ns)
+{
+    struct stat status;
+    return fstat(fileno(file), &status) != 0 ||
+           status.st_mtim.tv_sec >= unix_ns / NS_PER_S - FILE_CLOCK_SLACK_S;
+}
+
+bool spool_read(FILE *file, const char *path, uint64_t offset, GHashTable *clocks,
+                struct reader *reader, GError **error)
 {
     struct spool_header header;
     size_t got = fread(&header, 1, sizeof header, file);
     if (memcmp(header.magic, SPOOL_MAGIC, MIN(got, sizeof header.magic)) != 0) {
-        add_warning(reading->warnings, "%s is not a ckscope spool file", path);
+        add_warning(reader->warnings, "%s is not a ckscope spool file", path);
         return true;
     }
     if (got < sizeof header) {
-        note_gap(reading, path, got == 0);
+        if (was_written_since(file, reader->flaws_since_ns))
+            note_gap(reader, path, got == 0);
         return true;
     }
     if (header.version > SPOOL_VERSION)
@@ -137,15 +169,20 @@ bool spool_read(FILE *file, const char *path, GArray *clocks, struct reading *re
                     "%s has spool format %u, and this ckscope reads up to %d: use a newer ckscope",
                     path, header.version, SPOOL_VERSION);
 
-    struct spool spool = {.reading = reading, .clocks = clocks, .window = G_QUEUE_INIT};
+    reader->source.is_tail = offset && fseeko(file, (off_t)offset, SEEK_SET) == 0;
+    struct spool spool = {.reader = reader, .clocks = clocks, .window = G_QUEUE_INIT};
     if (!find_first_offset(&spool, file))
-        add_warning(reading->warnings,
+        add_warning(reader->warnings,
                     "%s has no `process` event: its durations hold, but its times cannot be "
                     "aligned with other files'",
                     path);
     bool whole = true;
     bool done = read_records(&spool, file, &whole, error);
     g_queue_clear_full(&spool.window, g_free);
-    note_gap(reading, path, whole);
+    /* Damage in mid-file may hide later events. */
+    bool is_undated = !spool.last_ns || !feof(file);
+    if (spool.last_ns >= reader->flaws_since_ns ||
+        (is_undated && was_written_since(file, reader->flaws_since_ns)))
+        note_gap(reader, path, whole);
     return done;
 }

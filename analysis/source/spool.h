@@ -4,10 +4,23 @@
 #include <stdio.h>
 
 #include "analysis/source/reader.h"
+#include "common/units.h"
+
+/*
+ * Each `process` event measures the clock offset anew. Measurements this close are the same clock;
+ * a time namespace, a CRIU restore or a reboot moves it by far more.
+ */
+#define SAME_CLOCK_NS (10 * NS_PER_MS)
 
 /* The clock offsets met so far. Files of one machine share them, and so keep their exact order. */
-GArray *spool_clocks_new(void);
+GHashTable *spool_clocks_new(void);
 
-/* `path` names the file in messages, and says by its suffix whether the writer gave up. */
-bool spool_read(FILE *file, const char *path, GArray *clocks, struct reading *reading,
-                GError **error);
+/* Whether its name says that a write to it failed, also once it has been rotated. */
+bool spool_is_cut(const char *path);
+
+/*
+ * `path` names the file in messages, and says by its suffix whether the writer gave up. `offset` is
+ * 0, or that of a `process` event to start from.
+ */
+bool spool_read(FILE *file, const char *path, uint64_t offset, GHashTable *clocks,
+                struct reader *reader, GError **error);

@@ -115,6 +115,12 @@ static const struct layout *find_layout(struct layouts *layouts, const bt_event_
     return layout;
 }
 
+/* Babeltrace 2.0 empties a string by its length alone, and leaves an earlier event's text in it. */
+static const char *text_of(const bt_field *string)
+{
+    return bt_field_string_get_length(string) ? bt_field_string_get_value(string) : "";
+}
+
 static void decode_member(const bt_field *payload, struct member member,
                           const struct schema_field *field, struct event *event)
 {
@@ -128,7 +134,7 @@ static void decode_member(const bt_field *payload, struct member member,
     const bt_field *value =
         bt_field_structure_borrow_member_field_by_index_const(payload, member.index);
     if (member.type == MEMBER_TEXT)
-        event_set_text(event, field, bt_field_string_get_value(value));
+        event_set_text(event, field, text_of(value));
     else if (member.type == MEMBER_SIGNED)
         event_set_number(event, field, bt_field_integer_signed_get_value(value));
     else

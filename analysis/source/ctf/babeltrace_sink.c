@@ -1,6 +1,7 @@
 #include "analysis/source/ctf/babeltrace_sink.h"
 
 #include "analysis/source/ctf/babeltrace_event.h"
+#include "common/units.h"
 
 struct stream {
     bt_message_iterator *iterator;
@@ -96,7 +97,7 @@ static bool advance(const struct sink *sink, struct stream *stream)
 static int compare_streams(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
     const struct stream *left = a, *right = b;
-    return (left->unix_ns > right->unix_ns) - (left->unix_ns < right->unix_ns);
+    return ORDER(left->unix_ns, right->unix_ns);
 }
 
 static void merge(const struct sink *sink, struct stream *streams)

@@ -118,9 +118,9 @@ struct ctf_chunk *ctf_chunk_scan(const char *folder, GError **error)
 
 void ctf_chunk_free(struct ctf_chunk *chunk)
 {
-    if (chunk->stand_in)
-        remove_flat_folder(chunk->stand_in);
-    g_free(chunk->stand_in);
+    if (chunk->mended_folder)
+        remove_flat_folder(chunk->mended_folder);
+    g_free(chunk->mended_folder);
     g_ptr_array_unref(chunk->streams);
     g_free(chunk->folder);
     g_free(chunk);
@@ -191,23 +191,23 @@ static bool mend_into(const char *folder, const struct stream *stream)
            shorten_last_packet(fileno(to), &stream->extent);
 }
 
-static bool fill_stand_in(const struct ctf_chunk *chunk)
+static bool fill_mended_folder(const struct ctf_chunk *chunk)
 {
     for (unsigned i = 0; i < chunk->streams->len; i++) {
         const struct stream *stream = chunk->streams->pdata[i];
-        if (!(stream->cut ? mend_into(chunk->stand_in, stream)
-                          : link_into(chunk->stand_in, stream->path)))
+        if (!(stream->cut ? mend_into(chunk->mended_folder, stream)
+                          : link_into(chunk->mended_folder, stream->path)))
             return false;
     }
     g_autofree char *metadata = g_build_filename(chunk->folder, CTF_METADATA_NAME, NULL);
-    return link_into(chunk->stand_in, metadata);
+    return link_into(chunk->mended_folder, metadata);
 }
 
 const char *ctf_chunk_readable_folder(struct ctf_chunk *chunk, GError **error)
 {
-    chunk->stand_in = g_dir_make_tmp("ckscope-mended-XXXXXX", NULL);
-    if (chunk->stand_in && fill_stand_in(chunk))
-        return chunk->stand_in;
+    chunk->mended_folder = g_dir_make_tmp("ckscope-mended-XXXXXX", NULL);
+    if (chunk->mended_folder && fill_mended_folder(chunk))
+        return chunk->mended_folder;
     if (!chunk->has_stray_files && ctf_chunk_report_cuts(chunk, NULL) == 0)
         return chunk->folder;
     (void)fail(error, "cannot make a mended copy of %s in %s: %s; set TMPDIR to another folder",

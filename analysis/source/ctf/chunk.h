@@ -1,6 +1,6 @@
 /*
  * One folder of a CTF trace: its metadata and its streams. Babeltrace refuses a whole folder over
- * one truncated or stray file, and trusts a damaged index. So it is shown a stand-in: a temporary
+ * one truncated or stray file, and trusts a damaged index. So it is shown a temporary
  * folder with links to the sound streams, mended copies of the others, and no index.
  */
 #pragma once
@@ -26,7 +26,7 @@ struct ctf_chunk {
     uint64_t bytes;               /* usable, in all streams */
     GPtrArray *streams;
     bool has_stray_files;
-    char *stand_in;
+    char *mended_folder;
 };
 
 struct ctf_chunk *ctf_chunk_scan(const char *folder, GError **error);

@@ -1,16 +1,14 @@
-/*
- * Writes a folder's events as one CTF trace with one stream. A stream's times must ascend, so the
- * records first go to a scratch file, and only their times and places are sorted in memory.
- */
+/* Writes a folder's events as one CTF trace with one stream, whose times must ascend. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/load.h"
+#include "analysis/source/ctf/export.h"
 #include "analysis/source/ctf/layout.h"
 #include "analysis/source/ctf/tsdl.h"
 #include "analysis/source/files.h"
 #include "analysis/source/folder.h"
+#include "analysis/source/record_sort.h"
 #include "common/units.h"
 #include "tracepoints/spool_format.h"
 
@@ -18,15 +16,9 @@
 #define SCRATCH_NAME ".unsorted"
 #define PACKET_BYTES MIB
 
-struct place {
-    int64_t unix_ns;
-    uint64_t offset;
-};
-
 struct scratch {
-    FILE *file;
-    uint64_t size;
-    GArray *places;
+    const struct ctf_export_options *options;
+    struct record_sort *sort;
 };
 
 struct stream {
@@ -38,17 +30,12 @@ struct stream {
 static void keep_event(void *context, const struct event *event, int64_t unix_ns)
 {
     struct scratch *scratch = context;
-    struct place place = {unix_ns, scratch->size};
-    g_array_append_val(scratch->places, place);
-
-    char record[SPOOL_RECORD_MAX];
-    scratch->size += fwrite(record, 1, spool_encode(event, unix_ns, record), scratch->file);
-}
-
-static int compare_places(const void *a, const void *b)
-{
-    const struct place *left = a, *right = b;
-    return (left->unix_ns > right->unix_ns) - (left->unix_ns < right->unix_ns);
+    struct event edited = *event;
+    if (scratch->options->edit)
+        scratch->options->edit(scratch->options->context, &edited);
+    union record_buffer buffer;
+    spool_encode(&edited, unix_ns, buffer.bytes);
+    record_sort_add(scratch->sort, &buffer.record);
 }
 
 static void write_packet(struct stream *stream)
@@ -64,13 +51,15 @@ static void write_packet(struct stream *stream)
     head->sequence++;
 }
 
-static void add_record(struct stream *stream, const char *record)
+static void add_record(void *context, const struct record *record)
 {
+    struct stream *stream = context;
+    struct spool_record_head head = record->head;
+    if (!stream->head.sequence && !stream->events->len)
+        stream->head.begin_ns = head.time_ns;
     if (stream->events->len >= PACKET_BYTES)
         write_packet(stream);
 
-    struct spool_record_head head;
-    memcpy(&head, record, sizeof head);
     size_t skipped = offsetof(struct spool_record_head, id);
     g_byte_array_append(stream->events, (const uint8_t *)record + skipped, head.size - skipped);
     stream->head.end_ns = head.time_ns;
@@ -94,21 +83,18 @@ static void parse_uuid(const char *text, uint8_t uuid[CTF_UUID_BYTES])
     }
 }
 
-static void write_stream(FILE *file, const char *uuid, const char *records, GArray *places,
+static bool write_stream(FILE *file, const char *uuid, struct record_sort *sort,
                          struct losses losses)
 {
-    g_array_sort(places, compare_places); /* stable, so equal times keep their order */
-
     g_autoptr(GByteArray) events = g_byte_array_new();
     struct stream stream = {.file = file, .events = events};
     stream.head.identity.magic = CTF_PACKET_MAGIC;
     parse_uuid(uuid, stream.head.identity.uuid);
-    stream.head.begin_ns = g_array_index(places, struct place, 0).unix_ns;
-
-    for (unsigned i = 0; i < places->len; i++)
-        add_record(&stream, records + g_array_index(places, struct place, i).offset);
+    if (!record_sort_finish(sort, add_record, &stream))
+        return false;
     write_packet(&stream);
     write_losses(&stream, losses);
+    return true;
 }
 
 static bool fail_to_write(const char *destination, GError **error)
@@ -137,16 +123,13 @@ static bool is_written(FILE *file)
 static bool write_trace(const char *destination, const struct scratch *scratch,
                         struct losses losses, GError **error)
 {
-    g_autoptr(GMappedFile) records =
-        is_written(scratch->file) ? g_mapped_file_new_from_fd(fileno(scratch->file), FALSE, NULL)
-                                  : NULL;
-    g_autoptr(FILE) stream = records ? create(destination, STREAM_NAME) : NULL;
+    g_autoptr(FILE) stream = create(destination, STREAM_NAME);
     if (!stream)
         return fail_to_write(destination, error);
 
     g_autofree char *uuid = g_uuid_string_random();
-    write_stream(stream, uuid, g_mapped_file_get_contents(records), scratch->places, losses);
-    g_autoptr(FILE) metadata = is_written(stream) ? create(destination, CTF_METADATA_NAME) : NULL;
+    bool is_whole = write_stream(stream, uuid, scratch->sort, losses) && is_written(stream);
+    g_autoptr(FILE) metadata = is_whole ? create(destination, CTF_METADATA_NAME) : NULL;
     if (metadata) {
         ctf_write_metadata(metadata, uuid);
         if (is_written(metadata))
@@ -160,23 +143,25 @@ static bool write_trace(const char *destination, const struct scratch *scratch,
     return false;
 }
 
-static bool export_into(const char *folder, const char *destination, GPtrArray *warnings,
-                        GError **error)
+static bool export_into(const char *folder, const char *destination,
+                        const struct ctf_export_options *options, GError **error)
 {
     g_autoptr(FILE) file = create(destination, SCRATCH_NAME);
     if (!file)
         return fail_to_write(destination, error);
     discard(destination, SCRATCH_NAME);
 
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
-    struct scratch scratch = {.file = file, .places = places};
-    struct reading reading = {.handle = keep_event, .context = &scratch, .warnings = warnings};
-    return read_folder(folder, &reading, error) &&
-           write_trace(destination, &scratch, reading.losses, error);
+    struct scratch scratch = {options, record_sort_new(file)};
+    struct reader reader = {
+        .handle = keep_event, .context = &scratch, .warnings = options->warnings};
+    bool done = read_folder(folder, &reader, error) &&
+                write_trace(destination, &scratch, reader.losses, error);
+    record_sort_free(scratch.sort);
+    return done;
 }
 
-bool export_ctf_with_warnings(const char *folder, const char *destination, GPtrArray *warnings,
-                              GError **error)
+bool export_ctf(const char *folder, const char *destination,
+                const struct ctf_export_options *options, GError **error)
 {
     bool existed = g_file_test(destination, G_FILE_TEST_EXISTS);
     if (existed) {
@@ -187,14 +172,8 @@ bool export_ctf_with_warnings(const char *folder, const char *destination, GPtrA
         return fail_to_write(destination, error);
     }
 
-    bool done = export_into(folder, destination, warnings, error);
+    bool done = export_into(folder, destination, options, error);
     if (!done && !existed)
         rmdir(destination);
     return done;
-}
-
-bool export_ctf(const char *folder, const char *destination, GError **error)
-{
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    return export_ctf_with_warnings(folder, destination, warnings, error);
 }

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -80,6 +81,8 @@ static void send_losses(void *child, struct losses losses)
 
 static void send_broken_stream(void *child)
 {
+    if (errno == ENOMEM) /* it could not be mapped */
+        _exit(STATUS_FAILED);
     send_note(child, NOTE_BROKEN_STREAM, "", 0);
 }
 
@@ -88,7 +91,7 @@ static void heartbeat(void *context)
 {
     struct child *child = context;
     if (child->batches > child->batches_max)
-        _exit(STATUS_FAILED);
+        abort();
     if (child->batches++ % BATCHES_PER_HEARTBEAT == 0)
         setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = STALL_CPU_SECONDS}, NULL);
 }
@@ -129,8 +132,11 @@ static G_NORETURN void run_child(int fd, const struct trace *trace)
     struct babeltrace_listener listener = {send_event, send_losses, send_broken_stream, heartbeat,
                                            &child};
     GError *error = NULL;
+    errno = 0;
     if (babeltrace_read(trace->folders, trace->name, &listener, &error))
         send_note(&child, NOTE_DONE, "", 0);
+    else if (errno == ENOMEM)
+        _exit(STATUS_FAILED);
     else
         send_note(&child, NOTE_FAILED, error->message, strlen(error->message));
     fflush(pipe);
@@ -142,8 +148,8 @@ struct outcome {
     unsigned broken_streams;
 };
 
-static bool take_record(const struct record *record, struct reading *reading,
-                        struct outcome *outcome, GError **error)
+static bool take_record(const struct record *record, struct reader *reader, struct outcome *outcome,
+                        GError **error)
 {
     struct event event;
     struct losses losses;
@@ -151,7 +157,7 @@ static bool take_record(const struct record *record, struct reading *reading,
     case NOTE_PLAIN_EVENT:
         /* A fixed size is faster. What follows the event's own fields is never looked at. */
         memcpy(&event, record->fields, sizeof event);
-        return reading_deliver(reading, &event, record->head.time_ns, error);
+        return reader_deliver(reader, &event, record->head.time_ns, error);
     case NOTE_DONE:
         outcome->done = true;
         return true;
@@ -160,20 +166,20 @@ static bool take_record(const struct record *record, struct reading *reading,
     case NOTE_LOSSES:
         memcpy(&losses, record->fields, sizeof losses);
         /* A counter that went backwards wraps around, and says only that something is wrong. */
-        reading->source.losses.events += losses.events <= UINT32_MAX ? losses.events : 1;
-        reading->source.losses.gaps += losses.gaps <= UINT32_MAX ? losses.gaps : 1;
+        reader->source.losses.events += losses.events <= UINT32_MAX ? losses.events : 1;
+        reader->source.losses.gaps += losses.gaps <= UINT32_MAX ? losses.gaps : 1;
         return true;
     case NOTE_BROKEN_STREAM:
         outcome->broken_streams++;
         return true;
     default:
         return !record_decode(record, &event) ||
-               reading_deliver(reading, &event, record->head.time_ns, error);
+               reader_deliver(reader, &event, record->head.time_ns, error);
     }
 }
 
 /* Takes each record where it lies, which spares two calls to stdio for each event. */
-static bool receive(int fd, struct reading *reading, struct outcome *outcome, GError **error)
+static bool receive(int fd, struct reader *reader, struct outcome *outcome, GError **error)
 {
     char buffer[PIPE_BUFFER_BYTES + sizeof(struct event)]; /* take_record() copies a whole one */
     for (size_t left = 0;;) {
@@ -184,7 +190,7 @@ static bool receive(int fd, struct reading *reading, struct outcome *outcome, GE
 
         const char *at = buffer;
         for (const struct record *record; (record = record_at(at, left));) {
-            if (!take_record(record, reading, outcome, error))
+            if (!take_record(record, reader, outcome, error))
                 return false;
             at += record->head.size;
             left -= record->head.size;
@@ -193,8 +199,20 @@ static bool receive(int fd, struct reading *reading, struct outcome *outcome, GE
     }
 }
 
-static bool read_in_child(const struct trace *trace, struct reading *reading,
-                          struct outcome *outcome, GError **error)
+/* Under our own limit alone, a child that runs out of memory has met damage. */
+static bool was_starved(int status)
+{
+    struct rlimit all, data;
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &data);
+    if (WIFSIGNALED(status))
+        return WTERMSIG(status) == SIGKILL;
+    return WEXITSTATUS(status) == STATUS_FAILED &&
+           MIN(all.rlim_cur, data.rlim_cur) < CHILD_MEMORY_BYTES;
+}
+
+static bool read_in_child(const struct trace *trace, struct reader *reader, struct outcome *outcome,
+                          GError **error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -213,15 +231,18 @@ static bool read_in_child(const struct trace *trace, struct reading *reading,
         return fail(error, "cannot start the trace reader: %s", g_strerror(fork_error));
     }
 
-    bool received = receive(ends[0], reading, outcome, error);
+    bool received = receive(ends[0], reader, outcome, error);
     close(ends[0]);
     if (!received)
         kill(child, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (received && was_starved(status))
+        return fail(error, "out of memory while reading %s; raise the limit", trace->name);
     return received;
 }
 
-bool ctf_read(const GPtrArray *chunks, struct reading *reading, GError **error)
+bool ctf_read(const GPtrArray *chunks, struct reader *reader, GError **error)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
     const char *name = ((const struct ctf_chunk *)chunks->pdata[0])->folder;
@@ -232,21 +253,21 @@ bool ctf_read(const GPtrArray *chunks, struct reading *reading, GError **error)
         if (!folder)
             return false;
         g_ptr_array_add(folders, (char *)folder);
-        cuts += ctf_chunk_report_cuts(chunks->pdata[i], reading->warnings);
+        cuts += ctf_chunk_report_cuts(chunks->pdata[i], reader->warnings);
     }
 
     struct outcome outcome = {0};
-    if (!read_in_child(&trace, reading, &outcome, error))
+    if (!read_in_child(&trace, reader, &outcome, error))
         return false;
-    if (!outcome.done && !reading->source.fresh_events && !reading->source.repeated_events)
+    if (!outcome.done && !reader->source.fresh_events && !reader->source.repeated_events)
         return fail(error, "cannot read %s: it is so damaged that Babeltrace gave up", name);
 
     /* A stream that was cut usually breaks off in mid-event, and is not counted again for that. */
     unsigned breaks = outcome.broken_streams + !outcome.done;
     if (breaks > cuts)
-        add_warning(reading->warnings,
+        add_warning(reader->warnings,
                     "a stream in %s is damaged or does not fit its metadata: some events are lost",
                     name);
-    reading->source.losses.gaps += MAX(breaks, cuts);
+    reader->source.losses.gaps += MAX(breaks, cuts);
     return true;
 }

@@ -4,4 +4,4 @@
 #include "analysis/source/reader.h"
 
 /* `chunks` holds the struct ctf_chunk * that share a UUID. */
-bool ctf_read(const GPtrArray *chunks, struct reading *reading, GError **error);
+bool ctf_read(const GPtrArray *chunks, struct reader *reader, GError **error);

@@ -1,0 +1,146 @@
+#include "analysis/source/record_sort.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <unistd.h>
+
+#include "common/units.h"
+
+#define RUN_BYTES (8 * MIB)
+#define BUFFER_BYTES (2 * SPOOL_RECORD_MAX)
+
+/* A sorted part of the file, and the piece of it that is in memory. */
+struct run {
+    uint64_t offset, end; /* of what is not yet merged */
+    size_t at, filled;
+    char buffer[BUFFER_BYTES];
+};
+
+struct record_sort {
+    FILE *scratch;
+    uint64_t written;
+    GPtrArray *unsorted; /* const struct record *, in `bytes` */
+    char *bytes;
+    size_t used;
+    GPtrArray *runs;
+};
+
+struct record_sort *record_sort_new(FILE *scratch)
+{
+    struct record_sort *sort = g_new(struct record_sort, 1);
+    *sort = (struct record_sort){.scratch = scratch,
+                                 .unsorted = g_ptr_array_new(),
+                                 .bytes = g_malloc(RUN_BYTES),
+                                 .runs = g_ptr_array_new_with_free_func(g_free)};
+    return sort;
+}
+
+void record_sort_free(struct record_sort *sort)
+{
+    g_ptr_array_unref(sort->unsorted);
+    g_ptr_array_unref(sort->runs);
+    g_free(sort->bytes);
+    g_free(sort);
+}
+
+static int compare(uint64_t left, uint64_t right)
+{
+    return ORDER(left, right);
+}
+
+static int earliest_record_first(const void *a, const void *b)
+{
+    return compare((*(struct record *const *)a)->head.time_ns,
+                   (*(struct record *const *)b)->head.time_ns);
+}
+
+static void write_run(struct record_sort *sort)
+{
+    if (!sort->used)
+        return;
+    g_ptr_array_sort(sort->unsorted, earliest_record_first);
+    for (guint i = 0; i < sort->unsorted->len; i++) {
+        const struct record *record = sort->unsorted->pdata[i];
+        fwrite_unlocked(record, 1, record->head.size, sort->scratch);
+    }
+    struct run *run = g_new0(struct run, 1);
+    run->offset = sort->written;
+    run->end = sort->written += sort->used;
+    g_ptr_array_add(sort->runs, run);
+    g_ptr_array_set_size(sort->unsorted, 0);
+    sort->used = 0;
+}
+
+void record_sort_add(struct record_sort *sort, const struct record *record)
+{
+    if (sort->used + record->head.size > RUN_BYTES)
+        write_run(sort);
+    g_ptr_array_add(sort->unsorted, memcpy(sort->bytes + sort->used, record, record->head.size));
+    sort->used += record->head.size;
+}
+
+static const struct record *next_of(const struct run *run)
+{
+    return record_at(run->buffer + run->at, run->filled - run->at);
+}
+
+/* Makes sure that the run's next record is in its buffer. */
+static bool fill(struct run *run, FILE *scratch)
+{
+    if (next_of(run))
+        return true;
+    errno = EIO;
+    ssize_t got = pread(fileno(scratch), run->buffer, sizeof run->buffer, (off_t)run->offset);
+    run->at = 0;
+    run->filled = MAX(got, 0);
+    return next_of(run);
+}
+
+static int earliest_run_first(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    const struct run *one = a, *other = b;
+    return compare(next_of(one)->head.time_ns, next_of(other)->head.time_ns)
+               ?: compare(one->end, other->end);
+}
+
+/* Hands over records until the run ends, or `rival` has an earlier one. */
+static bool drain(struct run *run, const struct run *rival, FILE *scratch, record_handler *handle,
+                  void *context)
+{
+    do {
+        const struct record *record = next_of(run);
+        handle(context, record);
+        run->at += record->head.size;
+        run->offset += record->head.size;
+        if (run->offset == run->end)
+            return true;
+        if (!fill(run, scratch))
+            return false;
+    } while (!rival || earliest_run_first(run, rival, NULL) < 0);
+    return true;
+}
+
+bool record_sort_finish(struct record_sort *sort, record_handler *handle, void *context)
+{
+    write_run(sort);
+    if (fflush(sort->scratch) != 0 || ferror(sort->scratch))
+        return false;
+
+    g_autoptr(GSequence) queue = g_sequence_new(NULL);
+    for (guint i = 0; i < sort->runs->len; i++) {
+        if (!fill(sort->runs->pdata[i], sort->scratch))
+            return false;
+        g_sequence_insert_sorted(queue, sort->runs->pdata[i], earliest_run_first, NULL);
+    }
+    while (!g_sequence_is_empty(queue)) {
+        struct run *run = g_sequence_get(g_sequence_get_begin_iter(queue));
+        g_sequence_remove(g_sequence_get_begin_iter(queue));
+        const struct run *rival =
+            g_sequence_is_empty(queue) ? NULL : g_sequence_get(g_sequence_get_begin_iter(queue));
+        if (!drain(run, rival, sort->scratch, handle, context))
+            return false;
+        if (run->offset < run->end)
+            g_sequence_insert_sorted(queue, run, earliest_run_first, NULL);
+    }
+    return true;
+}

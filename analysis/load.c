@@ -3,12 +3,33 @@
 #include "analysis/build/builder.h"
 #include "analysis/build/symbols.h"
 #include "analysis/source/folder.h"
+#include "common/units.h"
 
-static bool has_operations(const struct timeline *timeline, const char *folder, GError **error)
+#define FIRST_TAIL_BYTES MIB
+#define TAIL_GROWTH 4
+
+/* A notice comes just before the operation or the transition that it belongs to. */
+#define NOTICE_LEAD_NS NS_PER_MS
+
+struct load {
+    const char *folder;
+    enum load_detail detail;
+    struct sources sources;
+    GPtrArray *search_warnings;
+    struct tails *tails; /* NULL if all is read */
+};
+
+static bool has_content(const struct timeline *timeline, const char *folder, GError **error)
 {
-    if (timeline->operations->len)
+    if (timeline->operations->len || timeline->transitions->len)
         return true;
-    const char *reason = "nothing was checkpointed while it was recorded";
+    g_autofree char *only_searched = g_strdup_printf(
+        "a caller looked for the driver's thread in pid %d and went no further. Unless it only "
+        "wanted that thread's id, the process holds no GPU, as a launcher or a fork does not; "
+        "`ckscope doctor --pid %d` names the one that does",
+        timeline->searched_pid, timeline->searched_pid);
+    const char *reason =
+        timeline->searched_pid ? only_searched : "nothing was checkpointed while it was recorded";
     if (timeline->warnings->len)
         reason = timeline->warnings->pdata[0];
     else if (timeline->lost_events)
@@ -17,21 +38,97 @@ static bool has_operations(const struct timeline *timeline, const char *folder, 
                 reason);
 }
 
-struct timeline *timeline_load(const char *folder, enum load_detail detail, GError **error)
+static struct timeline *build(const struct load *load, int64_t flaws_since_ns, GError **error)
 {
     g_autoptr(Timeline) timeline = timeline_new();
-    struct builder *builder = builder_new(timeline, detail);
-    struct reading reading = {
-        .handle = builder_take, .context = builder, .warnings = timeline->warnings};
-    bool read = read_folder(folder, &reading, error);
+    timeline->flaws_since_ns = flaws_since_ns;
+    for (guint i = 0; i < load->search_warnings->len; i++)
+        g_ptr_array_add(timeline->warnings, g_strdup(load->search_warnings->pdata[i]));
+    struct builder *builder = builder_new(timeline, load->detail);
+    struct reader reader = {
+        .handle = builder_take,
+        .context = builder,
+        .warnings = timeline->warnings,
+        .census = &(struct census){.keeps_calls = load->detail == LOAD_CALLS},
+        .flaws_since_ns = flaws_since_ns,
+    };
+    bool read = read_sources(load->folder, &load->sources, load->tails, &reader, error);
     if (read)
         builder_finish(builder);
     builder_free(builder);
 
-    timeline->lost_events = reading.losses.events + reading.losses.gaps;
-    timeline->more_may_be_lost = reading.losses.gaps > 0;
-    if (!read || !has_operations(timeline, folder, error))
+    timeline->lost_events += reader.losses.events + reader.losses.gaps;
+    timeline->more_may_be_lost |= reader.losses.gaps > 0;
+    return read ? g_steal_pointer(&timeline) : NULL;
+}
+
+/* Reads ever more of the tails, until what is still unread cannot matter. */
+static struct timeline *build_enough(const struct load *load, struct selection selection,
+                                     GError **error)
+{
+    for (uint64_t bytes = FIRST_TAIL_BYTES; load->tails; bytes *= TAIL_GROWTH) {
+        tails_extend(load->tails, selection.last ? INT64_MAX : selection.since_unix_ns, bytes);
+        struct timeline *timeline = build(load, selection.since_unix_ns, error);
+        if (!timeline || selection_is_settled(selection, timeline, tails_horizon_ns(load->tails)))
+            return timeline;
+        timeline_free(timeline);
+    }
+    return build(load, selection.since_unix_ns, error);
+}
+
+static bool select_from(struct timeline *timeline, struct selection selection, const char *folder,
+                        GError **error)
+{
+    if (!has_content(timeline, folder, error))
+        return false;
+    if (selection_is_whole(selection) || selection_apply(selection, timeline))
+        return true;
+    g_autofree char *since = local_time(selection.since_unix_ns);
+    g_autofree char *last = local_time(last_swap_unix_ns(timeline));
+    return fail(error, "nothing in %s began since %s: the last swap was at %s", folder, since,
+                last);
+}
+
+static struct timeline *build_selection(const struct load *load, struct selection selection,
+                                        GError **error)
+{
+    g_autoptr(Timeline) timeline = build_enough(load, selection, error);
+    if (!timeline)
         return NULL;
-    symbols_resolve(timeline);
-    return g_steal_pointer(&timeline);
+    guint read = timeline->operations->len + timeline->transitions->len;
+    if (!select_from(timeline, selection, load->folder, error))
+        return NULL;
+    bool has_all = read == timeline->operations->len + timeline->transitions->len;
+    if (!selection.last || has_all || timeline->warnings->len == load->search_warnings->len)
+        return g_steal_pointer(&timeline);
+
+    /* Only now is it known which warnings and losses came before the selected swaps. */
+    int64_t since_ns = timeline->origin_unix_ns - NOTICE_LEAD_NS;
+    timeline_free(timeline);
+    timeline = build(load, since_ns, error);
+    bool done = timeline && select_from(timeline, selection, load->folder, error);
+    return done ? g_steal_pointer(&timeline) : NULL;
+}
+
+struct timeline *timeline_load_selection(const char *folder, enum load_detail detail,
+                                         struct selection selection, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    struct load load = {.folder = folder, .detail = detail, .search_warnings = warnings};
+    struct timeline *timeline = NULL;
+    if (sources_find(folder, &load.sources, warnings, error)) {
+        if (!selection_is_whole(selection) && !load.sources.traces->len)
+            load.tails = tails_new(load.sources.spools);
+        timeline = build_selection(&load, selection, error);
+    }
+    g_clear_pointer(&load.tails, tails_free);
+    sources_clear(&load.sources);
+    if (timeline)
+        symbols_resolve(timeline);
+    return timeline;
+}
+
+struct timeline *timeline_load(const char *folder, enum load_detail detail, GError **error)
+{
+    return timeline_load_selection(folder, detail, (struct selection){0}, error);
 }

@@ -1,15 +1,28 @@
 #include "analysis/build/builder.h"
 
 #include "analysis/build/allocations.h"
+#include "analysis/build/call_budget.h"
 #include "analysis/build/calls.h"
+#include "analysis/build/custom_storage.h"
+#include "analysis/build/history.h"
 #include "analysis/build/join.h"
 #include "analysis/build/operations.h"
+#include "analysis/build/origin.h"
 #include "analysis/build/processes.h"
+#include "analysis/build/servers.h"
+#include "analysis/build/stacks.h"
+#include "analysis/build/startups.h"
+#include "analysis/build/store.h"
+#include "analysis/build/transitions.h"
+#include "analysis/source/reader.h"
 #include "analysis/source/record.h"
+#include "analysis/spill.h"
+#include "common/units.h"
 
 struct builder {
     struct timeline *timeline;
     bool keep_calls;
+    struct call_budget *budget; /* NULL if there is none */
     GPtrArray *sides;
     GHashTable *sides_by_op;
     struct side *recent; /* of the last event, and so most likely of the next */
@@ -20,9 +33,12 @@ struct builder {
 static void side_free(void *item)
 {
     struct side *side = item;
-    g_clear_pointer(&side->caller, caller_side_free);
+    g_free(side->caller);
     g_clear_pointer(&side->target, target_side_free);
+    g_clear_pointer(&side->command, command_side_free);
+    g_free(side->mark);
     g_free(side->probe_run);
+    g_free(side->exit);
     g_free(side);
 }
 
@@ -30,7 +46,8 @@ struct builder *builder_new(struct timeline *timeline, enum load_detail detail)
 {
     struct builder *builder = g_new0(struct builder, 1);
     builder->timeline = timeline;
-    builder->keep_calls = detail == LOAD_CALLS;
+    builder->keep_calls = detail != LOAD_TOTALS;
+    builder->budget = detail == LOAD_RECENT_CALLS ? call_budget_new() : NULL;
     builder->sides = g_ptr_array_new_with_free_func(side_free);
     builder->sides_by_op = g_hash_table_new(g_int64_hash, g_int64_equal);
     builder->allocations = allocations_new();
@@ -39,6 +56,7 @@ struct builder *builder_new(struct timeline *timeline, enum load_detail detail)
 
 void builder_free(struct builder *builder)
 {
+    g_clear_pointer(&builder->budget, call_budget_free);
     g_hash_table_unref(builder->allocations);
     g_hash_table_unref(builder->sides_by_op);
     g_ptr_array_unref(builder->sides);
@@ -75,69 +93,96 @@ static struct side *find_side(struct builder *builder, const struct event_origin
     return builder->recent = side;
 }
 
-static void append_frame(GArray **stack, const struct event_stack_frame *event)
+/* NULL for a side that is a target: none is both. */
+static struct caller_side *as_caller(struct side *side)
 {
-    if (!*stack)
-        *stack = g_array_new(FALSE, FALSE, sizeof(struct frame));
-    /* A stack ends where a frame is missing, and a second one is not added to the first. */
-    struct frame frame = {event->module, event->build_id, event->offset, NULL};
-    if (event->index == (*stack)->len)
-        g_array_append_val(*stack, frame);
-    if ((*stack)->len == 0)
-        g_clear_pointer(stack, g_array_unref);
+    if (!side->caller && !side->target)
+        side->caller = caller_side_new();
+    return side->caller;
 }
 
-static void take_at_caller(struct side *side, const struct event *event)
+/* NULL for a side that is a caller. Otherwise the target has moved on to the event's time. */
+static struct target_side *as_target(struct builder *builder, struct side *side,
+                                     const struct event *event)
 {
-    if (!side->caller)
-        side->caller = caller_side_new();
-    if (event->id == EVENT_STACK_FRAME)
-        append_frame(&side->caller->stack, &event->stack_frame);
-    else
-        caller_side_take(side->caller, event, side->last_ns);
+    if (side->caller)
+        return NULL;
+    if (!side->target) {
+        side->target = target_side_new(builder->timeline, builder->keep_calls, event->origin.tid,
+                                       side->last_ns);
+        if (builder->budget)
+            call_budget_add(builder->budget, side);
+    }
+    target_side_advance(side->target, side->last_ns);
+    return side->target;
+}
+
+static void take_frame(struct builder *builder, struct side *side, const struct event *event)
+{
+    if (event->stack_frame.call == CALL_NONE) {
+        if (as_caller(side))
+            side->caller->stack =
+                stacks_extend(builder->timeline, side->caller->stack, &event->stack_frame);
+    } else if (as_target(builder, side, event)) {
+        struct call_total *total = calls_total_for_frame(side->target, event);
+        if (total)
+            total->stack = stacks_extend(builder->timeline, total->stack, &event->stack_frame);
+    }
+}
+
+/* An ioctl's status is numbered by the kernel module. */
+static uint16_t kernel_series(const struct event_process *identity)
+{
+    const char *version = *identity->kernel_module ? identity->kernel_module : identity->driver;
+    return g_ascii_strtoull(version, NULL, 10);
+}
+
+static void take_call(struct builder *builder, struct side *side, struct event *event)
+{
+    if (!as_target(builder, side, event))
+        return;
+    if (event->id == EVENT_IOCTL_END) {
+        allocations_track(builder->allocations, side, &event->ioctl_end);
+        side->target->driver_series = kernel_series(&side->identity);
+    }
+    calls_take(side->target, event);
+    if (builder->budget)
+        call_budget_count(builder->budget);
+}
+
+/* With a call still open, its totals are not yet final. A budget looks after its own calls. */
+static void take_end(struct builder *builder, struct target_side *target, const struct event *event)
+{
+    bool had_ended = target->ended;
+    target_side_take(target, event);
+    if (had_ended || target->open_calls)
+        return;
+    calls_finish(target);
+    spill_totals(builder->timeline, target->operation);
+    if (!builder->budget)
+        spill_calls(builder->timeline, target->operation);
 }
 
 #define REPLACE(pointer, value) (g_free(pointer), (pointer) = g_memdup2(&(value), sizeof(value)))
 
-static void take_at_target(struct builder *builder, struct side *side, struct event *event)
+static void take_link(struct builder *builder, const struct event_probe_link *link, int64_t unix_ns)
 {
-    if (!side->target)
-        side->target = target_side_new(builder->timeline, builder->keep_calls, event->origin.tid,
-                                       side->last_ns);
-    struct target_side *target = side->target;
-    target_side_advance(target, side->last_ns);
-
-    switch (event->id) {
-    case EVENT_HOST_STATE:
-        REPLACE(target->operation->host, event->host_state);
-        break;
-    case EVENT_BOOST:
-        REPLACE(target->operation->boost, event->boost);
-        break;
-    case EVENT_STACK_FRAME: {
-        struct call_total *total = calls_total_for_frame(target, event);
-        if (total)
-            append_frame(&total->stack, &event->stack_frame);
-        break;
-    }
-    case EVENT_OPERATION_BEGIN:
-    case EVENT_OPERATION_END:
-    case EVENT_PHASE_BEGIN:
-    case EVENT_PHASE_END:
-        target_side_take(target, event);
-        break;
-    default:
-        if (event->id == EVENT_IOCTL_END)
-            allocations_track(builder->allocations, side, &event->ioctl_end);
-        calls_take(target, event);
-    }
+    if (unix_ns < builder->link_ns)
+        return;
+    REPLACE(builder->timeline->link, *link);
+    builder->link_ns = unix_ns;
 }
 
-static bool is_a_callers(const struct event *event)
+/* One that is no loss comes with every operation, and from every rank, so it names no process. */
+static void take_notice(struct timeline *timeline, const struct event *event)
 {
-    return event->id == EVENT_API_BEGIN || event->id == EVENT_API_END ||
-           event->id == EVENT_REQUEST_BEGIN || event->id == EVENT_REQUEST_END ||
-           (event->id == EVENT_STACK_FRAME && event->stack_frame.call == CALL_NONE);
+    if (!event->notice.gaps) {
+        add_warning(timeline->warnings, "%s", event->notice.text);
+        return;
+    }
+    add_warning(timeline->warnings, "pid %d: %s", event->origin.pid, event->notice.text);
+    timeline->lost_events += MIN(event->notice.gaps, UINT32_MAX);
+    timeline->more_may_be_lost = true;
 }
 
 void builder_take(void *context, const struct event *borrowed, int64_t unix_ns)
@@ -146,20 +191,88 @@ void builder_take(void *context, const struct event *borrowed, int64_t unix_ns)
     struct event event = with_own_texts(builder->timeline, borrowed);
     struct side *side = find_side(builder, &event.origin, unix_ns);
 
-    if (event.id == EVENT_PROCESS) {
+    /* No default, so that the compiler asks where each new event goes. */
+    switch (event.id) {
+    case EVENT_PROCESS:
         side->identified = true;
         side->identity = event.process;
-    } else if (event.id == EVENT_PROBE_RUN) {
+        side->identity.labels = servers_clean_labels(builder->timeline, event.process.labels);
+        break;
+    case EVENT_NOTICE:
+        if (unix_ns >= builder->timeline->flaws_since_ns)
+            take_notice(builder->timeline, &event);
+        break;
+    case EVENT_PROBE_RUN:
         REPLACE(side->probe_run, event.probe_run);
-    } else if (event.id == EVENT_PROBE_LINK) {
-        if (unix_ns >= builder->link_ns)
-            REPLACE(builder->timeline->link, event.probe_link);
-        builder->link_ns = MAX(builder->link_ns, unix_ns);
-    } else if (is_a_callers(&event)) {
-        if (!side->target) /* no side is both */
-            take_at_caller(side, &event);
-    } else if (!side->caller) {
-        take_at_target(builder, side, &event);
+        break;
+    case EVENT_PROBE_LINK:
+        take_link(builder, &event.probe_link, unix_ns);
+        break;
+    case EVENT_EXIT:
+        REPLACE(side->exit, event.exit);
+        break;
+    case EVENT_CONTACT:
+    case EVENT_API_BEGIN:
+    case EVENT_API_END:
+    case EVENT_REQUEST_BEGIN:
+    case EVENT_REQUEST_END:
+        if (as_caller(side))
+            caller_side_take(side->caller, &event, side->last_ns);
+        break;
+    case EVENT_OPERATION_END:
+        if (as_target(builder, side, &event))
+            take_end(builder, side->target, &event);
+        break;
+    case EVENT_OPERATION_BEGIN:
+    case EVENT_PHASE_BEGIN:
+    case EVENT_PHASE_END:
+        if (as_target(builder, side, &event))
+            target_side_take(side->target, &event);
+        break;
+    case EVENT_HOST_STATE:
+        if (as_target(builder, side, &event))
+            REPLACE(side->target->operation->host, event.host_state);
+        break;
+    case EVENT_GPU:
+        if (as_target(builder, side, &event))
+            operation_add_gpu(builder->timeline, side->target->operation, event.gpu.uuid);
+        break;
+    case EVENT_BOOST:
+        if (as_target(builder, side, &event))
+            REPLACE(side->target->operation->boost, event.boost);
+        break;
+    case EVENT_STORE:
+        if (as_target(builder, side, &event))
+            operation_add_store_file(side->target->operation, &event.store);
+        break;
+    case EVENT_IOCTL_BEGIN:
+    case EVENT_IOCTL_END:
+    case EVENT_MAPPING_BEGIN:
+    case EVENT_MAPPING_END:
+    case EVENT_FILE_BEGIN:
+    case EVENT_FILE_END:
+    case EVENT_COPY_BEGIN:
+    case EVENT_COPY_END:
+    case EVENT_COPY_RUN:
+        take_call(builder, side, &event);
+        break;
+    case EVENT_STACK_FRAME:
+        take_frame(builder, side, &event);
+        break;
+    case EVENT_TRANSITION_BEGIN:
+    case EVENT_TRANSITION_END:
+    case EVENT_TRANSITION_RANK:
+    case EVENT_STAGE_BEGIN:
+    case EVENT_STAGE_END:
+        if (!side->command)
+            side->command = command_side_new(builder->timeline, side->op, side->last_ns);
+        command_side_take(side->command, &event, side->last_ns);
+        break;
+    case EVENT_MARK:
+        REPLACE(side->mark, event.mark);
+        break;
+    case EVENT_COUNT:
+        break;
     }
 }
 
@@ -169,7 +282,7 @@ static int compare_sides(const void *a, const void *b)
     const struct side *left = *(struct side *const *)a, *right = *(struct side *const *)b;
     if (left->first_ns != right->first_ns)
         return left->first_ns < right->first_ns ? -1 : 1;
-    return (left->op > right->op) - (left->op < right->op);
+    return ORDER(left->op, right->op);
 }
 
 static int compare_operations(const void *a, const void *b)
@@ -178,53 +291,31 @@ static int compare_operations(const void *a, const void *b)
     const struct operation *right = *(struct operation *const *)b;
     if (left->start_ns != right->start_ns)
         return left->start_ns < right->start_ns ? -1 : 1;
-    return (left->target->pid > right->target->pid) - (left->target->pid < right->target->pid);
-}
-
-static void shift_calls(struct call *calls, unsigned count, int64_t origin_ns)
-{
-    for (unsigned i = 0; i < count; i++)
-        if (calls[i].start_ns)
-            calls[i].start_ns -= origin_ns;
-}
-
-static void shift_operation(struct operation *operation, int64_t origin_ns)
-{
-    operation->start_ns -= origin_ns;
-    if (operation->caller)
-        operation->caller->start_ns -= origin_ns;
-    for (unsigned i = 0; i < operation->phases->len; i++)
-        g_array_index(operation->phases, struct phase, i).start_ns -= origin_ns;
-
-    shift_calls((struct call *)operation->calls->data, operation->calls->len, origin_ns);
-    shift_calls((struct call *)operation->slowest_calls->data, operation->slowest_calls->len,
-                origin_ns);
-    shift_calls(&operation->first_failure, 1, origin_ns);
-    shift_calls(&operation->last_call, 1, origin_ns);
-}
-
-/* The origin is where the first operation begins, with its caller and the tracer's start-up. */
-static void move_to_origin(struct timeline *timeline, const GPtrArray *sides)
-{
-    int64_t origin_ns = INT64_MAX;
-    for (unsigned i = 0; i < sides->len; i++) {
-        const struct side *side = sides->pdata[i];
-        if (side->operation)
-            origin_ns = MIN(origin_ns, side->first_ns - side_startup_ns(side));
-    }
-    timeline->origin_unix_ns = origin_ns;
-    for (unsigned i = 0; i < timeline->operations->len; i++)
-        shift_operation(timeline->operations->pdata[i], origin_ns);
+    return ORDER(left->target->pid, right->target->pid);
 }
 
 void builder_finish(struct builder *builder)
 {
     struct timeline *timeline = builder->timeline;
+    if (builder->budget)
+        call_budget_enforce(builder->budget);
     g_ptr_array_sort(builder->sides, compare_sides);
     processes_identify(timeline, builder->sides);
     join_sides(builder->sides);
     operations_assemble(timeline, builder->sides);
+    custom_storage_assemble(timeline, builder->sides);
+    startups_find(builder->sides);
     processes_resolve_pids(timeline, builder->sides);
-    move_to_origin(timeline, builder->sides);
+    history_attach_exits(builder->sides);
     g_ptr_array_sort(timeline->operations, compare_operations);
+    servers_assemble(timeline, builder->sides);
+    history_find(timeline);
+    transitions_assemble(timeline, builder->sides);
+    servers_name_transitions(timeline);
+    move_to_origin(timeline, builder->sides);
+}
+
+const GPtrArray *builder_sides(const struct builder *builder)
+{
+    return builder->sides;
 }

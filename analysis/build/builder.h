@@ -10,3 +10,6 @@ void builder_free(struct builder *builder);
 void builder_take(void *builder, const struct event *event, int64_t unix_ns);
 
 void builder_finish(struct builder *builder);
+
+/* struct side *: after builder_finish(), in order of time. */
+const GPtrArray *builder_sides(const struct builder *builder);

@@ -1,4 +1,4 @@
-/* What a caller's events say: a public function, a request on the pipe, or one inside the other. */
+/* What a caller's events say: a contact and a request on the pipe, perhaps in a public function. */
 #pragma once
 
 #include "analysis/timeline.h"
@@ -13,12 +13,19 @@ struct span {
 
 struct caller_side {
     struct span api;
+    struct span contact; /* ends with its failure, or where no request follows */
     struct span request;
+    struct event_contact last_move;
     enum api_function function;
     enum action action;
     bool toggle;
     bool answered;
     uint32_t timeout_ms;
+    uint32_t gpu_pairs;
+    bool custom_storage;
+    uint64_t handle; /* that the function gave or was given; 0 in older traces */
+    uint64_t mapped_bytes;
+    uint32_t mapped_devices;
     int32_t state_before;
     int32_t state_after;
     uint64_t channel; /* 0 without a request */
@@ -28,13 +35,24 @@ struct caller_side {
 };
 
 struct caller_side *caller_side_new(void);
-void caller_side_free(struct caller_side *caller);
 
-/* Takes api_* and request_* events. */
+/* Takes contact, api_* and request_* events. */
 void caller_side_take(struct caller_side *caller, const struct event *event, int64_t unix_ns);
+
+/* Whether it is a call of cuCheckpointOperationComplete, which is the end of another's action. */
+bool caller_side_completes(const struct caller_side *caller);
 
 /* Whether it was seen to ask for a lock, a checkpoint, a restore or an unlock. */
 bool caller_side_asks_action(const struct caller_side *caller);
+
+/* Whether it asked for none, and its contact failed or never ended. */
+bool caller_side_is_stuck_query(const struct caller_side *caller);
+
+/* Whether the pipe closed without an answer. */
+bool caller_side_lost_target(const struct caller_side *caller);
+
+/* The public function's, or else the request's, or else the contact's. */
+const struct span *caller_side_last_span(const struct caller_side *caller);
 
 int64_t caller_side_begin_ns(const struct caller_side *caller);
 

@@ -1,9 +1,8 @@
 #include "analysis/build/calls.h"
 
 #include "analysis/build/failures.h"
+#include "analysis/build/totals.h"
 #include "tracepoints/schema.h"
-
-#define SLOWEST_CALLS 10
 
 struct thread {
     int32_t tid;
@@ -37,46 +36,9 @@ static struct thread *find_thread(struct target_side *target, int32_t tid)
     return &g_array_index(threads, struct thread, threads->len - 1);
 }
 
-static struct call_total *find_total(const struct phase *phase, enum call_kind kind,
-                                     uint32_t subject)
-{
-    for (unsigned i = phase->totals->len; i-- > 0;) {
-        struct call_total *total = &g_array_index(phase->totals, struct call_total, i);
-        if (total->kind == kind && total->subject == subject)
-            return total;
-    }
-    return NULL;
-}
-
 static bool is_copy(enum call_kind kind)
 {
     return kind == CALL_COPY_OUT || kind == CALL_COPY_IN;
-}
-
-static void add_to_total(struct phase *phase, const struct call *call)
-{
-    struct call_total *total = find_total(phase, call->kind, call->subject);
-    if (!total) {
-        g_array_append_vals(phase->totals,
-                            &(struct call_total){.kind = call->kind, .subject = call->subject}, 1);
-        total = &g_array_index(phase->totals, struct call_total, phase->totals->len - 1);
-    }
-    total->count++;
-    total->failures += call_failed(call);
-    total->bytes += call->bytes;
-    total->duration_ns += MIN(call->duration_ns, INT64_MAX - total->duration_ns);
-    total->longest_ns = MAX(total->longest_ns, call->duration_ns);
-}
-
-static void rank_by_duration(GArray *slowest, const struct call *call)
-{
-    unsigned rank = slowest->len;
-    while (rank && g_array_index(slowest, struct call, rank - 1).duration_ns < call->duration_ns)
-        rank--;
-    if (rank == SLOWEST_CALLS)
-        return;
-    g_array_insert_vals(slowest, rank, call, 1);
-    g_array_set_size(slowest, MIN(slowest->len, SLOWEST_CALLS));
 }
 
 /* These are the bytes so far. The ends of the phase and the operation bring the tracer's own. */
@@ -110,9 +72,9 @@ static void close_call(struct target_side *target, struct thread *thread)
         target->last_copy_ns = target->now_ns;
 
     struct phase *phase = &g_array_index(operation->phases, struct phase, thread->phase);
-    add_to_total(phase, call);
+    totals_add(phase, call);
     count_bytes(target, phase, call);
-    rank_by_duration(operation->slowest_calls, call);
+    slowest_calls_add(operation->slowest_calls, call);
     failures_note(target->failures, call);
     if (call->tid == operation->last_call.tid && call->start_ns == operation->last_call.start_ns)
         operation->last_call = *call;
@@ -192,6 +154,7 @@ static void end_call(struct target_side *target, struct thread *thread, struct c
     thread->call.finished = true;
     thread->call.error = end.error;
     thread->call.status = end.status;
+    thread->call.driver_series = target->driver_series;
     if (end.bytes)
         thread->call.bytes = end.bytes;
     close_call(target, thread);
@@ -203,6 +166,38 @@ static struct call ended_ioctl(const struct event_ioctl_end *end)
                          .error = end->error,
                          .status = end->decoded ? end->status : 0,
                          .bytes = end->decoded ? end->bytes : 0};
+}
+
+/* A run is told afterwards. It is shown on the thread that tells it, after that one's last call. */
+static void take_run(struct target_side *target, struct thread *thread,
+                     const struct event_copy_run *run)
+{
+    if (!is_copy(run->call))
+        return;
+    if (thread->busy)
+        close_call(target, thread);
+
+    struct operation *operation = target->operation;
+    struct phase *phase = target_side_phase(target, PHASE_COPY);
+    int64_t earliest_ns = MAX(MAX(phase->start_ns, operation->last_call.start_ns),
+                              thread->call.start_ns + thread->call.duration_ns);
+    int64_t began_ns = MIN(run->began_ns, (uint64_t)(target->now_ns - earliest_ns));
+    thread->phase = operation->phases->len - 1;
+    thread->call = (struct call){.kind = run->call,
+                                 .tid = thread->tid,
+                                 .start_ns = target->now_ns - began_ns,
+                                 .duration_ns = began_ns - MIN(run->ended_ns, (uint64_t)began_ns),
+                                 .bytes = run->bytes,
+                                 .copies = MAX(run->copies, 1),
+                                 .finished = true};
+    if (target->keep_calls)
+        g_array_append_val(operation->calls, thread->call);
+    operation->last_call = thread->call;
+    operation->summary = target->beyond_staging = true;
+    target->buffers_copied |= run->buffers;
+    infer_action(target, &thread->call);
+    totals_add_run(phase, run, target->now_ns - phase->start_ns);
+    count_bytes(target, phase, &thread->call);
 }
 
 void calls_take(struct target_side *target, const struct event *event)
@@ -246,6 +241,9 @@ void calls_take(struct target_side *target, const struct event *event)
         end_call(target, thread,
                  (struct call){.kind = event->copy_end.call, .bytes = event->copy_end.bytes});
         break;
+    case EVENT_COPY_RUN:
+        take_run(target, thread, &event->copy_run);
+        break;
     default:
         break;
     }
@@ -256,14 +254,12 @@ struct call_total *calls_total_for_frame(struct target_side *target, const struc
     const struct thread *thread = find_thread(target, frame->origin.tid);
     if (thread->call.kind != ioctl_kind(frame->stack_frame.call))
         return NULL;
-    return find_total(&g_array_index(target->operation->phases, struct phase, thread->phase),
-                      thread->call.kind, thread->call.subject);
-}
-
-static int longest_first(const void *a, const void *b)
-{
-    const struct call_total *left = a, *right = b;
-    return (left->duration_ns < right->duration_ns) - (left->duration_ns > right->duration_ns);
+    struct call_total *total =
+        totals_find(&g_array_index(target->operation->phases, struct phase, thread->phase),
+                    thread->call.kind, thread->call.subject);
+    if (total && !total->stack)
+        total->stack_start_ns = thread->call.start_ns;
+    return total;
 }
 
 void calls_finish(struct target_side *target)
@@ -273,10 +269,12 @@ void calls_finish(struct target_side *target)
         if (thread->busy)
             close_call(target, thread);
     }
+    size_t threads;
+    g_free(g_array_steal(target->threads, &threads));
 
     struct operation *operation = target->operation;
     for (unsigned i = 0; i < operation->phases->len; i++)
-        g_array_sort(g_array_index(operation->phases, struct phase, i).totals, longest_first);
+        totals_sort(&g_array_index(operation->phases, struct phase, i));
 
     operation->staging_bytes = MAX(target->mapped.bytes, target->unmapped.bytes);
     operation->staging_buffers = MAX(MAX(target->mapped.buffers, target->unmapped.buffers),

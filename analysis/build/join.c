@@ -50,6 +50,8 @@ static bool fits(const struct side *caller, const struct side *target, int64_t s
         return false;
     if (side_has_unknown_conversation(target))
         return !caller->partner || caller->partner->process == target->process;
+    if (caller->caller->contact.begun && !caller->caller->request.begun)
+        return false; /* it never asked: this is another caller's operation */
     return !caller->partner &&
            (!target->target->action_known || operation->action == caller->caller->action);
 }

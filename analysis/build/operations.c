@@ -3,13 +3,8 @@
 #include "analysis/build/failures.h"
 #include "analysis/source/reader.h"
 #include "common/cuda_checkpoint.h"
+#include "common/units.h"
 #include "tracepoints/schema.h"
-
-static void drop_operation(struct timeline *timeline, struct side *side)
-{
-    g_ptr_array_remove_fast(timeline->operations, side->target->operation);
-    side->target->operation = NULL;
-}
 
 /* What a caller knows of an operation whose begin the target's events do not have. */
 static void take_request(struct operation *operation, const struct caller_side *caller)
@@ -18,6 +13,24 @@ static void take_request(struct operation *operation, const struct caller_side *
     operation->toggle = caller->toggle;
     operation->timeout_ms = caller->timeout_ms;
     operation->state_before = caller->state_before;
+}
+
+/* Older traces do not say what the kernel counts, but the driver's own buffer costs both. */
+static void infer_uncounted(struct operation *operation)
+{
+    bool has_populated = false, has_cpu = false, has_faults = false;
+    for (guint i = 0; i < operation->phases->len; i++) {
+        const struct event_phase_end *usage =
+            &g_array_index(operation->phases, struct phase, i).usage;
+        has_populated |= usage->phase == PHASE_ALLOCATE && usage->bytes && !operation->boost;
+        has_cpu |= usage->user_ns || usage->system_ns;
+        has_faults |= usage->minor_faults || usage->major_faults;
+    }
+    for (guint i = 0; has_populated && i < operation->phases->len; i++) {
+        struct event_phase_end *usage = &g_array_index(operation->phases, struct phase, i).usage;
+        usage->cpu_unknown |= !has_cpu;
+        usage->faults_unknown |= !has_faults;
+    }
 }
 
 /* One that never ended lasts until its caller gave up, or else until its own last event. */
@@ -35,6 +48,8 @@ static void finish_known(struct side *side)
     operation->target_traced = true;
     operation->start_missing = !target->begun;
     target_side_finish(target, end_ns);
+    if (target->ended) /* or boost's event may be still to come */
+        infer_uncounted(operation);
 }
 
 /* Without a caller, how the mapping went is all that can be said of how the operation did. */
@@ -52,7 +67,7 @@ static void finish_unknown(struct side *side)
 static int longest_first(const void *a, const void *b)
 {
     const struct call *left = a, *right = b;
-    return (left->duration_ns < right->duration_ns) - (left->duration_ns > right->duration_ns);
+    return ORDER(right->duration_ns, left->duration_ns);
 }
 
 static void merge_buffer(struct target_side *into, const struct target_side *from)
@@ -80,17 +95,17 @@ static void assemble_target(struct timeline *timeline, struct side *side)
     const struct side *first = side->partner ? side->partner->partner : side;
     if (first != side) {
         merge_buffer(first->target, side->target);
-        drop_operation(timeline, side);
+        side->target->operation = NULL;
     } else if ((side->partner || side->target->action_known) &&
                operation->action <= ACTION_UNLOCK) {
         operation->target = side->process;
         operation->tracer_startup_ns = side_tracer_ns_before(side, operation->start_ns);
         side->operation = operation;
     } else {
-        add_warning(timeline->warnings,
-                    "pid %d has events of an operation that cannot be told: they are left out",
-                    side->pid);
-        drop_operation(timeline, side);
+        side_warn(timeline, side,
+                  "pid %d has events of an operation that cannot be told: they are left out",
+                  side->pid);
+        side->target->operation = NULL;
     }
 }
 
@@ -111,7 +126,7 @@ static void take_callers_view(struct operation *operation, const struct side *si
 static struct caller *caller_new(const struct side *side)
 {
     struct caller_side *from = side->caller;
-    const struct span *outer = from->api.begun || from->api.ended ? &from->api : &from->request;
+    const struct span *outer = caller_side_last_span(from);
     int64_t end_ns = outer->ended ? outer->end_ns : side->last_ns;
     if (!outer->ended && side->partner)
         end_ns = MAX(end_ns, side->partner->last_ns);
@@ -124,10 +139,15 @@ static struct caller *caller_new(const struct side *side)
         .start_ns = caller_side_begin_ns(from),
         .duration_ns = MAX(end_ns - caller_side_begin_ns(from), 0),
         .tracer_startup_ns = side_tracer_ns_before(side, caller_side_begin_ns(from)),
-        .target_went_away = from->request.ended && !from->answered,
+        .target_went_away = caller_side_lost_target(from),
         .unfinished = !outer->ended,
         .target_pid = from->target_pid,
         .stack = g_steal_pointer(&from->stack),
+        .sent_request = from->request.begun || from->request.ended,
+        .made_contact = from->contact.begun,
+        .contact = from->last_move,
+        .gpu_pairs = from->gpu_pairs,
+        .custom_storage = from->custom_storage,
     };
     return caller;
 }
@@ -141,30 +161,6 @@ static void assemble_caller(struct timeline *timeline, struct side *side)
     side->operation->caller = caller_new(side);
     if (!side->operation->target_traced)
         take_callers_view(side->operation, side);
-}
-
-/*
- * A caller's age counts as its start-up only if it has done nothing else: no earlier operation,
- * and no life as the target. Asking for the state first is part of starting up.
- */
-static void find_process_startups(const GPtrArray *sides)
-{
-    g_autoptr(GHashTable) queries = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < sides->len; i++) {
-        const struct side *side = sides->pdata[i];
-        if (!side->caller || !side->identified)
-            continue;
-        const struct side *query = g_hash_table_lookup(queries, side->process);
-        if (side->identity.sequence != (query ? query->identity.sequence + 1 : 0))
-            continue;
-
-        if (!side->operation) {
-            g_hash_table_insert(queries, side->process, (void *)side);
-        } else if (!side->partner || side->partner->process != side->process) {
-            int64_t age_ns = MIN(side->identity.age_ns, (uint64_t)side->first_ns);
-            side->operation->caller->process_startup_ns = MAX(age_ns - side_startup_ns(side), 0);
-        }
-    }
 }
 
 static void find_first_failures(const GPtrArray *sides)
@@ -189,16 +185,23 @@ static void find_first_failures(const GPtrArray *sides)
 
 void operations_assemble(struct timeline *timeline, const GPtrArray *sides)
 {
+    g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < sides->len; i++) {
         struct side *side = sides->pdata[i];
-        if (side->target)
-            assemble_target(timeline, side);
+        if (!side->target)
+            continue;
+        assemble_target(timeline, side);
+        g_hash_table_add(kept, side->target->operation);
     }
+    keep_members(timeline->operations, kept);
     for (unsigned i = 0; i < sides->len; i++) {
         struct side *side = sides->pdata[i];
-        if (side->caller && caller_side_asks_action(side->caller))
+        if (side->caller &&
+            (caller_side_asks_action(side->caller) || caller_side_is_stuck_query(side->caller)))
             assemble_caller(timeline, side);
+        if (side->caller && side->caller->contact.begun)
+            timeline->searched_pid =
+                side->caller->last_move.step == CONTACT_SEARCH ? side->caller->target_pid : 0;
     }
-    find_process_startups(sides);
     find_first_failures(sides);
 }

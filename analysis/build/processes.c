@@ -45,8 +45,9 @@ static void borrow_identities(const GPtrArray *sides)
 /* The pid was used again, or the process has become another program. */
 static bool starts_anew(const struct side *side, const struct process *process)
 {
-    return side->identified && side->identity.sequence == 0 &&
-           side->identity.command != process->command;
+    const struct event_process *identity = &side->identity;
+    return side->identified && (identity->labels != process->labels ||
+                                (identity->sequence == 0 && identity->command != process->command));
 }
 
 static struct process *add_process(struct timeline *timeline, const struct side *side)
@@ -59,6 +60,7 @@ static struct process *add_process(struct timeline *timeline, const struct side 
     process->host = side->identity.host;
     process->boot_id = side->identity.boot_id;
     process->tracer = side->identity.tracer;
+    process->labels = side->identity.labels;
     return process;
 }
 
@@ -74,8 +76,10 @@ void processes_identify(struct timeline *timeline, const GPtrArray *sides)
             side->process = add_process(timeline, side);
             g_hash_table_insert(processes, process_key(side, side->pid), side->process);
         }
-        if (*side->identity.driver)
+        if (*side->identity.driver) {
             side->process->driver = side->identity.driver;
+            side->process->kernel_module = side->identity.kernel_module;
+        }
         timeline->replayed |= g_str_has_suffix(side->identity.driver, REPLAY_SUFFIX);
     }
 }

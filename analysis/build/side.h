@@ -1,10 +1,11 @@
 /*
- * The events that share an `op`: one end of an operation, before the two ends are joined. Times are
- * Unix times until the timeline is finished.
+ * The events that share an `op`: one end of an operation, before the two ends are joined; or a
+ * transition, or a mark. Times are Unix times until the timeline is finished.
  */
 #pragma once
 
 #include "analysis/build/caller_side.h"
+#include "analysis/build/command_side.h"
 #include "analysis/build/target_side.h"
 
 struct side {
@@ -20,11 +21,20 @@ struct side {
     /* What the events made of it. Usually one of these is set. */
     struct caller_side *caller;
     struct target_side *target;
+    struct command_side *command;
+    struct event_mark *mark;
     struct event_probe_run *probe_run;
+    struct event_exit *exit;
 
     struct side *partner;        /* of a target, its caller; of a caller, its first target */
     struct operation *operation; /* that it ends up in, if any */
 };
+
+/* Adds a warning, unless the side ended before the part of the trace that was asked for. */
+#define side_warn(timeline, side, ...)                                                             \
+    ((side)->last_ns < (timeline)->flaws_since_ns                                                  \
+         ? (void)0                                                                                 \
+         : add_warning((timeline)->warnings, __VA_ARGS__))
 
 /* The time that the tracer took to start just before this side, within reason. */
 static inline int64_t side_startup_ns(const struct side *side)

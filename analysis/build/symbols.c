@@ -1,15 +1,20 @@
 #include "analysis/build/symbols.h"
 
 #include <elfutils/libdwfl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "analysis/source/files.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
+/* From the C++ runtime, whose header is not for C. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
 struct module {
     Dwfl *session;
-    Dwfl_Module *file; /* NULL if none with the build id is at hand */
+    Dwfl_Module *file;     /* NULL if none with the build id is at hand */
+    GHashTable *functions; /* by offset: libdw scans all symbols for each */
 };
 
 struct resolver {
@@ -53,7 +58,8 @@ static bool open_module(struct module *module, const char *path, const char *bui
         dwfl_end(session);
         return false;
     }
-    *module = (struct module){session, file};
+    module->session = session;
+    module->file = file;
     return true;
 }
 
@@ -71,6 +77,7 @@ static struct module *module_new(const char *path, const char *build_id)
     };
 
     struct module *module = g_new0(struct module, 1);
+    module->functions = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         if (!module->file)
             open_module(module, candidates[i], build_id);
@@ -83,12 +90,34 @@ static void module_free(void *item)
 {
     struct module *module = item;
     dwfl_end(module->session);
+    g_hash_table_unref(module->functions);
     g_free(module);
 }
 
 static bool is_build_id(const char *text)
 {
     return strlen(text) > 2 && text[strspn(text, "0123456789abcdefABCDEF")] == '\0';
+}
+
+/* The demangler also takes names of types, and would make `float` of a C function `f`. */
+static const char *readable_name(struct timeline *timeline, const char *symbol)
+{
+    g_autofree char *unversioned = g_strndup(symbol, strcspn(symbol, "@"));
+    char *demangled =
+        g_str_has_prefix(symbol, "_Z") ? __cxa_demangle(unversioned, NULL, NULL, NULL) : NULL;
+    const char *name = timeline_text(timeline, demangled ? demangled : symbol);
+    free(demangled);
+    return name;
+}
+
+static const char *function_at(struct timeline *timeline, Dwfl_Module *file, uint64_t offset)
+{
+    /* A return address may lie just past its function. In a stripped library such as libcuda the
+     * nearest symbol is usually another function's, so it counts only if it spans the address. */
+    GElf_Off within;
+    GElf_Sym symbol;
+    const char *name = dwfl_module_addrinfo(file, offset - 1, &within, &symbol, NULL, NULL, NULL);
+    return name && within < symbol.st_size ? readable_name(timeline, name) : NULL;
 }
 
 static const char *find_function(struct resolver *resolver, const struct frame *frame)
@@ -104,31 +133,19 @@ static const char *find_function(struct resolver *resolver, const struct frame *
     if (!module->file)
         return NULL;
 
-    /* A return address may lie just past its function. In a stripped library such as libcuda the
-     * nearest symbol is usually another function's, so it counts only if it spans the address. */
-    GElf_Off within;
-    GElf_Sym symbol;
-    const char *name =
-        dwfl_module_addrinfo(module->file, frame->offset - 1, &within, &symbol, NULL, NULL, NULL);
-    return name && within < symbol.st_size ? timeline_text(resolver->timeline, name) : NULL;
+    void *offset = GSIZE_TO_POINTER(frame->offset);
+    if (!g_hash_table_contains(module->functions, offset))
+        g_hash_table_insert(module->functions, offset,
+                            (void *)function_at(resolver->timeline, module->file, frame->offset));
+    return g_hash_table_lookup(module->functions, offset);
 }
 
-static void resolve_stack(struct resolver *resolver, GArray *stack)
+static void resolve_stack(G_GNUC_UNUSED void *key, void *value, void *resolver)
 {
-    for (unsigned i = 0; stack && i < stack->len; i++) {
+    GArray *stack = value;
+    for (unsigned i = 0; i < stack->len; i++) {
         struct frame *frame = &g_array_index(stack, struct frame, i);
         frame->function = find_function(resolver, frame);
-    }
-}
-
-static void resolve_operation(struct resolver *resolver, const struct operation *operation)
-{
-    if (operation->caller)
-        resolve_stack(resolver, operation->caller->stack);
-    for (unsigned i = 0; i < operation->phases->len; i++) {
-        const GArray *totals = g_array_index(operation->phases, struct phase, i).totals;
-        for (unsigned j = 0; j < totals->len; j++)
-            resolve_stack(resolver, g_array_index(totals, struct call_total, j).stack);
     }
 }
 
@@ -137,6 +154,6 @@ void symbols_resolve(struct timeline *timeline)
     g_autoptr(GHashTable) modules =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, module_free);
     struct resolver resolver = {timeline, modules};
-    for (unsigned i = 0; i < timeline->operations->len; i++)
-        resolve_operation(&resolver, timeline->operations->pdata[i]);
+    if (timeline->stacks)
+        g_hash_table_foreach(timeline->stacks, resolve_stack, &resolver);
 }

@@ -92,6 +92,7 @@ static void begin_operation(struct target_side *target, const struct event_opera
         operation->start_ns = target->now_ns;
     operation->action = begin->action;
     operation->toggle = begin->toggle;
+    operation->summary = begin->summary;
     operation->timeout_ms = begin->timeout_ms;
     operation->state_before = begin->state;
     target->channel = begin->channel;
@@ -105,6 +106,7 @@ static void end_operation(struct target_side *target, const struct event_operati
     operation->state_after = end->state;
     operation->bytes = end->bytes;
     operation->throttled_ns = end->throttled_ns;
+    operation->caller_left = end->caller_left;
     operation_conclude(operation, end->result);
     target->ended = target->action_known = true;
 }
@@ -138,6 +140,8 @@ static void tile_phases(struct operation *operation)
         /* The other half of the tracer's time falls inside the calls. */
         phase->between_copies_ns -=
             MIN((uint64_t)phase->between_copies_ns, phase->usage.tracer_ns / 2);
+        phase->between_copies_ns =
+            MIN(phase->between_copies_ns, phase->duration_ns - phase->memcpy_ns);
     }
 }
 

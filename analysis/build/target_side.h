@@ -8,6 +8,7 @@ struct target_side {
     bool begun;
     bool ended;
     bool action_known;
+    uint16_t driver_series;
     uint64_t channel;
     int64_t now_ns; /* of the latest event; never past the end */
 

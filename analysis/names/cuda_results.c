@@ -1,4 +1,5 @@
-/* CUresult, as CUDA 13.0 numbers it. */
+/* CUresult, as cuda.h of CUDA 13.2 numbers it; 47, 227, 918 and 919 are from bindings of later
+ * ones. */
 #include "analysis/names/tables.h"
 
 const struct name cuda_results[] = {
@@ -14,6 +15,7 @@ const struct name cuda_results[] = {
     {34, "CUDA_ERROR_STUB_LIBRARY"},
     {36, "CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER"},
     {46, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
+    {47, "CUDA_ERROR_MULTICAST_RESOURCE_FULL"},
     {100, "CUDA_ERROR_NO_DEVICE"},
     {101, "CUDA_ERROR_INVALID_DEVICE"},
     {102, "CUDA_ERROR_DEVICE_NOT_LICENSED"},
@@ -42,6 +44,7 @@ const struct name cuda_results[] = {
     {224, "CUDA_ERROR_UNSUPPORTED_EXEC_AFFINITY"},
     {225, "CUDA_ERROR_UNSUPPORTED_DEVSIDE_SYNC"},
     {226, "CUDA_ERROR_CONTAINED"},
+    {227, "CUDA_ERROR_INSUFFICIENT_LOADER_VERSION"},
     {300, "CUDA_ERROR_INVALID_SOURCE"},
     {301, "CUDA_ERROR_FILE_NOT_FOUND"},
     {302, "CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND"},
@@ -102,6 +105,9 @@ const struct name cuda_results[] = {
     {914, "CUDA_ERROR_INVALID_RESOURCE_TYPE"},
     {915, "CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION"},
     {916, "CUDA_ERROR_KEY_ROTATION"},
+    {917, "CUDA_ERROR_STREAM_DETACHED"},
+    {918, "CUDA_ERROR_GRAPH_RECAPTURE_FAILURE"},
+    {919, "CUDA_ERROR_FABRIC_NOT_READY"},
     {999, "CUDA_ERROR_UNKNOWN"},
     {0, NULL},
 };

@@ -5,6 +5,9 @@
 
 #include "analysis/names/tables.h"
 
+#define RM_STATUS_INSERTED 0x8b
+#define SERIES_THAT_INSERTED 595
+
 static const struct name process_states[] = {
     {0, "running"},       {1, "locked"},    {2, "checkpointed"}, {3, "failed"},
     {4, "checkpointing"}, {5, "restoring"}, {0, NULL},
@@ -42,8 +45,11 @@ const char *process_state_name(int32_t state)
     return look_up(process_states, state);
 }
 
-const char *rm_status_name(uint32_t status)
+/* 595 put a new status at 0x8b, and moved the one that was there up. */
+const char *rm_status_name(uint32_t status, unsigned driver_series)
 {
+    if (status == RM_STATUS_INSERTED && driver_series < SERIES_THAT_INSERTED)
+        return driver_series ? look_up(rm_statuses, status + 1) : NULL;
     return look_up(rm_statuses, status);
 }
 
@@ -70,9 +76,9 @@ struct label cuda_result_label(int32_t result)
     return name ? format_label("%s (%d)", name, result) : format_label("CUresult %d", result);
 }
 
-struct label rm_status_label(uint32_t status)
+struct label rm_status_label(uint32_t status, unsigned driver_series)
 {
-    const char *name = rm_status_name(status);
+    const char *name = rm_status_name(status, driver_series);
     return name ? format_label("%s (0x%x)", name, status) : format_label("status 0x%x", status);
 }
 

@@ -6,6 +6,8 @@
 #include <jansson.h>
 
 #include "analysis/load.h"
+#include "analysis/source/ctf/export.h"
+#include "analysis/spill.h"
 #include "tracepoints/schema.h"
 
 #define NUMBER(from, name) json_object_set_new(json, #name, json_integer((from)->name))
@@ -25,6 +27,8 @@ static json_t *dump_process(const struct process *process)
     json_t *json = json_object();
     NUMBER(process, pid), NUMBER(process, pid_ns), NUMBER(process, traced);
     TEXT(process, command), TEXT(process, host), TEXT(process, driver);
+    TEXT(process, labels), NUMBER(process, rank), NUMBER(process, job);
+    CHILD("server", process->server ? json_string(process->server->name) : json_null());
     return json;
 }
 
@@ -90,6 +94,7 @@ static json_t *dump_operation(const struct operation *op)
     NUMBER(op, target_traced), NUMBER(op, conversation_unknown), NUMBER(op, start_missing);
     NUMBER(op, bytes), NUMBER(op, staging_bytes), NUMBER(op, staging_buffers);
     CHILD("target", dump_process(op->target));
+    TEXT(op, gpus);
     CHILD("caller", op->caller ? dump_caller(op->caller) : json_null());
     CHILD("phases", list(op->phases, dump_phase));
     CHILD("calls", list(op->calls, dump_call));
@@ -105,8 +110,10 @@ static json_t *dump_operation(const struct operation *op)
 static json_t *dump_timeline(const struct timeline *timeline)
 {
     json_t *operations = json_array(), *warnings = json_array();
-    for (unsigned i = 0; i < timeline->operations->len; i++)
+    for (unsigned i = 0; i < timeline->operations->len; i++) {
+        spill_fetch(timeline, timeline->operations->pdata[i]);
         json_array_append_new(operations, dump_operation(timeline->operations->pdata[i]));
+    }
     for (unsigned i = 0; i < timeline->warnings->len; i++)
         json_array_append_new(warnings, json_string(timeline->warnings->pdata[i]));
 
@@ -130,7 +137,9 @@ static bool print_timeline(const char *folder, GError **error)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    if (argc == 3 ? export_ctf(argv[1], argv[2], &error)
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    struct ctf_export_options options = {.warnings = warnings};
+    if (argc == 3 ? export_ctf(argv[1], argv[2], &options, &error)
                   : argc == 2 && print_timeline(argv[1], &error))
         return 0;
     fprintf(stderr, "%s\n", error ? error->message : "usage: dump_timeline FOLDER [DESTINATION]");

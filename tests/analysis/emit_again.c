@@ -25,7 +25,7 @@ int main(int argc, char **argv)
 
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) error = NULL;
-    if (!read_folder(argv[2], &(struct reading){.handle = emit, .warnings = warnings}, &error))
+    if (!read_folder(argv[2], &(struct reader){.handle = emit, .warnings = warnings}, &error))
         fprintf(stderr, "%s\n", error->message);
     sink_close();
     return error ? STATUS_FAILED : STATUS_DONE;

@@ -313,6 +313,30 @@ def test_frames_are_named_only_from_the_right_file(trace, target, tmp_path, oper
     assert column(stack, "function") == ["timeline_load"] * 2 + [None] * 6
 
 
+def test_cxx_frames_are_demangled(trace, target, tmp_path, operations):
+    names = {
+        "_ZN3c104cuda4initEi": "c10::cuda::init(int)",
+        "_Z4lockv.cold": "lock() [clone .cold]",
+        "_Znonsense": "_Znonsense",
+        "f": "f",
+    }
+    source = "".join(f'void f{i}() asm("{name}"); void f{i}() {{}}' for i, name in enumerate(names))
+    (tmp_path / "a.c").write_text(source)
+    run("cc", "-shared", "-Wl,--build-id=0xabcdef01", "a.c", "-o", "a.so", cwd=tmp_path)
+    symbols = run("nm", tmp_path / "a.so").stdout
+
+    def work(side):
+        side.ioctl("RM_FREE", MS)
+        for index, name in enumerate([*names] * 2):
+            offset = int(re.search(rf"(\w+) T {name}\n", symbols)[1], 16) + 1
+            frame = dict(module=str(tmp_path / "a.so"), build_id="abcdef01", offset=offset)
+            side.emit("stack_frame", call="RM_FREE", index=index, **frame)
+
+    trace.operation("restore", target, work=work)
+    stack = operations()[0]["phases"][0]["totals"][0]["stack"]
+    assert column(stack, "function") == [*names.values()] * 2
+
+
 def test_the_callers_stack_is_attached(trace, target, caller, operations):
     trace.operation("lock", target, caller)
     side = caller.side()

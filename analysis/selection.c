@@ -1,0 +1,110 @@
+#include "analysis/selection.h"
+
+#include "analysis/build/origin.h"
+#include "analysis/swaps.h"
+
+static const struct swap *swap_at(const GPtrArray *swaps, guint index)
+{
+    return swaps->pdata[index];
+}
+
+/* An operation goes with its transition. */
+static int64_t latest_start_ns(const struct swap *swap)
+{
+    if (swap->transition)
+        return swap->start_ns;
+    return ((struct operation *)swap->operations->pdata[swap->operations->len - 1])->start_ns;
+}
+
+/* The index of the first swap of which anything is selected, or else their number. */
+static guint first_selected(struct selection selection, const struct timeline *timeline,
+                            const GPtrArray *swaps)
+{
+    guint first = selection.last && selection.last < swaps->len ? swaps->len - selection.last : 0;
+    while (first < swaps->len && timeline->origin_unix_ns + latest_start_ns(swap_at(swaps, first)) <
+                                     selection.since_unix_ns)
+        first++;
+    return first;
+}
+
+/*
+ * An earlier rank would have ended within the pause. A lock or a mark may come any time before the
+ * rest of its swap, so the swap before the first must also begin after the horizon.
+ */
+bool selection_is_settled(struct selection selection, const struct timeline *timeline,
+                          int64_t horizon_unix_ns)
+{
+    if (horizon_unix_ns == INT64_MIN)
+        return true;
+    g_autoptr(GPtrArray) swaps = swaps_find(timeline);
+    guint first = first_selected(selection, timeline, swaps);
+    int64_t horizon_ns = horizon_unix_ns - timeline->origin_unix_ns;
+    return first > 0 && swap_at(swaps, first - 1)->start_ns > horizon_ns &&
+           (first == swaps->len || swap_at(swaps, first)->start_ns - RANK_PAUSE_NS > horizon_ns);
+}
+
+static void keep_process(GHashTable *kept, const struct process *process)
+{
+    if (!process)
+        return;
+    g_hash_table_add(kept, (void *)process);
+    g_hash_table_add(kept, (void *)process->server);
+}
+
+/* Returns when its first event was. */
+static int64_t keep_operation(GHashTable *kept, const struct operation *operation)
+{
+    const struct caller *caller = operation->caller;
+    g_hash_table_add(kept, (void *)operation);
+    keep_process(kept, operation->target);
+    keep_process(kept, operation->history.suspended_peer);
+    keep_process(kept, caller ? caller->process : NULL);
+    return MIN(operation->start_ns - operation->tracer_startup_ns,
+               caller ? caller->start_ns - caller->tracer_startup_ns : INT64_MAX);
+}
+
+/* Returns when the first event of what it keeps was, or INT64_MAX. */
+static int64_t keep_swap(GHashTable *kept, const struct swap *swap, int64_t since_ns)
+{
+    int64_t first_ns = INT64_MAX;
+    if (latest_start_ns(swap) < since_ns)
+        return first_ns;
+    if (swap->transition) {
+        g_hash_table_add(kept, (void *)swap->transition);
+        keep_process(kept, swap->transition->process);
+        keep_process(kept, &swap->transition->target);
+        first_ns = swap->start_ns;
+    }
+    for (guint i = 0; i < swap->operations->len; i++) {
+        const struct operation *operation = swap->operations->pdata[i];
+        int64_t ns = operation->start_ns >= since_ns ? keep_operation(kept, operation) : INT64_MAX;
+        first_ns = MIN(first_ns, ns);
+    }
+    return first_ns;
+}
+
+bool selection_apply(struct selection selection, struct timeline *timeline)
+{
+    g_autoptr(GPtrArray) swaps = swaps_find(timeline);
+    g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
+    int64_t first_ns = INT64_MAX;
+    for (guint i = first_selected(selection, timeline, swaps); i < swaps->len; i++) {
+        int64_t ns =
+            keep_swap(kept, swap_at(swaps, i), selection.since_unix_ns - timeline->origin_unix_ns);
+        first_ns = MIN(first_ns, ns);
+    }
+    if (first_ns == INT64_MAX)
+        return false;
+    keep_members(timeline->operations, kept);
+    keep_members(timeline->transitions, kept);
+    keep_members(timeline->processes, kept);
+    keep_members(timeline->servers, kept);
+    move_origin_by(timeline, MAX(first_ns, 0));
+    return true;
+}
+
+int64_t last_swap_unix_ns(const struct timeline *timeline)
+{
+    g_autoptr(GPtrArray) swaps = swaps_find(timeline);
+    return timeline->origin_unix_ns + swap_at(swaps, swaps->len - 1)->start_ns;
+}

@@ -36,61 +36,40 @@ static bool boost_recommended(const struct subject *subject, struct finding *fin
     const struct operation *operation = subject->operation;
     int64_t ns = boostable_ns(subject->timeline, operation);
     double share = share_of(ns, operation->duration_ns);
-    if (operation->boost || ns < LEAST_GAIN_NS || share < LEAST_GAIN_SHARE)
+    if (subject->settings->boost || operation->under_criu || ns < LEAST_GAIN_NS ||
+        share < LEAST_GAIN_SHARE)
         return false;
     finding_say(finding, "%s of the %s (%s) is work on host memory that boost can speed up.",
                 format_share(share).text, action_name(operation->action), format_duration(ns).text);
-    finding_advise(finding, "Start the server with CKSCOPE_BOOST=1, or add --boost to `ckscope "
-                            "record` or `ckscope probe`.");
+    finding_advise(finding,
+                   "Start the server with CKSCOPE_BOOST=1, or add --boost to `ckscope "
+                   "record` or `ckscope probe`. If CRIU dumps it, use CKSCOPE_STORE=DIR instead.");
     finding_stake(finding, "boostable_ns", ns, operation);
     return true;
 }
 
-static void explain_limit(const struct subject *subject, struct finding *finding)
+static const char *remedy_for_small_pages(const struct event_host_state *host)
 {
-    const struct operation *operation = subject->operation;
-    const struct event_boost *boost = operation->boost;
-    struct phase_sum copy = phase_sum(operation, PHASE_COPY);
-    switch (operation_copy_limit(subject->timeline, operation)) {
-    case COPY_LIMIT_LINK:
-        finding_say(finding, "The link limits it now.");
-        finding_advise(finding, "Only fewer bytes would shorten the copy.");
-        break;
-    case COPY_LIMIT_PAGE_FAULTS:
-        finding_say(finding, "Page faults limit it now: it waited %s for pages.",
-                    format_duration(whole(boost->fault_wait_ns)).text);
-        finding_advise(finding,
-                       "CKSCOPE_BOOST_KEEP=1 spares later checkpoints the faults, and "
-                       "holds %s of host memory for it.",
-                       format_bytes(operation->staging_bytes).text);
-        break;
-    case COPY_LIMIT_CPU:
-        finding_say(finding, "The CPUs limit it now: %s of it is in their copies.",
-                    format_share(share_of(copy.memcpy_ns, copy.duration_ns)).text);
-        finding_advise(finding, "More CPUs on the GPU's NUMA node help until memory bandwidth "
-                                "runs out; CKSCOPE_BOOST_THREADS sets how many copy.");
-        break;
-    case COPY_LIMIT_GPU:
-        finding_say(finding, "The driver limits it now: %s of it lies between two copies.",
-                    format_share(share_of(copy.between_copies_ns, copy.duration_ns)).text);
-        finding->inference = "The driver waits for the GPU's DMA.";
-        finding_advise(finding, "More threads would not help; fewer bytes would.");
-        break;
-    }
+    if (!host || !*host->huge_pages)
+        return "`ckscope doctor` says whether the host has them";
+    if (strcmp(host->huge_pages, "never") == 0)
+        return "set transparent huge pages to `madvise`";
+    return "the host has them on, so see whether the process turned them off (PR_SET_THP_DISABLE)";
 }
 
 static bool boost_on(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
-    if (operation_mode(operation) == MODE_STOCK)
+    if (operation_mode(operation) == MODE_STOCK || operation->store)
         return false;
     const struct event_boost *boost = operation->boost;
-    double rate = rate_of(operation->bytes, phase_sum(operation, PHASE_COPY).duration_ns);
+    double rate = operation_copy_rate(operation);
     finding_say(finding, "Boost was on: the %s copied at %s on %s.", action_name(operation->action),
                 format_rate(rate).text, format_counted(boost->threads, "thread").text);
-    explain_limit(subject, finding);
+    explain_copy_limit(subject, finding);
     if (!boost->huge_pages && operation->action == ACTION_CHECKPOINT)
-        finding_advise(finding, "It got no huge pages: set transparent huge pages to `madvise`.");
+        finding_advise(finding, "It got no huge pages: %s.",
+                       remedy_for_small_pages(operation->host));
     finding_cite(finding, "copy_rate", UNIT_RATE, rate);
     finding_cite(finding, "threads", UNIT_NUMBER, boost->threads);
     finding_cite(finding, "fault_wait_ns", UNIT_NS, boost->fault_wait_ns);
@@ -102,7 +81,7 @@ static bool boost_on(const struct subject *subject, struct finding *finding)
 static bool boost_stayed_out(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
-    if (!operation->boost || operation->boost->state == BOOST_ON)
+    if (!operation_boost_stayed_out(operation) || operation->store || operation->custom_storage)
         return false;
     finding_say(finding, "Boost was asked for and stayed out, so these are the stock times.");
     if (operation->boost->state == BOOST_NO_MEMORY) {
@@ -112,12 +91,15 @@ static bool boost_stayed_out(const struct subject *subject, struct finding *find
         finding_say(finding, "It cannot recognise a checkpoint in this driver's conversation.");
         finding_advise(finding, "Use a ckscope that knows this driver.");
     } else {
-        finding_say(finding, "It has not been tried on driver %s.", operation_driver(operation));
+        const char *driver = operation_driver(operation);
+        if (*driver)
+            finding_say(finding, "It is not known to work on driver %s.", driver);
+        else
+            finding_say(finding, "It could not tell the driver's version.");
         finding_advise(finding, "CKSCOPE_BOOST=force overrides that. Run `ckscope probe` with it "
                                 "first, which verifies every byte.");
     }
-    finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
-    finding->weight = operation->duration_ns;
+    finding_stake_whole(finding, operation);
     finding->variant = operation->boost->state;
     return true;
 }

@@ -38,6 +38,12 @@ void finding_stake(struct finding *finding, const char *name, int64_t ns,
     finding->weight = ns;
 }
 
+void finding_stake_whole(struct finding *finding, const struct operation *operation)
+{
+    finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
+    finding->weight = operation->duration_ns;
+}
+
 static struct finding *finding_new(const struct rule *rule)
 {
     struct finding *finding = g_new0(struct finding, 1);
@@ -46,6 +52,7 @@ static struct finding *finding_new(const struct rule *rule)
     finding->cases = 1;
     finding->evidence = g_array_new(false, false, sizeof(struct evidence));
     finding->operations = g_ptr_array_new();
+    finding->transitions = g_ptr_array_new();
     return finding;
 }
 
@@ -56,6 +63,7 @@ static void finding_free(void *pointer)
     g_free(finding->remedy);
     g_array_unref(finding->evidence);
     g_ptr_array_unref(finding->operations);
+    g_ptr_array_unref(finding->transitions);
     g_free(finding);
 }
 
@@ -66,7 +74,7 @@ static gboolean alike(const void *a, const void *b)
     return one->id == other->id && one->variant == other->variant;
 }
 
-/* Of two findings alike the heavier stays, with the operations of both. */
+/* Of two findings alike the heavier stays, with the operations and transitions of both. */
 static void merge(GPtrArray *findings, struct finding *finding)
 {
     guint index;
@@ -76,6 +84,7 @@ static void merge(GPtrArray *findings, struct finding *finding)
     }
     struct finding *earlier = findings->pdata[index];
     g_ptr_array_extend(earlier->operations, finding->operations, NULL, NULL);
+    g_ptr_array_extend(earlier->transitions, finding->transitions, NULL, NULL);
     finding->cases = ++earlier->cases;
     if (finding->weight <= earlier->weight) {
         finding_free(finding);
@@ -83,8 +92,21 @@ static void merge(GPtrArray *findings, struct finding *finding)
     }
     g_ptr_array_unref(finding->operations);
     finding->operations = g_ptr_array_ref(earlier->operations);
+    g_ptr_array_unref(finding->transitions);
+    finding->transitions = g_ptr_array_ref(earlier->transitions);
     findings->pdata[index] = finding;
     finding_free(earlier);
+}
+
+static const struct operation *longest(const GPtrArray *operations)
+{
+    const struct operation *found = NULL;
+    for (guint i = 0; i < operations->len; i++) {
+        const struct operation *operation = operations->pdata[i];
+        if (!found || operation->duration_ns > found->duration_ns)
+            found = operation;
+    }
+    return found;
 }
 
 static void ask(const struct rule *rule, struct subject subject, GPtrArray *findings)
@@ -96,22 +118,37 @@ static void ask(const struct rule *rule, struct subject subject, GPtrArray *find
     }
     if (subject.operation)
         g_ptr_array_add(finding->operations, (void *)subject.operation);
+    if (subject.transition) {
+        g_ptr_array_add(finding->transitions, (void *)subject.transition);
+        g_ptr_array_extend(finding->operations, subject.transition->operations, NULL, NULL);
+    }
+    finding->worst_transition = subject.transition;
+    finding->worst_operation = subject.operation ? subject.operation : longest(finding->operations);
     merge(findings, finding);
 }
 
 static void apply(const struct rule *rule, const struct timeline *timeline,
-                  const GPtrArray *rank_groups, GPtrArray *findings)
+                  const GPtrArray *rank_groups, GHashTable *settings, GHashTable *images,
+                  GPtrArray *findings)
 {
     if (rule->scope == SCOPE_TRACE) {
         ask(rule, (struct subject){.timeline = timeline}, findings);
     } else if (rule->scope == SCOPE_RANKS) {
         for (guint i = 0; i < rank_groups->len; i++)
             ask(rule, (struct subject){timeline, .group = rank_groups->pdata[i]}, findings);
+    } else if (rule->scope == SCOPE_TRANSITION) {
+        for (guint i = 0; i < timeline->transitions->len; i++)
+            ask(rule, (struct subject){timeline, .transition = timeline->transitions->pdata[i]},
+                findings);
     } else {
         for (guint i = 0; i < timeline->operations->len; i++) {
             const struct operation *operation = timeline->operations->pdata[i];
-            if (rule->scope == SCOPE_OPERATION || operation_copied(operation))
-                ask(rule, (struct subject){timeline, .operation = operation}, findings);
+            if (rule->scope == SCOPE_OPERATION || operation_copied_by_driver(operation))
+                ask(rule,
+                    (struct subject){timeline, .operation = operation,
+                                     .images = g_hash_table_lookup(images, operation),
+                                     .settings = g_hash_table_lookup(settings, operation->target)},
+                    findings);
         }
     }
 }
@@ -128,12 +165,16 @@ static int most_important_first(const void *a, const void *b)
 GPtrArray *findings_derive(const struct timeline *timeline, const GPtrArray *rank_groups)
 {
     static const struct rule *const tables[] = {
-        trace_rules, outcome_rules, speed_rules, boost_rules, host_rules, rank_rules,
+        trace_rules, outcome_rules,    store_fault_rules, transition_rules,
+        store_rules, page_fault_rules, speed_rules,       caller_rules,
+        boost_rules, host_rules,       rank_rules,        custom_storage_rules,
     };
+    g_autoptr(GHashTable) settings = settings_find(timeline);
+    g_autoptr(GHashTable) images = new_images_find(timeline);
     GPtrArray *findings = g_ptr_array_new_with_free_func(finding_free);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const struct rule *rule = tables[i]; rule->id; rule++)
-            apply(rule, timeline, rank_groups, findings);
+            apply(rule, timeline, rank_groups, settings, images, findings);
     g_ptr_array_sort(findings, most_important_first);
     return findings;
 }

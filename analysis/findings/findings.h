@@ -29,14 +29,22 @@ struct finding {
     char *message;         /* what was measured; may hold text from the trace */
     const char *inference; /* what that suggests about the closed driver, or NULL */
     char *remedy;
-    GArray *evidence;      /* struct evidence */
-    GPtrArray *operations; /* const struct operation *; empty if it is about the whole trace */
-    unsigned cases;        /* how often the rule fired */
-    int64_t weight;        /* orders findings of one severity: the time at stake */
-    int64_t variant;       /* findings with one id stay apart where this differs */
+    GArray *evidence;       /* struct evidence */
+    GPtrArray *operations;  /* const struct operation *; empty if it is about the whole trace */
+    GPtrArray *transitions; /* const struct transition *; empty unless it is about those */
+    unsigned cases;         /* how often the rule fired */
+    int64_t weight;         /* orders findings of one severity: the time at stake */
+    int64_t variant;        /* findings with one id stay apart where this differs */
+
+    /* What the words are about: the transition, else the operation. Both are NULL for a trace. */
+    const struct transition *worst_transition;
+    const struct operation *worst_operation;
 };
 
 /* Returns struct finding *, most important first. */
 GPtrArray *findings_derive(const struct timeline *timeline, const GPtrArray *rank_groups);
 
 const char *severity_name(enum severity severity);
+
+/* One word for why an operation failed or has no end. docs/operating.md lists them. */
+const char *operation_cause(const struct operation *operation);

@@ -7,53 +7,36 @@
 #define THROTTLED_SHARE 0.05
 #define LEAST_THROTTLED_NS (10 * NS_PER_MS)
 
-/* The host memory that a checkpoint adds to what the process had. */
-static double new_image_bytes(const struct operation *operation)
+static void advise_on_memory(const struct subject *subject, struct finding *finding)
 {
-    const struct event_boost *boost = operation->boost;
-    if (operation->action != ACTION_CHECKPOINT || !operation->host || (boost && boost->reused))
-        return 0;
-    double bytes = MAX(operation->staging_bytes, operation->bytes);
-    return bytes - (boost ? boost->zero_bytes : 0);
-}
-
-struct images {
-    double bytes;
-    unsigned count;
-};
-
-/* A trace names no cgroup, so one pid namespace under one limit is taken for one. */
-static bool same_cgroup(const struct operation *a, const struct operation *b)
-{
-    return a->target->pid_ns == b->target->pid_ns && a->host->memory_limit == b->host->memory_limit;
-}
-
-/* The subject's image and those begun during it, which its host state could not show yet. */
-static struct images new_images(const struct subject *subject, bool in_cgroup)
-{
-    const struct operation *first = subject->operation;
-    struct images images = {0};
-    for (guint i = 0; i < subject->timeline->operations->len; i++) {
-        const struct operation *other = subject->timeline->operations->pdata[i];
-        if (other->start_ns > operation_end_ns(first))
-            break;
-        if (other->start_ns < first->start_ns || new_image_bytes(other) <= 0 ||
-            !g_str_equal(other->target->boot_id, first->target->boot_id) ||
-            (in_cgroup && !same_cgroup(first, other)))
-            continue;
-        images.bytes += new_image_bytes(other);
-        images.count++;
-    }
-    return images;
+    const struct event_store *store = subject->operation->store;
+    finding_advise(finding, "Beyond the limit the kernel swaps, or kills the server.");
+    if (store && store->state == STORE_IN_MEMORY)
+        finding_advise(finding, "Remove what kept the image out of the store%s.",
+                       store->access == STORE_MAPPED ? ", and have the store on a disk" : "");
+    else if (store)
+        finding_advise(finding, "A store on tmpfs counts against the limit until its files are "
+                                "deleted: raise the limit, or have the store on a disk.");
+    else if (subject->settings->boost && operation_mode(subject->operation) == MODE_STOCK)
+        finding_advise(finding, "Allow it as much host memory as it holds on the GPU, on top of "
+                                "its own: the store needs boost, which stayed out.");
+    else
+        finding_advise(
+            finding,
+            "Allow it as much host memory as it holds on the GPU, on top of its own, or send "
+            "the image to a disk with CKSCOPE_STORE=DIR.%s",
+            subject->settings->sparse ? ""
+                                      : " With boost, CKSCOPE_BOOST_SPARSE=1 "
+                                        "stores no chunks of zeros.");
 }
 
 static bool memory_limit(const struct subject *subject, struct finding *finding)
 {
-    if (new_image_bytes(subject->operation) <= 0)
+    if (!subject->images)
         return false;
     const struct event_host_state *host = subject->operation->host;
-    struct images in_cgroup = new_images(subject, true);
-    struct images on_host = new_images(subject, false);
+    struct images in_cgroup = subject->images->in_cgroup;
+    struct images on_host = subject->images->on_host;
     int64_t used = MAX(host->memory_used, 0);
     double of_cgroup = share_of(in_cgroup.bytes + used, host->memory_limit);
     double of_host = share_of(on_host.bytes, host->memory_available);
@@ -62,7 +45,7 @@ static bool memory_limit(const struct subject *subject, struct finding *finding)
         return false;
 
     struct images images = of_cgroup >= of_host ? in_cgroup : on_host;
-    struct words others = words_printf(", with %u more beside it,", images.count - 1);
+    struct short_text others = format_text(", with %u more beside it,", images.count - 1);
     finding_say(finding, "The image of %s%s is %s the memory limit.",
                 describe_process(subject->operation->target).text,
                 images.count > 1 ? others.text : "", share > 1 ? "above" : "near");
@@ -79,9 +62,7 @@ static bool memory_limit(const struct subject *subject, struct finding *finding)
                     format_bytes(host->memory_available).text);
         finding_cite(finding, "available_bytes", UNIT_BYTES, host->memory_available);
     }
-    finding_advise(finding, "Beyond the limit the kernel swaps, or kills the server. Allow it as "
-                            "much host memory as it holds on the GPU, on top of its own. With "
-                            "boost, CKSCOPE_BOOST_SPARSE=1 stores no chunks of zeros.");
+    advise_on_memory(subject, finding);
     finding->weight = whole(images.bytes * share);
     return true;
 }
@@ -110,14 +91,14 @@ static bool cpu_throttled(const struct subject *subject, struct finding *finding
     return true;
 }
 
-/* Both phases are one thread's CPU work, so time off the CPU is time that others had it. */
+/* Throttling also counts as preemption, and has a rule of its own. */
 static bool cpu_contended(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
     struct phase_sum allocate = phase_sum(operation, PHASE_ALLOCATE);
     struct phase_sum copy = phase_sum(operation, PHASE_COPY);
-    double off_cpu_ns = (double)allocate.duration_ns + copy.duration_ns - allocate.user_ns -
-                        allocate.system_ns - copy.user_ns - copy.system_ns;
+    double off_cpu_ns = (double)phase_preempted_ns(&allocate) + phase_preempted_ns(&copy) -
+                        MAX(operation->throttled_ns, 0);
     uint64_t preemptions = allocate.preemptions + copy.preemptions;
     if (operation_mode(operation) != MODE_STOCK || preemptions < LEAST_PREEMPTIONS ||
         share_of(off_cpu_ns, operation->duration_ns) < OFF_CPU_SHARE)

@@ -1,7 +1,5 @@
-/* Operations that failed or never ended. */
-#include <errno.h>
-
-#include "analysis/findings/rule.h"
+/* Operations that failed, never ended, or lost their caller. */
+#include "analysis/findings/causes.h"
 #include "common/cuda_checkpoint.h"
 
 static bool failed_with(const struct operation *operation, enum cuda_result result)
@@ -24,6 +22,7 @@ static bool timed_out(const struct operation *operation)
 static bool out_of_order(const struct operation *operation)
 {
     return failed_with(operation, CUDA_RESULT_ILLEGAL_STATE) && !operation->toggle &&
+           !operation->custom_storage && !refused_after_oom(operation) &&
            operation->state_before != (int32_t)state_needed(operation->action);
 }
 
@@ -31,9 +30,14 @@ static void cite_outcome(const struct operation *operation, struct finding *find
 {
     if (operation->status == OPERATION_FAILED)
         finding_cite(finding, "result", UNIT_NUMBER, operation->result);
-    finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
-    finding->weight = operation->duration_ns;
-    finding->variant = (int64_t)operation->result * (ACTION_UNLOCK + 1) + operation->action;
+    finding_stake_whole(finding, operation);
+    finding->variant = (int64_t)operation->result * (ACTION_QUERY + 1) + operation->action;
+}
+
+/* Failures with one result may have different causes, and so different remedies. */
+static void keep_apart(struct finding *finding, unsigned cause)
+{
+    finding->variant = finding->variant * CAUSES_MAX + cause;
 }
 
 static bool lock_timeout(const struct subject *subject, struct finding *finding)
@@ -48,6 +52,8 @@ static bool lock_timeout(const struct subject *subject, struct finding *finding)
                 format_duration(operation->duration_ns).text,
                 cuda_result_label(operation->result).text, operation->timeout_ms);
     finding->inference = "Work that was queued on the GPU had not finished.";
+    if (operation->history.suspended_peer)
+        say_suspended_peer(operation, finding);
     finding_advise(finding, "Stop sending requests and let running kernels end before the lock, "
                             "or give it a longer timeout. A kernel that never ends, such as a "
                             "collective that waits for a locked rank, blocks every lock.");
@@ -68,38 +74,25 @@ static bool wrong_order(const struct subject *subject, struct finding *finding)
                 cuda_result_label(operation->result).text,
                 process_state_name(state_needed(operation->action)),
                 state ? ", and this one was " : "", state ? state : "");
-    finding_advise(finding, "The order is lock, checkpoint, restore, unlock. Ask for the state "
-                            "first where it is in doubt: `cuda-checkpoint --get-state --pid PID`.");
+    bool is_midway = operation->state_before == CUDA_STATE_CHECKPOINTING ||
+                     operation->state_before == CUDA_STATE_RESTORING;
+    if (is_midway)
+        finding_advise(finding, "With custom storage, a checkpoint or a restore ends only when its "
+                                "caller has called cuCheckpointOperationComplete.");
+    else
+        finding_advise(finding,
+                       "The order is lock, checkpoint, restore, unlock. Ask for the state "
+                       "first where it is in doubt: `cuda-checkpoint --get-state --pid PID`.");
     cite_outcome(operation, finding);
+    keep_apart(finding, is_midway);
     return true;
-}
-
-static const char *remedy_for_failure(const struct operation *operation)
-{
-    if (operation->result == CUDA_RESULT_OUT_OF_MEMORY || operation->first_failure.error == ENOMEM)
-        return operation->action == ACTION_RESTORE
-                   ? "Free the GPU's memory: a restore needs as much as the process held."
-                   : "A checkpoint needs as much host memory as the process holds on the GPU. "
-                     "Raise the memory limit, or free device memory first.";
-    switch (operation->result) {
-    case CUDA_RESULT_NOT_INITIALIZED:
-        return "That process has not initialised CUDA. Name the worker that holds the GPU, not "
-               "its parent.";
-    case CUDA_RESULT_OPERATING_SYSTEM:
-        return "Check that the pid exists in the caller's pid namespace, and that the caller may "
-               "open its /proc/PID/fd.";
-    case CUDA_RESULT_NOT_SUPPORTED:
-        return "The driver lacks this function, or the process uses something that it cannot "
-               "save, such as managed or IPC memory. Run `ckscope doctor`.";
-    default:
-        return "Look for NVRM and Xid lines in the kernel's log (dmesg), and run `ckscope doctor`.";
-    }
 }
 
 static bool failed(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
-    if (operation->status != OPERATION_FAILED || timed_out(operation) || out_of_order(operation))
+    if (operation->status != OPERATION_FAILED || timed_out(operation) || out_of_order(operation) ||
+        store_stopped(operation))
         return false;
     finding_say(finding, "The %s of %s failed with %s after %s.", action_name(operation->action),
                 describe_process(operation->target).text, cuda_result_label(operation->result).text,
@@ -112,56 +105,72 @@ static bool failed(const struct subject *subject, struct finding *finding)
                     call_label(call->kind, call->subject).text, describe_call_failure(call).text);
         finding_cite(finding, "errno", UNIT_NUMBER, call->error);
         finding_cite(finding, "rm_status", UNIT_NUMBER, call->status);
-    } else if (operation->target_traced) {
+    } else if (operation->target_traced && !operation->custom_storage) {
         finding_say(finding, "No traced call failed beneath it.");
     }
     if (operation->state_after == CUDA_STATE_FAILED)
         finding_say(finding, "The driver now holds the process as failed.");
-    finding_advise(finding, "%s", remedy_for_failure(operation));
+    keep_apart(finding, explain_failure(operation, finding));
     return true;
-}
-
-static void say_how_far(const struct operation *operation, struct finding *finding)
-{
-    const struct phase *phase = operation_last_phase(operation);
-    if (phase) {
-        finding_say(finding, "It was in its %s phase, with %s copied so far.",
-                    phase_kind_name(phase->kind), format_bytes(operation->bytes).text);
-        finding_cite(finding, "copied_bytes", UNIT_BYTES, operation->bytes);
-    }
-    const struct call *call = &operation->last_call;
-    if (call->kind != CALL_NONE)
-        finding_say(finding, "Its last call, %s, %s.", call_label(call->kind, call->subject).text,
-                    call->finished ? "had returned" : "never returned");
 }
 
 static bool unfinished(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
-    if (operation->status != OPERATION_UNFINISHED)
+    if (operation->status != OPERATION_UNFINISHED || store_stopped(operation))
         return false;
-    bool died = operation_target_went_away(operation);
-    finding_say(finding, "The %s of %s is unfinished after %s%s: %s.",
-                action_name(operation->action), describe_process(operation->target).text,
-                died ? "" : "at least ", format_duration(operation->duration_ns).text,
-                died ? "the target went away without a reply"
-                     : "it still runs, it hangs, or it was killed");
     cite_outcome(operation, finding);
-    say_how_far(operation, finding);
-    if (!died)
-        finding_advise(finding, "If pid %d is alive, report again to see whether it moves.",
-                       operation->target->pid);
-    if (operation->action == ACTION_LOCK && !died)
-        finding_advise(finding, "A lock waits for all queued GPU work: give it a timeout.");
+    /* Custom storage's causes count down from the top, so that they meet none of the others. */
+    if (operation->custom_storage && !operation->exit)
+        keep_apart(finding, CAUSES_MAX - 1 - explain_custom_storage_unfinished(operation, finding));
     else
-        finding_advise(finding, "Look in the kernel's log (dmesg) for the OOM killer and for Xid "
-                                "errors, and check the checkpointer's own timeout.");
+        keep_apart(finding, explain_unfinished(operation, finding));
     return true;
+}
+
+static bool caller_left(const struct subject *subject, struct finding *finding)
+{
+    const struct operation *operation = subject->operation;
+    if (!operation->caller_left)
+        return false;
+    int32_t state = operation->state_after, pid = operation->target->pid;
+    bool stays = (state == CUDA_STATE_LOCKED || state == CUDA_STATE_CHECKPOINTED) &&
+                 !operation->history.ran_later;
+    finding_say(finding,
+                "The caller of the %s of %s went away before the reply, which came after %s.",
+                action_name(operation->action), describe_process(operation->target).text,
+                format_duration(operation->duration_ns).text);
+    finding->inference = "A checkpointer's timeout killed it. The target carries on regardless.";
+    if (stays) {
+        finding_say(finding, "The process was left %s, and is not seen to run again.",
+                    process_state_name(state));
+        finding_advise(finding, "Bring it back with `ckscope resume %d`.", pid);
+    } else {
+        finding->severity = SEVERITY_NOTE;
+    }
+    finding_advise(finding, "Give the checkpointer more than %s for this step (CRIU: --timeout).",
+                   format_duration(operation->duration_ns).text);
+    finding_stake_whole(finding, operation);
+    finding->variant = stays;
+    return true;
+}
+
+const char *operation_cause(const struct operation *operation)
+{
+    if (store_stopped(operation))
+        return "store";
+    if (operation->status == OPERATION_UNFINISHED)
+        return operation->custom_storage && !operation->exit ? "custom_storage"
+                                                             : unfinished_cause_name(operation);
+    if (timed_out(operation))
+        return "lock_timeout";
+    return out_of_order(operation) ? "wrong_order" : failure_cause_name(operation);
 }
 
 const struct rule outcome_rules[] = {
     {"failed", SEVERITY_PROBLEM, SCOPE_OPERATION, failed},
     {"unfinished", SEVERITY_PROBLEM, SCOPE_OPERATION, unfinished},
+    {"caller_left", SEVERITY_PROBLEM, SCOPE_OPERATION, caller_left},
     {"lock_timeout", SEVERITY_PROBLEM, SCOPE_OPERATION, lock_timeout},
     {"wrong_order", SEVERITY_PROBLEM, SCOPE_OPERATION, wrong_order},
     {0},

@@ -30,26 +30,38 @@ static bool start_missing(const struct subject *subject, struct finding *finding
                 action_name(operation->action), describe_process(operation->target).text,
                 format_duration(operation->duration_ns).text);
     finding_advise(finding, "Start the session before the operation, and keep all of its chunks.");
-    finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
-    finding->weight = operation->duration_ns;
+    finding_stake_whole(finding, operation);
     return true;
 }
 
-/* The driver gives these answers in the caller, before any target hears of the request. */
+/* Where no opens were traced, these results tell: libcuda gives them before it asks a target. */
 static bool never_reached_target(const struct operation *operation)
 {
+    const struct caller *caller = operation->caller;
+    if (caller && caller->made_contact)
+        return !caller->sent_request;
     return operation->status == OPERATION_FAILED &&
            (operation->result == CUDA_RESULT_INVALID_VALUE ||
             operation->result == CUDA_RESULT_NOT_INITIALIZED ||
             operation->result == CUDA_RESULT_NO_DEVICE ||
+            operation->result == CUDA_RESULT_INVALID_CONTEXT ||
             operation->result == CUDA_RESULT_OPERATING_SYSTEM ||
             operation->result == CUDA_RESULT_NOT_SUPPORTED);
+}
+
+/* With custom storage the caller has the phases and the bytes, and a lock around those has none. */
+static bool caller_shows_all(const struct subject *subject)
+{
+    const struct operation *operation = subject->operation;
+    return operation->custom_storage ||
+           (subject->settings->custom_storage && !action_copies(operation->action) &&
+            operation->status == OPERATION_OK);
 }
 
 static bool target_not_traced(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
-    if (operation->target_traced || operation->conversation_unknown ||
+    if (operation->target_traced || operation->conversation_unknown || caller_shows_all(subject) ||
         never_reached_target(operation))
         return false;
     finding_say(finding,
@@ -61,15 +73,14 @@ static bool target_not_traced(const struct subject *subject, struct finding *fin
                    "Start the server under `ckscope record`, or with libckscope.so in "
                    "LD_PRELOAD. `ckscope doctor --pid %d` shows whether a running one has it.",
                    operation->target->pid);
-    finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
-    finding->weight = operation->duration_ns;
+    finding_stake_whole(finding, operation);
     return true;
 }
 
 static bool unknown_conversation(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
-    if (!operation->conversation_unknown)
+    if (!operation->conversation_unknown || caller_shows_all(subject))
         return false;
     const char *driver = operation_driver(operation);
     finding_say(finding,
@@ -80,9 +91,8 @@ static bool unknown_conversation(const struct subject *subject, struct finding *
                 *driver ? driver : "unknown");
     finding_advise(finding, "The times of the API calls still hold. For the rest, use a ckscope "
                             "that knows this driver; docs/compatibility.md lists the tried ones.");
-    finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
+    finding_stake_whole(finding, operation);
     finding_cite(finding, "staging_bytes", UNIT_BYTES, operation->staging_bytes);
-    finding->weight = operation->duration_ns;
     return true;
 }
 

@@ -1,0 +1,17 @@
+/* The host memory that checkpoints take when they run at once. */
+#pragma once
+
+#include "analysis/timeline.h"
+
+struct images {
+    double bytes;
+    unsigned count;
+};
+
+/* A checkpoint's image and those begun during it, which its host state could not show yet. */
+struct new_images {
+    struct images in_cgroup, on_host;
+};
+
+/* Returns struct new_images * for each operation that adds to its host's memory. */
+GHashTable *new_images_find(const struct timeline *timeline);

@@ -1,0 +1,16 @@
+/* What the operations of a target show of its settings, so that no rule recommends one of them. */
+#pragma once
+
+#include "analysis/timeline.h"
+
+struct settings {
+    bool boost; /* was asked for, whether or not it acted */
+    bool keep;
+    bool sparse;
+    bool reuse;
+    bool custom_storage;
+    unsigned stored_checkpoints; /* `reuse` shows only from the second on */
+};
+
+/* Returns struct settings *, by struct process *, for every target. */
+GHashTable *settings_find(const struct timeline *timeline);

@@ -1,0 +1,80 @@
+/* What would shorten each stage of a transition. */
+#include "analysis/findings/rule.h"
+
+static const struct {
+    const char *stage;
+    const char *remedy;
+} stage_remedies[] = {
+    {STAGE_START, "That is the time from `ckscope mark start` to the next mark. Add marks of your "
+                  "own to split it."},
+    {STAGE_CHECK,
+     "The checks start the driver, which is slowest on an idle GPU. " CHECK_PERSISTENCE},
+    {STAGE_DRIVER_START, "The driver starts slowest on an idle GPU. " CHECK_PERSISTENCE},
+    {STAGE_LOCK, "A lock waits for queued GPU work. Stop admitting requests, and let running ones "
+                 "end, beforehand."},
+    {STAGE_SAVE, "Have the snapshot on the store's file system, so that its files are linked and "
+                 "not copied."},
+    {STAGE_CRIU_PLUGIN, "CRIU's plugin starts cuda-checkpoint for each action of each rank, in "
+                        "turn. `ckscope snapshot` and `ckscope restore` need neither."},
+    {STAGE_OLD_PIDS, "The dumped processes still had their pids. Have their parent reap them at "
+                     "once, or run the server under an init that does."},
+    {STAGE_CALLER, "That is the checkpointer's own time before each operation. `ckscope suspend` "
+                   "and `ckscope resume` start the driver once, for all ranks."},
+    {STAGE_READY, "That is the server's own time to its first answer. Warm it up before the "
+                  "checkpoint, so that it has nothing left to load or compile."},
+    {STAGE_OTHER, "No stage was open then. Check the trace for lost events."},
+};
+
+static const char *remedy_for_criu_image(const struct operation *copy)
+{
+    if (copy && copy->custom_storage)
+        return "The GPU's state is in custom storage, so this is the server's own host memory: "
+               "free what need not survive.";
+    if (copy && copy->store && copy->store->state == STORE_STORED)
+        return "The GPU's state is in the store, so this is the server's own host memory, which "
+               "CRIU moves on one thread. Free what need not survive, such as a copy of the "
+               "weights, and keep the image on tmpfs or a fast disk.";
+    if (copy && (copy->store || operation_boost_stayed_out(copy)))
+        return "The GPU's state is in CRIU's image, because it did not reach the store: see the "
+               "finding on that.";
+    return "CRIU moves its image on one thread. If the server has no store yet, keep the GPU's "
+           "state out of the image: start it with the preload and CKSCOPE_STORE=DIR.";
+}
+
+static const char *remedy_for_gpu(const struct operation *copy)
+{
+    if (!copy)
+        return "The server was not traced. CKSCOPE_STORE=DIR shortens this stage, if it has none "
+               "yet, and CKSCOPE_SPOOL=DIR shows the driver's phases. Both need the preload.";
+    if (copy->custom_storage)
+        return "The caller copies, with custom storage: see the finding on that.";
+    if (operation_boost_stayed_out(copy))
+        return "Boost stayed out: see the finding on that.";
+    if (!copy->store && copy->under_criu)
+        return "Start the server with CKSCOPE_STORE=DIR, which shortens CRIU's stages too.";
+    if (fixed_cost_dominates(copy))
+        return "Most of it is the driver's work around the copy, which neither boost nor fewer "
+               "bytes shorten.";
+    if (operation_mode(copy) == MODE_STOCK)
+        return "Start the server with CKSCOPE_BOOST=1, or with CKSCOPE_STORE=DIR to spare its "
+               "memory too.";
+    return "Free the device memory that need not survive, such as the KV cache, before the "
+           "checkpoint. `ckscope report -v` says what limits the copy.";
+}
+
+const char *remedy_for_stage(const struct transition *transition, const char *name)
+{
+    const struct operation *copy = transition_first_copy(transition);
+    if (g_str_equal(name, STAGE_CRIU_DUMP) || g_str_equal(name, STAGE_CRIU_MEMORY))
+        return remedy_for_criu_image(copy);
+    /* Where the server is not traced, marks cannot tell the plugin's work from CRIU's. */
+    if (g_str_equal(name, STAGE_GPU_CHECKPOINT) || g_str_equal(name, STAGE_GPU_RESTORE) ||
+        (g_str_equal(name, STAGE_CRIU_RESUME) && transition->from_marks && !copy))
+        return remedy_for_gpu(copy);
+    if (g_str_has_prefix(name, "criu_") && !g_str_equal(name, STAGE_CRIU_PLUGIN))
+        return "That is CRIU's own work. Its log, with -v4, times each step.";
+    for (size_t i = 0; i < G_N_ELEMENTS(stage_remedies); i++)
+        if (g_str_equal(name, stage_remedies[i].stage))
+            return stage_remedies[i].remedy;
+    return "Shorten that step, or let it run beside another.";
+}

@@ -1,41 +1,83 @@
 add_subdirectory(names)
 add_subdirectory(source)
 add_subdirectory(build)
+add_subdirectory(redact)
 add_subdirectory(tracecompass)
 add_subdirectory(render/html)
 
 # Everything that is derived from a timeline, and every rendering of it but HTML.
 add_library(ckscope_report STATIC
   compare.c
+  compare_transitions.c
   cost_model.c
+  counterparts.c
+  describe.c
+  describe_details.c
+  describe_history.c
+  describe_identity.c
+  describe_model.c
+  describe_operation.c
   factors.c
   figures.c
   fit.c
+  gate.c
+  identity.c
+  levels.c
+  rank_order.c
   ranks.c
   report.c
+  run_difference.c
   series.c
-  words.c
+  transition_figures.c
+  transition_series.c
+  trends.c
+  waits.c
   findings/boost.c
+  findings/callers.c
+  findings/copy_limit.c
+  findings/custom_storage.c
+  findings/failure_causes.c
   findings/findings.c
   findings/host.c
+  findings/images.c
   findings/outcome.c
+  findings/page_faults.c
   findings/ranks.c
+  findings/settings.c
   findings/speed.c
+  findings/stage_remedies.c
+  findings/store.c
+  findings/store_faults.c
   findings/trace.c
+  findings/transitions.c
+  findings/unfinished_causes.c
+  metrics/metrics.c
+  metrics/registry.c
   render/csv.c
   render/json.c
   render/json_compare.c
+  render/json_history.c
   render/json_model.c
   render/json_operation.c
+  render/json_server.c
+  render/json_store.c
+  render/json_stream.c
+  render/json_transition.c
   render/output.c
   render/perfetto.c
   render/screen.c
   render/text.c
   render/text_compare.c
   render/text_details.c
+  render/text_findings.c
+  render/text_history.c
+  render/text_identity.c
   render/text_model.c
   render/text_plot.c
   render/text_ranks.c
+  render/text_series.c
   render/text_summary.c
+  render/text_transitions.c
+  render/transition.c
 )
 target_link_libraries(ckscope_report PUBLIC ckscope_timeline ckscope_names PkgConfig::JANSSON m)

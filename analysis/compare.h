@@ -1,4 +1,4 @@
-/* Two traces, phase by phase: each series' medians against those of its counterpart. */
+/* Two traces, by stage and by phase: each series' times against those of its counterpart. */
 #pragma once
 
 #include "analysis/report.h"
@@ -6,13 +6,12 @@
 
 #define NO_LIMIT (-1.0)
 
-/* Less growth than this never exceeds a limit: a lock of a millisecond varies by several. */
-#define NOISE_FLOOR_NS (5 * NS_PER_MS)
-
 struct change {
-    const char *name; /* of the phase, or "total" */
-    int64_t before_ns;
+    const char *name;  /* of the phase or the stage, or "total" */
+    int64_t before_ns; /* the medians */
     int64_t after_ns;
+    int64_t before_worst_ns;
+    int64_t after_worst_ns;
     bool exceeded;
 };
 
@@ -24,6 +23,13 @@ struct pair {
     unsigned phase_count;
 };
 
+struct transition_pair {
+    const struct transition_series *before;
+    const struct transition_series *after;
+    struct change total;
+    GArray *stages; /* struct change */
+};
+
 struct comparison {
     const struct report *before;
     const struct report *after;
@@ -31,6 +37,9 @@ struct comparison {
     GArray *pairs;          /* struct pair */
     GPtrArray *only_before; /* const struct series *: those without a counterpart */
     GPtrArray *only_after;
+    GArray *transition_pairs;           /* struct transition_pair */
+    GPtrArray *transitions_only_before; /* const struct transition_series * */
+    GPtrArray *transitions_only_after;
     char *excess; /* the first thing to exceed the limit, in words; or NULL */
 };
 
@@ -42,5 +51,8 @@ void comparison_free(struct comparison *comparison);
 typedef struct comparison Comparison; /* for g_autoptr() alone */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* Infinite for a phase that only the second trace has. */
+/* Takes over both arrays of int64_t, which have a time for each run. */
+struct change change_between(const char *name, GArray *before, GArray *after);
+
+/* Of the median. Infinite for a phase that only the second trace has. */
 double change_percent(const struct change *change);

@@ -36,8 +36,10 @@ static GArray *points_of(const struct cost_model *model, unsigned kind)
     return occurred ? g_steal_pointer(&points) : NULL;
 }
 
-static bool touches_every_byte(enum phase_kind kind)
+static bool touches_every_byte(enum phase_kind kind, enum mode mode)
 {
+    if (mode == MODE_CUSTOM_STORAGE) /* its last phase waits for the copies that were queued */
+        return kind != PHASE_SETUP;
     return kind == PHASE_ALLOCATE || kind == PHASE_COPY || kind == PHASE_FREE;
 }
 
@@ -55,7 +57,7 @@ static void fit_lines(struct cost_model *model)
         if (!points)
             continue;
         struct line *line = &model->phases[kind];
-        bool grows = touches_every_byte(kind);
+        bool grows = touches_every_byte(kind, model->mode);
         *line = model->fitted ? line_fit(points, grows) : line_assume(points, grows);
         per_byte_ns += line->ns_per_byte * line->mean_bytes;
         all_ns += line_at(line, line->mean_bytes);
@@ -82,6 +84,18 @@ static int fewest_bytes_first(const void *a, const void *b)
     return ORDER((*(struct operation *const *)a)->bytes, (*(struct operation *const *)b)->bytes);
 }
 
+/* A disk and tmpfs lie on no one line, and nor do a first checkpoint and one that reuses its file.
+ */
+static void keep_latest_store(GPtrArray *operations)
+{
+    const struct operation *latest = operations->pdata[operations->len - 1];
+    int kept = 0;
+    for (guint i = 0; i < operations->len; i++)
+        if (same_store(operations->pdata[i], latest))
+            operations->pdata[kept++] = operations->pdata[i];
+    g_ptr_array_set_size(operations, kept);
+}
+
 /* NULL if the trace has no such operation. */
 static struct cost_model *cost_model_fit(const struct timeline *timeline, enum action action,
                                          enum mode mode)
@@ -95,6 +109,7 @@ static struct cost_model *cost_model_fit(const struct timeline *timeline, enum a
     }
     if (!operations->len)
         return NULL;
+    keep_latest_store(operations);
     g_ptr_array_sort(operations, fewest_bytes_first);
 
     struct cost_model *model = g_new0(struct cost_model, 1);

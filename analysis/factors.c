@@ -9,74 +9,98 @@
 #define LEAST_STANDARD_ERRORS 3
 #define EFFECT_BEYOND_ANY_NOISE 0.5
 
-struct run {
-    uint64_t inputs[INPUT_COUNT];
-    uint32_t ranks;
-    double log_ns;
-};
-
 struct mean {
     double value;
     unsigned count;
 };
 
-static GArray *runs_of(const GPtrArray *operations)
+/* The runs that repeat one another. */
+struct setting {
+    uint64_t inputs[INPUT_COUNT];
+    uint32_t ranks;
+    struct mean log_ns;
+    double squares; /* of their distances from that mean */
+};
+
+/* Whether they differ in `free_input` at most; INPUT_COUNT frees none. */
+static bool are_alike(const struct setting *one, const struct setting *other, enum input free_input)
 {
-    GArray *runs = g_array_new(false, false, sizeof(struct run));
-    for (guint i = 0; i < operations->len; i++) {
-        const struct operation *operation = operations->pdata[i];
-        const struct event_probe_run *probe = operation->probe_run;
-        if (!probe || operation->duration_ns <= 0)
-            continue;
-        struct run run = {{probe->size, probe->allocations, probe->increments},
-                          probe->ranks,
-                          log(operation->duration_ns)};
-        g_array_append_val(runs, run);
-    }
-    return runs;
+    bool alike = one->ranks == other->ranks;
+    for (enum input input = 0; input < INPUT_COUNT; input++)
+        alike &= input == free_input || one->inputs[input] == other->inputs[input];
+    return alike;
 }
 
-/* Of the runs that differ from `like` in `free_input` at most; INPUT_COUNT frees none. */
-static struct mean mean_of_alike(const GArray *runs, const struct run *like, enum input free_input)
+static void add_to_mean(struct mean *mean, double value, unsigned count)
+{
+    mean->count += count;
+    mean->value += (value - mean->value) * count / mean->count;
+}
+
+static struct setting *setting_for(GArray *settings, const struct event_probe_run *probe)
+{
+    struct setting wanted = {.inputs = {probe->size, probe->allocations, probe->increments},
+                             .ranks = probe->ranks};
+    guint i = 0;
+    while (i < settings->len &&
+           !are_alike(&g_array_index(settings, struct setting, i), &wanted, INPUT_COUNT))
+        i++;
+    if (i == settings->len)
+        g_array_append_val(settings, wanted);
+    return &g_array_index(settings, struct setting, i);
+}
+
+static GArray *settings_of(const GPtrArray *operations)
+{
+    GArray *settings = g_array_new(false, false, sizeof(struct setting));
+    for (guint i = 0; i < operations->len; i++) {
+        const struct operation *operation = operations->pdata[i];
+        if (!operation->probe_run || operation->duration_ns <= 0)
+            continue;
+        struct setting *setting = setting_for(settings, operation->probe_run);
+        double log_ns = log(operation->duration_ns), step = log_ns - setting->log_ns.value;
+        add_to_mean(&setting->log_ns, log_ns, 1);
+        setting->squares += step * (log_ns - setting->log_ns.value);
+    }
+    return settings;
+}
+
+static struct mean mean_of_alike(const GArray *settings, const struct setting *like,
+                                 enum input free_input)
 {
     struct mean mean = {0};
-    for (guint i = 0; i < runs->len; i++) {
-        const struct run *run = &g_array_index(runs, struct run, i);
-        bool alike = run->ranks == like->ranks;
-        for (enum input input = 0; input < INPUT_COUNT; input++)
-            alike &= input == free_input || run->inputs[input] == like->inputs[input];
-        if (alike)
-            mean.value += (run->log_ns - mean.value) / ++mean.count;
+    for (guint i = 0; i < settings->len; i++) {
+        const struct setting *setting = &g_array_index(settings, struct setting, i);
+        if (are_alike(setting, like, free_input))
+            add_to_mean(&mean, setting->log_ns.value, setting->log_ns.count);
     }
     return mean;
 }
 
 /* The standard deviation among repeats, pooled over all settings; -1 without repeats. */
-static double noise_of(const GArray *runs)
+static double noise_of(const GArray *settings)
 {
     double squares = 0;
     double freedom = 0;
-    for (guint i = 0; i < runs->len; i++) {
-        const struct run *run = &g_array_index(runs, struct run, i);
-        struct mean repeats = mean_of_alike(runs, run, INPUT_COUNT);
-        squares += pow(run->log_ns - repeats.value, 2);
-        freedom += 1 - 1.0 / repeats.count;
+    for (guint i = 0; i < settings->len; i++) {
+        const struct setting *setting = &g_array_index(settings, struct setting, i);
+        squares += setting->squares;
+        freedom += setting->log_ns.count - 1;
     }
     return freedom > 0 ? sqrt(squares / freedom) : -1;
 }
 
 /* How far the runs with that value lie from those that differ in this input alone. */
-static struct mean offset_of(const GArray *runs, enum input input, uint64_t value)
+static struct mean offset_of(const GArray *settings, enum input input, uint64_t value)
 {
     struct mean offset = {0};
-    for (guint i = 0; i < runs->len; i++) {
-        const struct run *run = &g_array_index(runs, struct run, i);
-        if (run->inputs[input] != value)
+    for (guint i = 0; i < settings->len; i++) {
+        const struct setting *setting = &g_array_index(settings, struct setting, i);
+        if (setting->inputs[input] != value)
             continue;
-        struct mean others = mean_of_alike(runs, run, input);
-        bool has_only_repeats = others.count == mean_of_alike(runs, run, INPUT_COUNT).count;
-        if (!has_only_repeats)
-            offset.value += (run->log_ns - others.value - offset.value) / ++offset.count;
+        struct mean own = setting->log_ns, others = mean_of_alike(settings, setting, input);
+        if (others.count > own.count)
+            add_to_mean(&offset, own.value - others.value, own.count);
     }
     return offset;
 }
@@ -96,16 +120,16 @@ static enum verdict verdict_of(struct factor factor, struct mean fastest, struct
 
 struct factor factor_judge(const GPtrArray *operations, enum input input)
 {
-    g_autoptr(GArray) runs = runs_of(operations);
+    g_autoptr(GArray) settings = settings_of(operations);
     g_autoptr(GHashTable) values = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct factor factor = {.noise = noise_of(runs)};
+    struct factor factor = {.noise = noise_of(settings)};
     struct mean fastest = {0};
     struct mean slowest = {0};
-    for (guint i = 0; i < runs->len; i++) {
-        uint64_t *value = &g_array_index(runs, struct run, i).inputs[input];
+    for (guint i = 0; i < settings->len; i++) {
+        uint64_t *value = &g_array_index(settings, struct setting, i).inputs[input];
         if (!g_hash_table_add(values, value))
             continue;
-        struct mean offset = offset_of(runs, input, *value);
+        struct mean offset = offset_of(settings, input, *value);
         if (offset.count && (!fastest.count || offset.value < fastest.value))
             fastest = offset;
         if (offset.count && (!slowest.count || offset.value > slowest.value))

@@ -4,10 +4,6 @@
 
 #include "common/units.h"
 
-/* The driver's DMA reaches some 85% of a pinned copy's rate, and less of the nominal one. */
-#define LINK_BOUND_SHARE 0.7
-#define FAULT_BOUND_SHARE 0.3
-
 struct link operation_link(const struct timeline *timeline, const struct operation *operation)
 {
     const struct event_probe_link *probed = timeline->link;
@@ -29,6 +25,10 @@ const char *link_source_name(enum link_source source)
 enum mode operation_mode(const struct operation *operation)
 {
     const struct event_boost *boost = operation->boost;
+    if (operation->custom_storage)
+        return MODE_CUSTOM_STORAGE;
+    if (operation->store)
+        return MODE_STORE;
     if (!boost || boost->state != BOOST_ON)
         return MODE_STOCK;
     bool kept = operation->action == ACTION_RESTORE ? boost->kept_bytes > 0 : boost->reused;
@@ -37,7 +37,25 @@ enum mode operation_mode(const struct operation *operation)
 
 const char *mode_name(enum mode mode)
 {
-    return (const char *[]){"stock", "boost", "boost_kept"}[mode];
+    return (const char *[]){"stock", "boost", "boost_kept", "store", "custom_storage"}[mode];
+}
+
+bool same_store(const struct operation *a, const struct operation *b)
+{
+    if (!a->store || !b->store)
+        return a->store == b->store;
+    return a->store->state == b->store->state && a->store->problem == b->store->problem &&
+           a->store->access == b->store->access && a->store->reused == b->store->reused;
+}
+
+bool store_is_on_disk(const struct event_store *store)
+{
+    return store->access == STORE_DIRECT || store->access == STORE_BUFFERED;
+}
+
+bool phase_has_usage(const struct phase *phase)
+{
+    return phase->finished && !phase->in_caller;
 }
 
 struct phase_sum phase_sum(const struct operation *operation, enum phase_kind kind)
@@ -52,15 +70,21 @@ struct phase_sum phase_sum(const struct operation *operation, enum phase_kind ki
         sum.between_copies_ns += phase->between_copies_ns;
         sum.bytes += phase->bytes;
         sum.copy_threads = MAX(sum.copy_threads, phase->copy_threads);
-        for (guint j = 0; j < phase->totals->len; j++)
-            sum.calls += g_array_index(phase->totals, struct call_total, j).count;
-        if (!phase->finished)
+        sum.calls += phase->calls;
+        sum.store_ns += MIN(phase->store_ns, sum.duration_ns - sum.store_ns);
+        sum.boost_ns += MIN(phase->boost_ns, sum.duration_ns - sum.boost_ns);
+        sum.maps_ns += MIN(phase->maps_ns, sum.duration_ns - sum.maps_ns);
+        if (!phase_has_usage(phase))
             continue;
         sum.user_ns += phase->usage.user_ns;
         sum.system_ns += phase->usage.system_ns;
         sum.tracer_ns += phase->usage.tracer_ns;
         sum.faults += phase->usage.minor_faults + phase->usage.major_faults;
+        sum.major_faults += phase->usage.major_faults;
+        sum.sleeps += phase->usage.voluntary_switches;
         sum.preemptions += phase->usage.involuntary_switches;
+        sum.cpu_unknown |= phase->usage.cpu_unknown;
+        sum.faults_unknown |= phase->usage.faults_unknown;
     }
     return sum;
 }
@@ -88,35 +112,12 @@ unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHA
     return count;
 }
 
-enum copy_limit operation_copy_limit(const struct timeline *timeline,
-                                     const struct operation *operation)
-{
-    struct phase_sum copy = phase_sum(operation, PHASE_COPY);
-    double rate = rate_of(operation->bytes, copy.duration_ns);
-    if (share_of(rate, operation_link(timeline, operation).rate) >= LINK_BOUND_SHARE)
-        return COPY_LIMIT_LINK;
-    if (operation->boost &&
-        share_of(operation->boost->fault_wait_ns, copy.duration_ns) >= FAULT_BOUND_SHARE)
-        return COPY_LIMIT_PAGE_FAULTS;
-    return copy.between_copies_ns > copy.memcpy_ns ? COPY_LIMIT_GPU : COPY_LIMIT_CPU;
-}
-
-const char *copy_limit_name(enum copy_limit limit)
-{
-    return (const char *[]){"link", "page_faults", "cpu", "gpu"}[limit];
-}
-
 int64_t operation_unaccounted_ns(const struct operation *operation)
 {
     int64_t left = operation->duration_ns;
     for (guint i = 0; i < operation->phases->len; i++)
         left -= g_array_index(operation->phases, struct phase, i).traced_ns;
     return MAX(left, 0);
-}
-
-int64_t operation_end_ns(const struct operation *operation)
-{
-    return operation->start_ns + operation->duration_ns;
 }
 
 const char *operation_driver(const struct operation *operation)
@@ -137,6 +138,16 @@ GPtrArray *timeline_drivers(const struct timeline *timeline)
     return drivers;
 }
 
+const char *timeline_other_kernel_module(const struct timeline *timeline)
+{
+    for (guint i = 0; i < timeline->processes->len; i++) {
+        const struct process *process = timeline->processes->pdata[i];
+        if (*process->kernel_module && !g_str_equal(process->kernel_module, process->driver))
+            return process->kernel_module;
+    }
+    return "";
+}
+
 const struct phase *operation_last_phase(const struct operation *operation)
 {
     const GArray *phases = operation->phases;
@@ -145,12 +156,29 @@ const struct phase *operation_last_phase(const struct operation *operation)
 
 bool operation_bytes_known(const struct operation *operation)
 {
+    if (operation->custom_storage)
+        return operation->mapped_devices > 0;
     return operation->target_traced && !operation->conversation_unknown;
 }
 
 bool operation_target_went_away(const struct operation *operation)
 {
     return operation->caller && operation->caller->target_went_away;
+}
+
+double operation_copy_rate(const struct operation *operation)
+{
+    return rate_of(operation->bytes, phase_sum(operation, PHASE_COPY).duration_ns);
+}
+
+bool operation_boost_stayed_out(const struct operation *operation)
+{
+    return operation->boost && operation->boost->state != BOOST_ON;
+}
+
+bool operation_was_mapped(const struct operation *operation)
+{
+    return operation->custom_storage >= CUSTOM_STORAGE_MAPPED;
 }
 
 bool action_copies(enum action action)
@@ -162,6 +190,11 @@ bool operation_copied(const struct operation *operation)
 {
     return action_copies(operation->action) && operation->status == OPERATION_OK &&
            !operation->start_missing && operation_bytes_known(operation) && operation->bytes > 0;
+}
+
+bool operation_copied_by_driver(const struct operation *operation)
+{
+    return operation_copied(operation) && !operation->custom_storage;
 }
 
 double share_of(double part, double total)
@@ -193,5 +226,11 @@ static int compare_int64(const void *a, const void *b)
 int64_t median(GArray *values)
 {
     g_array_sort(values, compare_int64);
-    return values->len ? g_array_index(values, int64_t, (values->len - 1) / 2) : 0;
+    return percentile(values, 50);
+}
+
+int64_t percentile(const GArray *sorted, unsigned percent)
+{
+    uint64_t rank = ((uint64_t)sorted->len * percent + 99) / 100;
+    return rank ? g_array_index(sorted, int64_t, rank - 1) : 0;
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "analysis/timeline.h"
+#include "common/units.h"
 
-/* For comparison functions: -1, 0 or 1. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* A smaller difference is no change: a lock of a millisecond varies by several. */
+#define NOISE_FLOOR_NS (5 * NS_PER_MS)
 
 enum link_source {
     LINK_UNKNOWN,
@@ -25,12 +26,21 @@ const char *link_source_name(enum link_source source);
 enum mode {
     MODE_STOCK,
     MODE_BOOST,
-    MODE_BOOST_KEPT, /* the staging buffer outlives the cycle */
+    MODE_BOOST_KEPT,     /* the staging buffer outlives the cycle */
+    MODE_STORE,          /* also where the store refused, or left the bytes in memory */
+    MODE_CUSTOM_STORAGE, /* the caller copies */
     MODE_COUNT,
 };
 
 enum mode operation_mode(const struct operation *operation);
 const char *mode_name(enum mode mode);
+
+/* Whether the store, if there was one, did the same for both, and on the same kind of folder. */
+bool same_store(const struct operation *a, const struct operation *b);
+
+bool store_is_on_disk(const struct event_store *store);
+
+bool phase_has_usage(const struct phase *phase);
 
 /* All of an operation's phases of one kind. */
 struct phase_sum {
@@ -39,13 +49,20 @@ struct phase_sum {
     int64_t duration_ns;
     int64_t memcpy_ns;
     int64_t between_copies_ns;
+    int64_t store_ns; /* opening and closing its files */
+    int64_t boost_ns; /* its last work; like the store's, that is none of the driver's */
+    int64_t maps_ns;  /* the driver's readings of /proc/self/maps */
     uint64_t user_ns;
     uint64_t system_ns;
     uint64_t tracer_ns;
     uint64_t bytes;
     uint64_t faults;
+    uint64_t major_faults;
     uint64_t preemptions;
+    uint64_t sleeps;
     uint64_t calls;
+    bool cpu_unknown;
+    bool faults_unknown;
 };
 
 struct phase_sum phase_sum(const struct operation *operation, enum phase_kind kind);
@@ -53,21 +70,8 @@ struct phase_sum phase_sum(const struct operation *operation, enum phase_kind ki
 /* One sum for each kind that occurs, placed where its longest phase is. Returns how many. */
 unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHASE_KINDS]);
 
-/* What holds the copy phase back. */
-enum copy_limit {
-    COPY_LIMIT_LINK,
-    COPY_LIMIT_PAGE_FAULTS, /* under boost, which takes them beside the copy */
-    COPY_LIMIT_CPU,
-    COPY_LIMIT_GPU, /* inferred: most of the time lies between two copies */
-};
-
-enum copy_limit operation_copy_limit(const struct timeline *timeline,
-                                     const struct operation *operation);
-const char *copy_limit_name(enum copy_limit limit);
-
 /* The time in no traced call. */
 int64_t operation_unaccounted_ns(const struct operation *operation);
-int64_t operation_end_ns(const struct operation *operation);
 
 /* The version of the target's driver, or else of the caller's; "" if neither is known. */
 const char *operation_driver(const struct operation *operation);
@@ -75,10 +79,13 @@ const char *operation_driver(const struct operation *operation);
 /* The distinct driver versions, as const char *. */
 GPtrArray *timeline_drivers(const struct timeline *timeline);
 
+/* The first kernel module whose version is not that of the libcuda above it, or "". */
+const char *timeline_other_kernel_module(const struct timeline *timeline);
+
 /* The phase that it ended in, or NULL if it has none. */
 const struct phase *operation_last_phase(const struct operation *operation);
 
-/* Whether `bytes` holds: the target was traced, and its copies with it. */
+/* Whether `bytes` holds: the target's copies were traced, or what was mapped for its caller. */
 bool operation_bytes_known(const struct operation *operation);
 
 /* Whether the caller saw that. If not, an unfinished operation's time is only a lower bound. */
@@ -87,8 +94,20 @@ bool operation_target_went_away(const struct operation *operation);
 /* Whether it is a checkpoint or a restore. */
 bool action_copies(enum action action);
 
+/* Of the copy phase alone, in bytes per second. */
+double operation_copy_rate(const struct operation *operation);
+
+/* Whether boost was asked for and left the operation to the driver. */
+bool operation_boost_stayed_out(const struct operation *operation);
+
+/* Whether `caller` is the first of custom storage's two calls, and succeeded whatever followed. */
+bool operation_was_mapped(const struct operation *operation);
+
 /* Whether it succeeded and was traced from start to end, so that its speed can be judged. */
 bool operation_copied(const struct operation *operation);
+
+/* The same without custom storage, whose copy phase need not hold all of the copying. */
+bool operation_copied_by_driver(const struct operation *operation);
 
 /* Both are 0 where the divisor is not positive. */
 double share_of(double part, double total);
@@ -102,3 +121,6 @@ int64_t whole(double value);
 
 /* Of int64_t, which it sorts: the lower middle one, or 0 if there is none. */
 int64_t median(GArray *values);
+
+/* Of sorted int64_t: the least that `percent` of them do not exceed, or 0 if there is none. */
+int64_t percentile(const GArray *sorted, unsigned percent);

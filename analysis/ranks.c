@@ -1,14 +1,19 @@
 #include "analysis/ranks.h"
 
 #include "analysis/figures.h"
-#include "common/units.h"
+#include "analysis/rank_order.h"
+#include "analysis/swaps.h"
 
-/* A checkpointer goes from one rank to the next within this, the start of a program included. */
-#define LONGEST_PAUSE_NS (2 * NS_PER_S)
+/* A group that may still grow. */
+struct round {
+    struct rank_group *group; /* or NULL */
+    GHashTable *members;      /* struct operation *, by target */
+};
 
-#define MOST_OVERLAP_IN_TURN 0.1
-#define STRAGGLER_RATIO 1.5
-#define STRAGGLER_LEAST_NS (50 * NS_PER_MS)
+/* Of one job. */
+struct open_rounds {
+    struct round checkpoints, restores;
+};
 
 static void rank_group_free(void *pointer)
 {
@@ -17,104 +22,152 @@ static void rank_group_free(void *pointer)
     g_free(group);
 }
 
+static void round_close(struct round *round)
+{
+    round->group = NULL;
+    g_clear_pointer(&round->members, g_hash_table_unref);
+}
+
+static void open_rounds_free(void *pointer)
+{
+    struct open_rounds *rounds = pointer;
+    round_close(&rounds->checkpoints);
+    round_close(&rounds->restores);
+    g_free(rounds);
+}
+
+/* A command knows its ranks. Marks do not. */
+static struct open_rounds *rounds_of(GHashTable *jobs, const struct operation *operation)
+{
+    const struct transition *transition = operation->transition;
+    void *key = transition && !transition->from_marks ? (void *)transition
+                                                      : GUINT_TO_POINTER(operation->target->job);
+    if (!g_hash_table_contains(jobs, key))
+        g_hash_table_insert(jobs, key, g_new0(struct open_rounds, 1));
+    return g_hash_table_lookup(jobs, key);
+}
+
 static bool same_run(const struct event_probe_run *a, const struct event_probe_run *b)
 {
     return a->ranks > 1 && a->size == b->size && a->allocations == b->allocations &&
            a->increments == b->increments && a->repeat == b->repeat;
 }
 
-static bool belongs(const struct rank_group *group, const struct operation *operation)
+static bool follows(const struct rank_group *group, const struct operation *operation)
 {
-    for (guint i = 0; i < group->operations->len; i++)
-        if (((struct operation *)group->operations->pdata[i])->target == operation->target)
-            return false;
     const struct operation *first = group->operations->pdata[0];
     if (first->probe_run && operation->probe_run)
         return same_run(first->probe_run, operation->probe_run);
-    return operation->start_ns - (group->start_ns + group->wall_ns) <= LONGEST_PAUSE_NS;
+    return operation->start_ns - (group->start_ns + group->wall_ns) <= RANK_PAUSE_NS;
 }
 
-static void join(struct rank_group *group, struct operation *operation)
+static void round_open(struct round *round, GPtrArray *groups, const struct operation *first)
 {
-    unsigned at_once = 1;
-    for (guint i = 0; i < group->operations->len; i++)
-        at_once += operation_end_ns(group->operations->pdata[i]) > operation->start_ns;
+    round_close(round);
+    round->members = g_hash_table_new(NULL, NULL);
+    round->group = g_new0(struct rank_group, 1);
+    round->group->action = first->action;
+    round->group->start_ns = first->start_ns;
+    round->group->operations = g_ptr_array_new();
+    g_ptr_array_add(groups, round->group);
+}
+
+static void round_join(struct round *round, struct operation *operation)
+{
+    struct rank_group *group = round->group;
+    g_hash_table_insert(round->members, (void *)operation->target, operation);
     g_ptr_array_add(group->operations, operation);
-    group->most_at_once = MAX(group->most_at_once, at_once);
     group->wall_ns = MAX(group->wall_ns, operation_end_ns(operation) - group->start_ns);
     group->longest_ns = MAX(group->longest_ns, operation->duration_ns);
     group->sum_ns += operation->duration_ns;
     group->bytes += operation->bytes;
+    group->failed += operation->status == OPERATION_FAILED;
+    group->unfinished += operation->status == OPERATION_UNFINISHED;
 }
 
-/* The time that ranks spent beside an earlier one. */
-static int64_t overlap_ns(const struct rank_group *group)
+/* A restore ends a round of checkpoints, and the reverse, unless it failed. */
+static void place(struct open_rounds *rounds, GPtrArray *groups, struct operation *operation)
 {
-    int64_t overlap = 0;
-    int64_t busy_until = group->start_ns;
-    for (guint i = 0; i < group->operations->len; i++) {
-        const struct operation *operation = group->operations->pdata[i];
-        overlap += CLAMP(busy_until - operation->start_ns, 0, operation->duration_ns);
-        busy_until = MAX(busy_until, operation_end_ns(operation));
-    }
-    return overlap;
+    bool restores = operation->action == ACTION_RESTORE;
+    bool failed = operation->status == OPERATION_FAILED;
+    if (!failed)
+        round_close(restores ? &rounds->checkpoints : &rounds->restores);
+
+    struct round *round = restores ? &rounds->restores : &rounds->checkpoints;
+    const struct operation *earlier =
+        round->group ? g_hash_table_lookup(round->members, operation->target) : NULL;
+    if (failed && earlier && earlier->status == OPERATION_OK)
+        return; /* asked for twice */
+    if (!round->group || earlier || !follows(round->group, operation))
+        round_open(round, groups, operation);
+    round_join(round, operation);
 }
 
-static void judge(struct rank_group *group)
-{
-    const struct operation *slowest = NULL;
-    g_autoptr(GArray) others = g_array_new(false, false, sizeof(int64_t));
-    for (guint i = 0; i < group->operations->len; i++) {
-        const struct operation *operation = group->operations->pdata[i];
-        if (!slowest && operation->duration_ns == group->longest_ns)
-            slowest = operation;
-        else
-            g_array_append_val(others, operation->duration_ns);
-    }
-    group->others_ns = median(others);
-    if (group->longest_ns >= STRAGGLER_RATIO * group->others_ns &&
-        group->longest_ns - group->others_ns >= STRAGGLER_LEAST_NS)
-        group->straggler = slowest;
-    group->in_turn =
-        overlap_ns(group) <= MOST_OVERLAP_IN_TURN * (group->sum_ns - group->longest_ns);
-}
-
-static struct rank_group *open_group(GPtrArray *groups, const struct operation *first)
-{
-    struct rank_group *group = g_new0(struct rank_group, 1);
-    group->action = first->action;
-    group->start_ns = first->start_ns;
-    group->operations = g_ptr_array_new();
-    g_ptr_array_add(groups, group);
-    return group;
-}
-
-/* A restore ends a group of checkpoints, and the reverse: what follows is another cycle. */
 GPtrArray *rank_groups_find(const struct timeline *timeline)
 {
-    GPtrArray *groups = g_ptr_array_new_with_free_func(rank_group_free);
-    struct rank_group *group = NULL;
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_autoptr(GHashTable) jobs = g_hash_table_new_full(NULL, NULL, NULL, open_rounds_free);
     for (guint i = 0; i < timeline->operations->len; i++) {
         struct operation *operation = timeline->operations->pdata[i];
-        if (!action_copies(operation->action) || operation->status == OPERATION_FAILED)
-            continue;
-        if (!group || group->action != operation->action || !belongs(group, operation))
-            group = open_group(groups, operation);
-        join(group, operation);
+        if (action_copies(operation->action))
+            place(rounds_of(jobs, operation), all, operation);
     }
-    for (guint i = groups->len; i-- > 0;) {
-        group = groups->pdata[i];
-        if (group->operations->len < 2)
-            g_ptr_array_remove_index(groups, i);
-        else
-            judge(group);
+
+    GPtrArray *groups = g_ptr_array_new_with_free_func(rank_group_free);
+    for (guint i = 0; i < all->len; i++) {
+        struct rank_group *group = all->pdata[i];
+        if (group->operations->len < 2) {
+            rank_group_free(group);
+            continue;
+        }
+        rank_group_judge(group);
+        g_ptr_array_add(groups, group);
     }
     return groups;
+}
+
+const struct rank_group *rank_groups_worst(const GPtrArray *groups, enum action action,
+                                           unsigned *rounds)
+{
+    const struct rank_group *worst = NULL;
+    *rounds = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        const struct rank_group *group = groups->pdata[i];
+        if (group->action != action)
+            continue;
+        ++*rounds;
+        int order = worst ? ORDER(rank_group_ok(worst), rank_group_ok(group)) : 1;
+        if (order > 0 || (order == 0 && group->wall_ns > worst->wall_ns))
+            worst = group;
+    }
+    return worst;
+}
+
+bool rank_group_ok(const struct rank_group *group)
+{
+    return !group->failed && !group->unfinished;
 }
 
 const char *rank_group_order(const struct rank_group *group)
 {
     if (group->in_turn)
         return "in turn";
-    return group->most_at_once == group->operations->len ? "at once" : "partly at once";
+    return group->at_once ? "at once" : "partly at once";
+}
+
+struct short_text describe_rank_group(const struct rank_group *group)
+{
+    struct short_text outcome = {""};
+    if (group->failed && group->unfinished)
+        outcome = format_text("; %u failed, %u unfinished", group->failed, group->unfinished);
+    else if (!rank_group_ok(group))
+        outcome = format_text("; %u %s", group->failed + group->unfinished,
+                              group->failed ? "failed" : "unfinished");
+    else if (group->bytes)
+        outcome = format_text(" for %s, %s", format_bytes(group->bytes).text,
+                              format_rate(rate_of(group->bytes, group->wall_ns)).text);
+    return format_text("The %s of %u ranks, %s: %s%s of wall time%s", action_name(group->action),
+                       group->operations->len, rank_group_order(group),
+                       group->unfinished ? "at least " : "", format_duration(group->wall_ns).text,
+                       outcome.text);
 }

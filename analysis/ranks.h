@@ -1,7 +1,7 @@
 /* Processes that were checkpointed, or restored, together. */
 #pragma once
 
-#include "analysis/timeline.h"
+#include "analysis/describe.h"
 
 struct rank_group {
     enum action action;
@@ -10,11 +10,19 @@ struct rank_group {
     int64_t wall_ns;    /* from the first start to the last end */
     int64_t sum_ns;     /* of the ranks' own times */
     int64_t longest_ns; /* the slowest rank's */
-    int64_t others_ns;  /* the median of the other ranks */
     uint64_t bytes;
+    unsigned failed;
+    unsigned unfinished;
+
     unsigned most_at_once;
-    bool in_turn;                      /* they hardly overlapped */
-    const struct operation *straggler; /* NULL unless one rank was clearly the slowest */
+    bool at_once;        /* all ran together, for most of the time that they could have */
+    bool in_turn;        /* they hardly overlapped, or: */
+    bool copied_in_turn; /* they did, but their copies did not, and those are most of the time */
+
+    const struct operation *straggler; /* the rank that the others clearly waited for, or NULL */
+    bool straggler_is_slow;            /* if not, it started late */
+    int64_t waited_ns;                 /* for it */
+    int64_t others_ns;                 /* the median of the other ranks that succeeded */
 };
 
 /* Returns struct rank_group *, by start. */
@@ -22,3 +30,13 @@ GPtrArray *rank_groups_find(const struct timeline *timeline);
 
 /* "in turn", "at once" or "partly at once". */
 const char *rank_group_order(const struct rank_group *group);
+
+/* Whether every rank succeeded. */
+bool rank_group_ok(const struct rank_group *group);
+
+/* Of the `rounds` with that action, the slowest that went wrong, or else the slowest; or NULL. */
+const struct rank_group *rank_groups_worst(const GPtrArray *groups, enum action action,
+                                           unsigned *rounds);
+
+/* The checkpoint of 2 ranks, at once: 472 ms of wall time for 1.24 GB, 2.63 GB/s */
+struct short_text describe_rank_group(const struct rank_group *group);

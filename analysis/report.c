@@ -7,6 +7,7 @@ struct report *report_new(struct timeline *timeline)
     struct report *report = g_new0(struct report, 1);
     report->timeline = timeline;
     report->series = series_find(timeline);
+    report->transition_series = transition_series_find(timeline);
     report->rank_groups = rank_groups_find(timeline);
     report->cost_models = cost_models_fit(timeline);
     report->findings = findings_derive(timeline, report->rank_groups);
@@ -14,20 +15,33 @@ struct report *report_new(struct timeline *timeline)
     return report;
 }
 
+struct report *report_load_selection(const char *folder, enum load_detail detail,
+                                     struct selection selection, GError **error)
+{
+    struct timeline *timeline = timeline_load_selection(folder, detail, selection, error);
+    if (!timeline)
+        return NULL;
+    struct report *report = report_new(timeline);
+    report->selection = selection;
+    return report;
+}
+
 struct report *report_load(const char *folder, enum load_detail detail, GError **error)
 {
-    struct timeline *timeline = timeline_load(folder, detail, error);
-    return timeline ? report_new(timeline) : NULL;
+    return report_load_selection(folder, detail, (struct selection){0}, error);
 }
 
 void report_free(struct report *report)
 {
     if (!report)
         return;
+    g_clear_pointer(&report->verdict, gate_verdict_free);
+    g_clear_pointer(&report->histories, g_ptr_array_unref);
     g_array_unref(report->predictions);
     g_ptr_array_unref(report->findings);
     g_ptr_array_unref(report->cost_models);
     g_ptr_array_unref(report->rank_groups);
+    g_ptr_array_unref(report->transition_series);
     g_ptr_array_unref(report->series);
     timeline_free(report->timeline);
     g_free(report);
@@ -45,4 +59,14 @@ bool report_predict(struct report *report, uint64_t device_bytes, GError **error
         g_array_append_val(report->predictions, prediction);
     }
     return true;
+}
+
+void report_add_history(struct report *report)
+{
+    report->histories = server_histories_find(report->timeline);
+}
+
+void report_judge(struct report *report, struct gate gate)
+{
+    report->verdict = gate_judge(gate, report->timeline, report->findings);
 }

@@ -3,23 +3,32 @@
 
 #include "analysis/cost_model.h"
 #include "analysis/findings/findings.h"
+#include "analysis/gate.h"
 #include "analysis/load.h"
 #include "analysis/ranks.h"
 #include "analysis/series.h"
 #include "analysis/timeline.h"
+#include "analysis/transition_series.h"
+#include "analysis/trends.h"
 
 struct report {
     struct timeline *timeline;
-    GPtrArray *series;      /* struct series *, by first start */
-    GPtrArray *rank_groups; /* struct rank_group *, by start */
+    GPtrArray *series;            /* struct series *, by first start */
+    GPtrArray *transition_series; /* struct transition_series *, by first start */
+    GPtrArray *rank_groups;       /* struct rank_group *, by start */
     GPtrArray *cost_models; /* struct cost_model *: one for each action and mode that copied */
     GPtrArray *findings;    /* struct finding *, most important first */
     GArray *predictions;    /* struct prediction: empty until report_predict() */
+    GPtrArray *histories;   /* struct server_history *: NULL until report_add_history() */
+    struct selection selection;
+    struct gate_verdict *verdict; /* NULL until report_judge() */
 };
 
 /* Takes over the timeline. */
 struct report *report_new(struct timeline *timeline);
 struct report *report_load(const char *folder, enum load_detail detail, GError **error);
+struct report *report_load_selection(const char *folder, enum load_detail detail,
+                                     struct selection selection, GError **error);
 void report_free(struct report *report);
 
 typedef struct report Report; /* for g_autoptr */
@@ -27,3 +36,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
 /* Adds each cost model's prediction for that much device memory. */
 bool report_predict(struct report *report, uint64_t device_bytes, GError **error);
+
+void report_add_history(struct report *report);
+void report_judge(struct report *report, struct gate gate);

@@ -3,11 +3,16 @@
 /* The driver's own state makes the image of one workload vary by about this much. */
 #define SIZE_TOLERANCE 0.05
 
+bool about_as_many(uint64_t bytes, uint64_t other_bytes)
+{
+    return MIN(bytes, other_bytes) >= (1 - SIZE_TOLERANCE) * MAX(bytes, other_bytes);
+}
+
 bool same_size(const struct operation *a, const struct operation *b)
 {
     if (a->probe_run && b->probe_run && action_copies(a->action))
         return a->probe_run->size == b->probe_run->size;
-    return MIN(a->bytes, b->bytes) >= (1 - SIZE_TOLERANCE) * MAX(a->bytes, b->bytes);
+    return about_as_many(a->bytes, b->bytes);
 }
 
 static bool repeats(const struct operation *a, const struct operation *b)
@@ -15,7 +20,7 @@ static bool repeats(const struct operation *a, const struct operation *b)
     return a->action == b->action && a->toggle == b->toggle && a->status == b->status &&
            a->result == b->result && a->target_traced == b->target_traced &&
            a->start_missing == b->start_missing && operation_mode(a) == operation_mode(b) &&
-           same_size(a, b);
+           same_store(a, b) && same_size(a, b);
 }
 
 static void series_free(void *pointer)
@@ -25,10 +30,15 @@ static void series_free(void *pointer)
     g_free(series);
 }
 
-static struct series *series_for(GPtrArray *all, const struct operation *operation)
+/* `by_labels` holds a list of series for each text of labels. */
+static struct series *series_for(GPtrArray *all, GHashTable *by_labels,
+                                 const struct operation *operation)
 {
-    for (guint i = 0; i < all->len; i++) {
-        struct series *series = all->pdata[i];
+    GPtrArray *own = g_hash_table_lookup(by_labels, operation->target->labels);
+    if (!own)
+        g_hash_table_insert(by_labels, (void *)operation->target->labels, own = g_ptr_array_new());
+    for (guint i = 0; i < own->len; i++) {
+        struct series *series = own->pdata[i];
         if (repeats(series->operations->pdata[0], operation))
             return series;
     }
@@ -36,6 +46,7 @@ static struct series *series_for(GPtrArray *all, const struct operation *operati
     series->operations = g_ptr_array_new();
     series->start_ns = operation->start_ns;
     g_ptr_array_add(all, series);
+    g_ptr_array_add(own, series);
     return series;
 }
 
@@ -60,11 +71,21 @@ static void series_finish(struct series *series)
 GPtrArray *series_find(const struct timeline *timeline)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(series_free);
+    g_autoptr(GHashTable) by_labels =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < timeline->operations->len; i++) {
         struct operation *operation = timeline->operations->pdata[i];
-        g_ptr_array_add(series_for(all, operation)->operations, operation);
+        g_ptr_array_add(series_for(all, by_labels, operation)->operations, operation);
     }
     for (guint i = 0; i < all->len; i++)
         series_finish(all->pdata[i]);
     return all;
+}
+
+int series_most_telling_first(const void *a, const void *b)
+{
+    const struct operation *one = (*(struct series *const *)a)->typical;
+    const struct operation *other = (*(struct series *const *)b)->typical;
+    return ORDER(one->status == OPERATION_OK, other->status == OPERATION_OK)
+               ?: ORDER(other->duration_ns, one->duration_ns);
 }

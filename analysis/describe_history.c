@@ -1,0 +1,61 @@
+#include "analysis/describe_history.h"
+
+#include "analysis/swaps.h"
+
+struct short_text describe_selection(const struct report *report)
+{
+    struct selection selection = report->selection;
+    if (selection_is_whole(selection))
+        return (struct short_text){""};
+    g_autoptr(GPtrArray) swaps = swaps_find(report->timeline);
+    struct short_text start = format_time(report->timeline->origin_unix_ns);
+    if (swaps->len == selection.last)
+        return swaps->len == 1 ? format_text("The last swap, at %s", start.text)
+                               : format_text("The last %u swaps, from %s", swaps->len, start.text);
+    if (selection.since_unix_ns)
+        return format_text("%s since %s", format_counted(swaps->len, "swap").text,
+                           format_time(selection.since_unix_ns).text);
+    return format_text("The whole trace: %s, from %s", format_counted(swaps->len, "swap").text,
+                       start.text);
+}
+
+struct short_text describe_period(const struct timeline *timeline,
+                                  const struct server_history *history)
+{
+    int64_t first_ns = INT64_MAX, last_ns = 0;
+    for (guint i = 0; i < history->trends->len; i++) {
+        const GArray *runs = ((struct trend *)history->trends->pdata[i])->runs;
+        first_ns = MIN(first_ns, g_array_index(runs, struct run, 0).start_ns);
+        last_ns = MAX(last_ns, g_array_index(runs, struct run, runs->len - 1).start_ns);
+    }
+    return format_text("%s to %s", format_time(timeline->origin_unix_ns + first_ns).text,
+                       format_time(timeline->origin_unix_ns + last_ns).text);
+}
+
+struct short_text describe_dated_shift(const struct timeline *timeline, const struct shift *shift)
+{
+    return format_text(
+        "Changed at %s, %s: %s", format_time(timeline->origin_unix_ns + shift->run->start_ns).text,
+        shift->after_ns > shift->before_ns ? "slower" : "faster", describe_shift(shift).text);
+}
+
+struct short_text describe_mishaps(const struct timeline *timeline, const struct trend *trend,
+                                   enum operation_status status)
+{
+    unsigned count = status == OPERATION_FAILED ? trend->failed : trend->unfinished;
+    if (!count)
+        return (struct short_text){""};
+    const struct run *last = &g_array_index(trend->runs, struct run, trend->runs->len - 1);
+    while (last->status != status)
+        last--;
+    return format_text("%u %s, %sat %s", count, status_name(status), count > 1 ? "the last " : "",
+                       format_time(timeline->origin_unix_ns + last->start_ns).text);
+}
+
+bool trend_is_shown(const struct server_history *history, const struct trend *trend)
+{
+    for (guint i = 0; trend->is_minor && i < history->trends->len; i++)
+        if (!((struct trend *)history->trends->pdata[i])->is_minor)
+            return false;
+    return true;
+}

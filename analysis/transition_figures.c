@@ -1,0 +1,122 @@
+#include "analysis/transition_figures.h"
+
+static const struct stage *stage_at(const struct transition *transition, guint index)
+{
+    return &g_array_index(transition->stages, struct stage, index);
+}
+
+struct stage stage_sum(const struct transition *transition, const char *name)
+{
+    struct stage sum = {.name = name};
+    for (guint i = transition->stages->len; i-- > 0;) {
+        const struct stage *stage = stage_at(transition, i);
+        if (!g_str_equal(stage->name, name))
+            continue;
+        sum.start_ns = stage->start_ns;
+        sum.duration_ns += stage->duration_ns;
+        sum.bytes += stage->bytes;
+    }
+    return sum;
+}
+
+GArray *stage_sums(const struct transition *transition)
+{
+    GArray *sums = g_array_new(false, false, sizeof(struct stage));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < transition->stages->len; i++) {
+        const char *name = stage_at(transition, i)->name;
+        if (!g_hash_table_add(seen, (void *)name))
+            continue;
+        struct stage sum = stage_sum(transition, name);
+        g_array_append_val(sums, sum);
+    }
+    return sums;
+}
+
+static bool follows_failure(const struct stage *stage)
+{
+    return g_str_equal(stage->name, STAGE_ROLLBACK) || g_str_equal(stage->name, STAGE_OTHER);
+}
+
+const struct stage *transition_stopped_in(const struct transition *transition)
+{
+    if (transition->status == OPERATION_OK)
+        return NULL;
+    guint last = transition->stages->len - 1;
+    while (transition->status == OPERATION_FAILED && last &&
+           follows_failure(stage_at(transition, last)))
+        last--;
+    return stage_at(transition, last);
+}
+
+bool transition_reached_answer(const struct transition *transition)
+{
+    return transition->status == OPERATION_OK && transition_starts_server(transition) &&
+           transition->ready;
+}
+
+double transition_named_share(const struct transition *transition)
+{
+    return 1 - share_of(stage_sum(transition, STAGE_OTHER).duration_ns, transition->duration_ns);
+}
+
+static uint64_t larger_stage(const struct transition *transition, const char *one,
+                             const char *other)
+{
+    return MAX(stage_sum(transition, one).bytes, stage_sum(transition, other).bytes);
+}
+
+/* A snapshot that leaves the server running moves the same state out and in again. */
+uint64_t transition_bytes(const struct transition *transition)
+{
+    return larger_stage(transition, STAGE_GPU_CHECKPOINT, STAGE_GPU_RESTORE) +
+           larger_stage(transition, STAGE_CRIU_DUMP, STAGE_CRIU_MEMORY);
+}
+
+const struct operation *transition_first_copy(const struct transition *transition)
+{
+    for (guint i = 0; i < transition->operations->len; i++) {
+        const struct operation *operation = transition->operations->pdata[i];
+        if (action_copies(operation->action) && operation_bytes_known(operation))
+            return operation;
+    }
+    return NULL;
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return ORDER((*(struct phase *const *)a)->start_ns, (*(struct phase *const *)b)->start_ns);
+}
+
+/* The time in at least one of the phases, which it sorts. */
+static int64_t covered_ns(GPtrArray *phases)
+{
+    g_ptr_array_sort(phases, earliest_first);
+    int64_t covered = 0;
+    int64_t until_ns = 0;
+    for (guint i = 0; i < phases->len; i++) {
+        const struct phase *phase = phases->pdata[i];
+        int64_t end_ns = MAX(phase->start_ns + phase->duration_ns, until_ns);
+        covered += end_ns - MAX(phase->start_ns, until_ns);
+        until_ns = end_ns;
+    }
+    return covered;
+}
+
+double transition_copy_rate(const struct transition *transition, enum action action)
+{
+    g_autoptr(GPtrArray) copies = g_ptr_array_new();
+    double bytes = 0;
+    for (guint i = 0; i < transition->operations->len; i++) {
+        const struct operation *operation = transition->operations->pdata[i];
+        if (operation->action != action || !operation_copied_by_driver(operation))
+            continue;
+        bytes += operation->bytes;
+        for (guint j = 0; j < operation->phases->len; j++) {
+            struct phase *phase = &g_array_index(operation->phases, struct phase, j);
+            if (phase->kind == PHASE_COPY)
+                g_ptr_array_add(copies, phase);
+        }
+    }
+    return rate_of(bytes, covered_ns(copies));
+}

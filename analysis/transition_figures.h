@@ -1,0 +1,29 @@
+/* Figures that follow from one transition, for findings and renderers alike. */
+#pragma once
+
+#include "analysis/figures.h"
+#include "analysis/stage_names.h"
+
+/* All of a transition's stages of one name, as one; `start_ns` is the first's. */
+struct stage stage_sum(const struct transition *transition, const char *name);
+
+/* Returns struct stage: one sum for each name, by start. */
+GArray *stage_sums(const struct transition *transition);
+
+/* Where it failed, or how far it got. NULL if it went well. */
+const struct stage *transition_stopped_in(const struct transition *transition);
+
+/* Whether its time is that to a server's first answer. */
+bool transition_reached_answer(const struct transition *transition);
+
+/* Of its time, the share that is in a stage with a name. */
+double transition_named_share(const struct transition *transition);
+
+/* The GPUs' state and CRIU's image. */
+uint64_t transition_bytes(const struct transition *transition);
+
+/* Its first checkpoint or restore, which stands for those of all ranks; or NULL. */
+const struct operation *transition_first_copy(const struct transition *transition);
+
+/* Of all ranks together, while any of them copied in that direction; 0 if none did. */
+double transition_copy_rate(const struct transition *transition, enum action action);

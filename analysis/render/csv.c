@@ -3,20 +3,23 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/describe.h"
 #include "analysis/render/screen.h"
-#include "analysis/words.h"
+#include "analysis/spill.h"
 
-static const char header[] = "level,operation,action,phase,name,host,pid,command,tid,start_ns,"
-                             "duration_ns,bytes,status,error,path,replayed,lost_events\n";
+static const char header[] =
+    "level,operation,action,phase,name,host,pid,command,tid,start_ns,"
+    "duration_ns,bytes,status,error,path,replayed,lost_events,labels,rank,gpus\n";
 
 /* A row starts as a copy of the one for the level above it. */
 struct row {
     const struct timeline *timeline;
     const char *level;
-    guint operation;
+    int operation; /* -1 in the rows of a transition */
     const char *action;
     const char *phase;
     const char *name;
+    bool name_is_text; /* from the trace, and so needs quoting */
     const struct process *process;
     int32_t tid;
     int64_t start_ns;
@@ -25,29 +28,52 @@ struct row {
     enum operation_status status;
     const char *error;
     const char *path;
+    const struct process *target; /* whose labels and rank the row has */
+    const char *gpus;
 };
 
-/* Spreadsheets run a cell that starts like a formula, quoted or not; an apostrophe stops them. */
-static void write_text(FILE *stream, const char *text)
+static bool starts_like_formula(const char *cell)
+{
+    char first = cell[strspn(cell, " \"")];
+    return first && strchr("=+-@", first);
+}
+
+/*
+ * Spreadsheets run a cell that starts like a formula, quoted or not; an apostrophe stops them. One
+ * that splits on semicolons starts a cell after each, whatever our quotes say.
+ */
+static void write_quoted(FILE *stream, const char *text)
 {
     if (text && *text) {
         g_autofree char *safe = printable(text, true);
-        char first = safe[strspn(safe, " ")];
-        fputs(first && strchr("=+-@", first) ? "\"'" : "\"", stream);
+        fputc('"', stream);
         for (const char *at = safe; *at; at++) {
+            if ((at == safe || at[-1] == ';') && starts_like_formula(at))
+                fputc('\'', stream);
             if (*at == '"')
                 fputc('"', stream);
             fputc(*at, stream);
         }
         fputc('"', stream);
     }
+}
+
+static void write_text(FILE *stream, const char *text)
+{
+    write_quoted(stream, text);
     fputc(',', stream);
 }
 
 static void write_row(FILE *stream, const struct row *row)
 {
-    fprintf(stream, "%s,%u,%s,%s,%s,", row->level, row->operation, row->action, row->phase,
-            row->name);
+    fprintf(stream, "%s,", row->level);
+    if (row->operation >= 0)
+        fprintf(stream, "%d", row->operation);
+    fprintf(stream, ",%s,%s,", row->action, row->phase);
+    if (row->name_is_text)
+        write_text(stream, row->name);
+    else
+        fprintf(stream, "%s,", row->name);
     write_text(stream, row->process->host);
     fprintf(stream, "%d,", row->process->pid);
     write_text(stream, row->process->command);
@@ -57,12 +83,19 @@ static void write_row(FILE *stream, const struct row *row)
     fprintf(stream, ",%s,", status_name(row->status));
     write_text(stream, row->error);
     write_text(stream, row->path);
-    fprintf(stream, "%s,%" PRIu64 "\n", row->timeline->replayed ? "true" : "false",
+    fprintf(stream, "%s,%" PRIu64 ",", row->timeline->replayed ? "true" : "false",
             row->timeline->lost_events);
+    write_text(stream, row->target->labels);
+    if (row->target->rank >= 0)
+        fprintf(stream, "%d", row->target->rank);
+    fputc(',', stream);
+    write_quoted(stream, row->gpus);
+    fputc('\n', stream);
 }
 
-static void write_caller(FILE *stream, struct row row, const struct caller *caller)
+static void write_caller(FILE *stream, struct row row, const struct operation *operation)
 {
+    const struct caller *caller = operation->caller;
     row.level = "caller";
     row.name = caller->function ? caller->function : "request";
     row.process = caller->process;
@@ -72,6 +105,10 @@ static void write_caller(FILE *stream, struct row row, const struct caller *call
     row.bytes = NULL;
     if (caller->unfinished)
         row.status = OPERATION_UNFINISHED;
+    if (operation_was_mapped(operation)) {
+        row.status = OPERATION_OK;
+        row.error = NULL;
+    }
     write_row(stream, &row);
 }
 
@@ -79,7 +116,7 @@ static void write_call(FILE *stream, struct row row, const struct call *call)
 {
     struct label name = call_label(call->kind, call->subject);
     bool failed = call->error || call->status;
-    struct words failure = failed ? describe_call_failure(call) : (struct words){""};
+    struct short_text failure = failed ? describe_call_failure(call) : (struct short_text){""};
     row.level = "call";
     row.name = name.text;
     row.tid = call->tid;
@@ -117,11 +154,65 @@ static void write_phases(FILE *stream, struct row row, const struct operation *o
     }
 }
 
+static void write_store_file(FILE *stream, struct row row, const struct event_store *file)
+{
+    uint64_t bytes = file->written_bytes + file->read_bytes;
+    bool fine = file->problem == STORE_FINE;
+    row.level = "store";
+    row.name = store_state_name(file->state);
+    row.duration_ns = whole((double)file->open_ns + file->wait_ns + file->close_ns);
+    row.bytes = &bytes;
+    row.status = fine ? OPERATION_OK : OPERATION_FAILED;
+    row.error = fine ? NULL : store_problem_name(file->problem);
+    row.path = file->path;
+    write_row(stream, &row);
+}
+
+static void write_transition(FILE *stream, const struct timeline *timeline,
+                             const struct transition *transition)
+{
+    struct process server = transition->target;
+    server.host = transition->process->host;
+    uint64_t bytes = transition_bytes(transition);
+    struct row row = {
+        .timeline = timeline,
+        .level = "transition",
+        .operation = -1,
+        .action = transition_command_name(transition->command),
+        .phase = "",
+        .name = transition_command_name(transition->command),
+        .process = &server,
+        .start_ns = transition->start_ns,
+        .duration_ns = transition->duration_ns,
+        .bytes = &bytes,
+        .status = transition->status,
+        .error = transition->cause,
+        .target = &server,
+    };
+    write_row(stream, &row);
+
+    row.level = "stage";
+    row.name_is_text = true;
+    row.error = NULL;
+    for (guint i = 0; i < transition->stages->len; i++) {
+        const struct stage *stage = &g_array_index(transition->stages, struct stage, i);
+        row.name = stage->name;
+        row.start_ns = stage->start_ns;
+        row.duration_ns = stage->duration_ns;
+        row.bytes = &stage->bytes;
+        row.status = stage == transition_stopped_in(transition) ? transition->status : OPERATION_OK;
+        write_row(stream, &row);
+    }
+}
+
 void csv_export(FILE *stream, const struct report *report)
 {
     fputs(header, stream);
+    for (guint i = 0; i < report->timeline->transitions->len; i++)
+        write_transition(stream, report->timeline, report->timeline->transitions->pdata[i]);
     for (guint i = 0; i < report->timeline->operations->len; i++) {
         const struct operation *operation = report->timeline->operations->pdata[i];
+        spill_fetch(report->timeline, operation);
         struct label result = cuda_result_label(operation->result);
         struct row row = {
             .timeline = report->timeline,
@@ -137,10 +228,15 @@ void csv_export(FILE *stream, const struct report *report)
             .bytes = operation_bytes_known(operation) ? &operation->bytes : NULL,
             .status = operation->status,
             .error = operation->status == OPERATION_FAILED ? result.text : NULL,
+            .target = operation->target,
+            .gpus = operation->gpus,
         };
         write_row(stream, &row);
         if (operation->caller)
-            write_caller(stream, row, operation->caller);
+            write_caller(stream, row, operation);
+        for (guint j = 0; j < operation->store_files->len; j++)
+            write_store_file(stream, row,
+                             &g_array_index(operation->store_files, struct event_store, j));
         write_phases(stream, row, operation);
     }
 }

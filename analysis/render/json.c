@@ -2,8 +2,6 @@
 
 #include "analysis/render/json_objects.h"
 
-#define SIGNIFICANT_DIGITS 6
-
 json_t *json_count(uint64_t count)
 {
     return json_integer(MIN(count, INT64_MAX));
@@ -48,19 +46,28 @@ json_t *json_provenance(const struct timeline *timeline)
     return object;
 }
 
-/* `places` maps each operation to its index in the timeline. */
-static json_t *json_index(GHashTable *places, const struct operation *operation)
+GHashTable *json_places(const struct timeline *timeline)
 {
-    if (!operation)
-        return json_null();
-    return json_integer(GPOINTER_TO_UINT(g_hash_table_lookup(places, operation)));
+    GHashTable *places = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < timeline->operations->len; i++)
+        g_hash_table_insert(places, timeline->operations->pdata[i], GUINT_TO_POINTER(i));
+    for (guint i = 0; i < timeline->transitions->len; i++)
+        g_hash_table_insert(places, timeline->transitions->pdata[i], GUINT_TO_POINTER(i));
+    return places;
 }
 
-static json_t *json_indexes(GHashTable *places, const GPtrArray *operations)
+json_t *json_index(GHashTable *places, const void *item)
+{
+    if (!item)
+        return json_null();
+    return json_integer(GPOINTER_TO_UINT(g_hash_table_lookup(places, item)));
+}
+
+static json_t *json_indexes(GHashTable *places, const GPtrArray *items)
 {
     json_t *array = json_array();
-    for (guint i = 0; i < operations->len; i++)
-        json_array_append_new(array, json_index(places, operations->pdata[i]));
+    for (guint i = 0; i < items->len; i++)
+        json_array_append_new(array, json_index(places, items->pdata[i]));
     return array;
 }
 
@@ -86,6 +93,7 @@ static json_t *json_finding(GHashTable *places, const struct finding *finding)
     put(object, "remedy", json_string(finding->remedy));
     put(object, "evidence", json_evidence(finding->evidence));
     put(object, "operations", json_indexes(places, finding->operations));
+    put(object, "transitions", json_indexes(places, finding->transitions));
     return object;
 }
 
@@ -104,25 +112,28 @@ static json_t *json_rank_group(GHashTable *places, const struct rank_group *grou
     return object;
 }
 
-json_t *json_report(const struct report *report)
+static void write_timeline(struct json_stream *stream, GHashTable *places,
+                           const struct timeline *timeline)
 {
-    const struct timeline *timeline = report->timeline;
-    json_t *object = json_document();
-    json_object_update_new(object, json_provenance(timeline));
-
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    json_t *array = put_array(object, "operations");
-    for (guint i = 0; i < timeline->operations->len; i++) {
-        g_hash_table_insert(places, timeline->operations->pdata[i], GUINT_TO_POINTER(i));
-        json_array_append_new(array, json_operation(timeline, timeline->operations->pdata[i]));
+    json_write_members(stream, json_provenance(timeline));
+    json_open(stream, "operations", '[');
+    for (guint i = 0; i < timeline->operations->len; i++)
+        json_write(stream, NULL, json_operation(timeline, timeline->operations->pdata[i]));
+    json_close(stream, ']');
+    json_open(stream, "transitions", '[');
+    for (guint i = 0; i < timeline->transitions->len; i++) {
+        struct transition *transition = timeline->transitions->pdata[i];
+        json_t *item = json_transition(transition);
+        put(item, "operations", json_indexes(places, transition->operations));
+        json_write(stream, NULL, item);
     }
-    array = put_array(object, "findings");
-    for (guint i = 0; i < report->findings->len; i++)
-        json_array_append_new(array, json_finding(places, report->findings->pdata[i]));
-    array = put_array(object, "ranks");
-    for (guint i = 0; i < report->rank_groups->len; i++)
-        json_array_append_new(array, json_rank_group(places, report->rank_groups->pdata[i]));
-    array = put_array(object, "cost_models");
+    json_close(stream, ']');
+}
+
+static json_t *json_models(const struct report *report)
+{
+    json_t *object = json_object();
+    json_t *array = put_array(object, "cost_models");
     for (guint i = 0; i < report->cost_models->len; i++)
         json_array_append_new(array, json_cost_model(report->cost_models->pdata[i]));
     array = put_array(object, "predictions");
@@ -132,10 +143,50 @@ json_t *json_report(const struct report *report)
     return object;
 }
 
-void json_print(FILE *stream, json_t *value)
+static json_t *json_selection(struct selection selection)
 {
-    json_dumpf(value, stream,
-               JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
-    fputc('\n', stream);
-    json_decref(value);
+    return json_pack("{so so}", "last", json_known(selection.last ? (int64_t)selection.last : -1),
+                     "since_unix_ns", json_known(selection.since_unix_ns ?: -1));
+}
+
+static json_t *json_verdict(const struct gate_verdict *verdict)
+{
+    return json_pack("{sb ss so}", "passed", verdict->passed, "reason", verdict->reason, "max_ns",
+                     json_known(verdict->gate.max_ns ?: -1));
+}
+
+static void write_report(struct json_stream *stream, const struct report *report)
+{
+    g_autoptr(GHashTable) places = json_places(report->timeline);
+    json_open(stream, NULL, '{');
+    json_write_members(stream, json_document());
+    write_timeline(stream, places, report->timeline);
+    json_open(stream, "findings", '[');
+    for (guint i = 0; i < report->findings->len; i++)
+        json_write(stream, NULL, json_finding(places, report->findings->pdata[i]));
+    json_close(stream, ']');
+    json_open(stream, "ranks", '[');
+    for (guint i = 0; i < report->rank_groups->len; i++)
+        json_write(stream, NULL, json_rank_group(places, report->rank_groups->pdata[i]));
+    json_close(stream, ']');
+    json_write_members(stream, json_models(report));
+    if (!selection_is_whole(report->selection))
+        json_write(stream, "selection", json_selection(report->selection));
+    if (report->verdict)
+        json_write(stream, "check", json_verdict(report->verdict));
+    if (report->histories)
+        json_write_history(stream, places, report->histories);
+    json_close(stream, '}');
+}
+
+void json_print_report(FILE *file, const struct report *report)
+{
+    write_report(&(struct json_stream){.file = file}, report);
+    fputc('\n', file);
+}
+
+void json_print(FILE *file, json_t *value)
+{
+    json_write(&(struct json_stream){.file = file}, NULL, value);
+    fputc('\n', file);
 }

@@ -1,16 +1,34 @@
 /* What the files that write JSON share. Each function returns a new reference. */
 #pragma once
 
+#include "analysis/describe.h"
 #include "analysis/render/json.h"
-#include "analysis/words.h"
 
 json_t *json_operation(const struct timeline *timeline, const struct operation *operation);
+/* The keys `server` and `labels`; for an operation, also `rank` and `gpus`. */
+void put_server(json_t *object, const struct named_server *server);
+void put_identity(json_t *object, const struct operation *operation);
+
+/* `labels`, and the `rank_numbers` and `gpus` of all those operations. */
+void put_identity_sum(json_t *object, const struct named_server *server,
+                      const GPtrArray *operations);
+
 json_t *json_usage(const struct event_phase_end *usage);
+json_t *json_store(const struct operation *operation);
+json_t *json_transition(const struct transition *transition); /* without its operations */
+json_t *json_transition_mode(const struct transition *transition);
 json_t *json_cost_model(const struct cost_model *model);
 json_t *json_prediction(const struct prediction *prediction);
 
+/* `places` is from json_places(). Null for NULL. */
+json_t *json_index(GHashTable *places, const void *item);
+void json_write_history(struct json_stream *stream, GHashTable *places, const GPtrArray *histories);
+
 /* Where the trace comes from and how far it can be trusted: `replayed`, `lost_events`, ... */
 json_t *json_provenance(const struct timeline *timeline);
+
+/* Maps each operation and transition to its index in the timeline. */
+GHashTable *json_places(const struct timeline *timeline);
 
 /* Saturates at the largest integer that jansson has. */
 json_t *json_count(uint64_t count);

@@ -1,4 +1,5 @@
 #include "analysis/render/json_objects.h"
+#include "analysis/spill.h"
 
 static void put_process(json_t *object, const struct process *process)
 {
@@ -8,6 +9,7 @@ static void put_process(json_t *object, const struct process *process)
     put(object, "hostname", json_text(process->host));
     put(object, "boot_id", json_text(process->boot_id));
     put(object, "driver", json_text(process->driver));
+    put(object, "kernel_module", json_text(process->kernel_module));
 }
 
 static json_t *json_stack(const GArray *stack)
@@ -46,7 +48,8 @@ static json_t *json_call(const struct call *call)
     put(object, "finished", json_boolean(call->finished));
     put(object, "errno", json_integer(call->error));
     put(object, "rm_status", json_integer(call->status));
-    put(object, "rm_status_name", json_text(call->status ? rm_status_name(call->status) : NULL));
+    put(object, "rm_status_name",
+        json_text(call->status ? rm_status_name(call->status, call->driver_series) : NULL));
     put(object, "path", json_text(call->path));
     return object;
 }
@@ -63,15 +66,21 @@ static json_t *json_call_total(const struct call_total *total)
     return object;
 }
 
+static json_t *json_count_unless(bool is_unknown, uint64_t count)
+{
+    return is_unknown ? json_null() : json_count(count);
+}
+
 json_t *json_usage(const struct event_phase_end *usage)
 {
     json_t *object = json_object();
-    put(object, "user_ns", json_count(usage->user_ns));
-    put(object, "system_ns", json_count(usage->system_ns));
-    put(object, "minor_faults", json_count(usage->minor_faults));
-    put(object, "major_faults", json_count(usage->major_faults));
+    put(object, "user_ns", json_count_unless(usage->cpu_unknown, usage->user_ns));
+    put(object, "system_ns", json_count_unless(usage->cpu_unknown, usage->system_ns));
+    put(object, "minor_faults", json_count_unless(usage->faults_unknown, usage->minor_faults));
+    put(object, "major_faults", json_count_unless(usage->faults_unknown, usage->major_faults));
     put(object, "voluntary_switches", json_count(usage->voluntary_switches));
-    put(object, "involuntary_switches", json_count(usage->involuntary_switches));
+    put(object, "involuntary_switches",
+        json_count_unless(usage->faults_unknown, usage->involuntary_switches));
     put(object, "whole_process", json_boolean(usage->whole_process));
     put(object, "tracer_ns", json_count(usage->tracer_ns));
     return object;
@@ -85,12 +94,12 @@ static json_t *json_phase(const struct phase *phase)
     put(object, "duration_ns", json_integer(phase->duration_ns));
     put(object, "bytes", json_count(phase->bytes));
     put(object, "unaccounted_ns", json_integer(phase->duration_ns - phase->traced_ns));
-    if (phase->kind == PHASE_COPY) {
+    if (phase->kind == PHASE_COPY && !phase->in_caller) {
         put(object, "memcpy_ns", json_integer(phase->memcpy_ns));
         put(object, "between_copies_ns", json_integer(phase->between_copies_ns));
         put(object, "copy_threads", json_integer(phase->copy_threads));
     }
-    put(object, "usage", phase->finished ? json_usage(&phase->usage) : json_null());
+    put(object, "usage", phase_has_usage(phase) ? json_usage(&phase->usage) : json_null());
     json_t *calls = put_array(object, "calls");
     for (guint i = 0; i < phase->totals->len; i++)
         json_array_append_new(calls,
@@ -108,6 +117,8 @@ static json_t *json_caller(const struct caller *caller)
     put(object, "duration_ns", json_integer(caller->duration_ns));
     put(object, "tracer_startup_ns", json_integer(caller->tracer_startup_ns));
     put(object, "process_startup_ns", json_integer(caller->process_startup_ns));
+    put(object, "queries", json_integer(caller->queries));
+    put(object, "queries_ns", json_integer(caller->queries_ns));
     put(object, "target_pid", json_integer(caller->target_pid));
     put(object, "unfinished", json_boolean(caller->unfinished));
     put(object, "target_went_away", json_boolean(caller->target_went_away));
@@ -177,6 +188,7 @@ static void put_outcome(json_t *object, const struct operation *operation)
     put(object, "state_after", json_text(process_state_name(operation->state_after)));
     put(object, "timeout_ms", json_integer(operation->timeout_ms));
     put(object, "target_traced", json_boolean(operation->target_traced));
+    put(object, "detail", json_string(operation->summary ? "summary" : "full"));
     put(object, "start_missing", json_boolean(operation->start_missing));
     put(object, "conversation_unknown", json_boolean(operation->conversation_unknown));
 }
@@ -196,6 +208,7 @@ static void put_figures(json_t *object, const struct timeline *timeline,
     put(object, "staging_bytes", mapped ? json_count(operation->staging_bytes) : json_null());
     put(object, "staging_buffers", mapped ? json_integer(operation->staging_buffers) : json_null());
     put(object, "mode", json_string(mode_name(operation_mode(operation))));
+    put(object, "under_criu", json_boolean(operation->under_criu));
     put(object, "link",
         action_copies(operation->action) ? json_link(operation_link(timeline, operation))
                                          : json_null());
@@ -227,12 +240,15 @@ json_t *json_operation(const struct timeline *timeline, const struct operation *
     put(object, "action", json_string(action_name(operation->action)));
     put(object, "toggle", json_boolean(operation->toggle));
     put_process(object, operation->target);
+    put_identity(object, operation);
     put_outcome(object, operation);
     put_figures(object, timeline, operation);
+    spill_fetch(timeline, operation);
     put_calls(object, operation);
     put(object, "caller", operation->caller ? json_caller(operation->caller) : json_null());
     put(object, "host", operation->host ? json_host(operation->host) : json_null());
     put(object, "boost", operation->boost ? json_boost(operation->boost) : json_null());
+    put(object, "store", json_store(operation));
     put(object, "probe_run",
         operation->probe_run ? json_probe_run(operation->probe_run) : json_null());
     return object;

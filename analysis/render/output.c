@@ -1,13 +1,17 @@
 #include "analysis/render/output.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/spill.h"
 #include "analysis/tracecompass/tracecompass.h"
 #include "tracepoints/spool_format.h"
+
+static const char *unfinished_file;
 
 static bool fail_to_write(const char *name, GError **error)
 {
@@ -40,7 +44,7 @@ bool output_write(const char *path, renderer *render, const struct report *repor
 {
     if (g_str_equal(path, "-")) {
         render(stdout, report);
-        return output_flush(stdout, "the output", error);
+        return output_flush(stdout, "the output", error) && spill_check(report->timeline, error);
     }
     if (belongs_to_trace(path))
         return fail(error, "writing %s would damage a trace; choose another place", path);
@@ -52,13 +56,31 @@ bool output_write(const char *path, renderer *render, const struct report *repor
     if (!stream)
         return fail(error, "cannot write %s: %s; name another file", path, g_strerror(errno));
 
+    /* A device or a link is not ours to remove. */
+    struct stat opened;
+    unfinished_file = lstat(path, &opened) == 0 && S_ISREG(opened.st_mode) ? path : NULL;
     render(stream, report);
-    bool written = output_flush(stream, path, error);
+    bool written = output_flush(stream, path, error) && spill_check(report->timeline, error);
     if (fclose(stream) != 0 && written)
         written = fail_to_write(path, error);
-    /* Half a file would pass for a whole one. A device or a link is not ours to remove. */
-    if (!written && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        unlink(path);
+    if (!written)
+        output_abandon();
+    unfinished_file = NULL;
     return written;
+}
+
+void output_abandon(void)
+{
+    if (unfinished_file)
+        unlink(unfinished_file);
+}
+
+static void do_nothing(G_GNUC_UNUSED int signal)
+{
+}
+
+/* A handler, since a program that we start would inherit SIG_IGN. */
+void output_survive_size_limit(void)
+{
+    signal(SIGXFSZ, do_nothing);
 }

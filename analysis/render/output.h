@@ -13,3 +13,9 @@ bool output_write(const char *path, renderer *render, const struct report *repor
 
 /* Fails if anything written to the stream so far did not arrive. */
 bool output_flush(FILE *stream, const char *name, GError **error);
+
+/* Removes the file that is being written: half of it would pass for the whole. Never allocates. */
+void output_abandon(void);
+
+/* Makes a write beyond `ulimit -f` fail like any other, where it would end the process. */
+void output_survive_size_limit(void);

@@ -2,6 +2,7 @@
 #include "analysis/render/perfetto.h"
 
 #include "analysis/render/json_objects.h"
+#include "analysis/spill.h"
 
 #define FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
@@ -46,6 +47,21 @@ static json_t *counter(const char *name, const char *unit, double value)
     return json_pack("{ss ss s{sf}}", "ph", "C", "name", name, "args", unit, value);
 }
 
+static char *process_name(const struct timeline *timeline, const struct process *process)
+{
+    GString *name = g_string_new(timeline->replayed ? "[replayed] " : "");
+    if (timeline->lost_events)
+        g_string_append(name, "[events lost] ");
+    g_string_append(name, describe_process(process).text);
+    if (*process->host)
+        g_string_append_printf(name, " on %s", process->host);
+    if (process->rank >= 0)
+        g_string_append_printf(name, ", rank %d", process->rank);
+    if (*process->labels)
+        g_string_append_printf(name, " {%s}", process->labels);
+    return g_string_free(name, false);
+}
+
 static void write_processes(struct writer *writer, const struct timeline *timeline)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -55,10 +71,7 @@ static void write_processes(struct writer *writer, const struct timeline *timeli
         g_hash_table_insert(seen, GINT_TO_POINTER(process->pid), GUINT_TO_POINTER(twins + 1));
         g_hash_table_insert(writer->twins, process, GUINT_TO_POINTER(twins));
 
-        g_autofree char *name = g_strdup_printf(
-            "%s%s%s%s%s", timeline->replayed ? "[replayed] " : "",
-            timeline->lost_events ? "[events lost] " : "", describe_process(process).text,
-            *process->host ? " on " : "", process->host);
+        g_autofree char *name = process_name(timeline, process);
         emit(writer, (struct track){process, 0}, 0,
              json_pack("{ss ss s{ss}}", "ph", "M", "name", "process_name", "args", "name", name));
     }
@@ -80,6 +93,7 @@ static json_t *outcome(const struct operation *operation)
         put(arguments, "result", json_string(cuda_result_label(operation->result).text));
     if (operation_bytes_known(operation))
         put(arguments, "bytes", json_count(operation->bytes));
+    put_identity(arguments, operation);
     return arguments;
 }
 
@@ -87,8 +101,12 @@ static void write_caller(struct writer *writer, const struct operation *operatio
 {
     const struct caller *caller = operation->caller;
     struct track track = {caller->process, caller->tid};
-    struct words request = words_printf("%s request", action_name(operation->action));
+    struct short_text request = format_text("%s request", action_name(operation->action));
     json_t *arguments = outcome(operation);
+    if (operation_was_mapped(operation)) {
+        put(arguments, "status", json_string(status_name(OPERATION_OK)));
+        put(arguments, "result", json_string(cuda_result_label(0).text));
+    }
     put(arguments, "target_pid", json_integer(operation->target->pid));
     write_startup(writer, track, caller->start_ns, caller->tracer_startup_ns);
     emit(writer, track, caller->start_ns,
@@ -148,12 +166,14 @@ static void write_target(struct writer *writer, const struct operation *operatio
 {
     struct track track = {operation->target, operation->tid};
     write_startup(writer, track, operation->start_ns, operation->tracer_startup_ns);
+    json_t *result = outcome(operation);
+    if (operation->store)
+        put(result, "store", json_store(operation));
     emit(writer, track, operation->start_ns,
-         slice("operation", action_name(operation->action), operation->duration_ns,
-               outcome(operation)));
+         slice("operation", action_name(operation->action), operation->duration_ns, result));
     for (guint i = 0; i < operation->phases->len; i++) {
         const struct phase *phase = &g_array_index(operation->phases, struct phase, i);
-        json_t *arguments = phase->finished ? json_usage(&phase->usage) : json_object();
+        json_t *arguments = phase_has_usage(phase) ? json_usage(&phase->usage) : json_object();
         put(arguments, "bytes", json_count(phase->bytes));
         emit(writer, track, phase->start_ns,
              slice("phase", phase_kind_name(phase->kind), phase->duration_ns, arguments));
@@ -174,6 +194,24 @@ static void write_flow(struct writer *writer, const struct operation *operation,
                    "e"));
 }
 
+static void write_transition(struct writer *writer, const struct transition *transition)
+{
+    struct track track = {transition->process, 0};
+    json_t *arguments = json_transition(transition);
+    json_object_del(arguments, "stages");
+    emit(writer, track, transition->start_ns,
+         slice("transition", transition_command_name(transition->command), transition->duration_ns,
+               arguments));
+    for (guint i = 0; i < transition->stages->len; i++) {
+        const struct stage *stage = &g_array_index(transition->stages, struct stage, i);
+        arguments = json_pack("{so}", "bytes", json_count(stage->bytes));
+        if (stage == transition_stopped_in(transition))
+            put(arguments, "status", json_string(status_name(transition->status)));
+        emit(writer, track, stage->start_ns,
+             slice("stage", stage->name, stage->duration_ns, arguments));
+    }
+}
+
 void perfetto_export(FILE *stream, const struct report *report)
 {
     const struct timeline *timeline = report->timeline;
@@ -182,13 +220,16 @@ void perfetto_export(FILE *stream, const struct report *report)
 
     fputs("{\"traceEvents\":[", stream);
     write_processes(&writer, timeline);
+    for (guint i = 0; i < timeline->transitions->len; i++)
+        write_transition(&writer, timeline->transitions->pdata[i]);
     for (guint i = 0; i < timeline->operations->len; i++) {
         const struct operation *operation = timeline->operations->pdata[i];
+        spill_fetch(timeline, operation);
         if (operation->caller)
             write_caller(&writer, operation);
-        if (operation->target_traced)
+        if (operation->phases->len)
             write_target(&writer, operation);
-        if (operation->caller && operation->target_traced)
+        if (operation->caller && operation->phases->len)
             write_flow(&writer, operation, (int)i + 1);
     }
     fputs("\n],\"displayTimeUnit\":\"ns\",\"metadata\":", stream);

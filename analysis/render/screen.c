@@ -1,5 +1,6 @@
 #include "analysis/render/screen.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -119,4 +120,13 @@ void screen_heading(struct screen *screen, const char *title)
 const char *screen_block(const struct screen *screen)
 {
     return screen->unicode ? "\u2588" : "#";
+}
+
+void screen_bar(struct screen *screen, int column, int width, double share)
+{
+    int cells = (int)lround(CLAMP(share, 0, 1) * width);
+    if (cells > 0)
+        screen_tab(screen, column);
+    for (int i = 0; i < cells; i++)
+        screen_print(screen, STYLE_CYAN, "%s", screen_block(screen));
 }

@@ -42,6 +42,9 @@ void screen_tab(struct screen *screen, int column);
 /* One cell of a bar. */
 const char *screen_block(const struct screen *screen);
 
+/* A bar that starts at `column`, and is `width` cells long where the share is 1. */
+void screen_bar(struct screen *screen, int column, int width, double share);
+
 /* After an empty line. */
 void screen_heading(struct screen *screen, const char *title);
 

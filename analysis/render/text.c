@@ -1,129 +1,97 @@
 #include "analysis/render/text.h"
 
+#include "analysis/describe_history.h"
 #include "analysis/render/output.h"
 #include "analysis/render/text_sections.h"
 
-#define MOST_WARNINGS 10
-
 void text_origin(struct screen *screen, const struct timeline *timeline)
 {
-    g_autoptr(GPtrArray) drivers = timeline_drivers(timeline);
-    g_ptr_array_add(drivers, NULL);
-    g_autofree char *versions = g_strjoinv(", ", (char **)drivers->pdata);
+    g_autofree char *drivers = describe_drivers(timeline);
     const struct event_probe_link *link = timeline->link;
     if (link)
         screen_print(screen, STYLE_BOLD, "%s, ", link->card);
-    screen_print(screen, STYLE_BOLD, "driver %s", *versions ? versions : "unknown");
+    screen_print(screen, STYLE_BOLD, "%s", drivers);
     if (link)
-        screen_print(screen, STYLE_PLAIN, "; link measured at %s to the host, %s back",
-                     format_rate(link->to_host).text, format_rate(link->to_device).text);
+        screen_print(screen, STYLE_PLAIN, "; %s", describe_link(link).text);
     screen_end_line(screen);
 }
 
 void text_caveats(struct screen *screen, const struct timeline *timeline, const char *name)
 {
     if (timeline->replayed)
-        screen_paragraph(screen, STYLE_YELLOW, 0,
-                         "REPLAYED: %s was replayed on the stand-in driver. No figure in it is "
-                         "a GPU's.",
-                         name);
+        screen_paragraph(screen, STYLE_YELLOW, 0, "REPLAYED: %s", describe_replayed(name).text);
     if (timeline->lost_events)
-        screen_paragraph(screen, STYLE_RED, 0,
-                         "LOST EVENTS: %s lost %s, so its figures are incomplete.", name,
-                         describe_loss(timeline).text);
+        screen_paragraph(screen, STYLE_RED, 0, "LOST EVENTS: %s",
+                         describe_incomplete(timeline, name).text);
     const GPtrArray *warnings = timeline->warnings;
     for (guint i = 0; i < MIN(warnings->len, MOST_WARNINGS); i++) {
         screen_print(screen, STYLE_YELLOW, "WARNING: %s", (const char *)warnings->pdata[i]);
         screen_end_line(screen);
     }
     if (warnings->len > MOST_WARNINGS)
-        screen_paragraph(screen, STYLE_YELLOW, 0, "WARNING: and %u more, which --json lists",
-                         warnings->len - MOST_WARNINGS);
+        screen_paragraph(screen, STYLE_YELLOW, 0, "WARNING: %s",
+                         describe_more_warnings(timeline).text);
 }
 
-static struct words describe_evidence(const struct evidence *evidence)
+static void print_in_full(struct screen *screen, const struct report *report)
 {
-    switch (evidence->unit) {
-    case UNIT_NS:
-        return words_printf("%s", format_duration(whole(evidence->value)).text);
-    case UNIT_BYTES:
-        return words_printf("%s", format_bytes(whole(evidence->value)).text);
-    case UNIT_RATE:
-        return words_printf("%s", format_rate(evidence->value).text);
-    default:
-        return words_printf("%.10g", evidence->value);
-    }
+    text_transitions(screen, report);
+    text_operations(screen, report);
+    text_findings(screen, report->findings);
+    text_ranks(screen, report);
+    text_cost_models(screen, report);
+    text_details(screen, report);
 }
 
-static void print_evidence(struct screen *screen, const struct finding *finding)
+static void print_in_brief(struct screen *screen, const struct report *report)
 {
-    g_autoptr(GString) figures = g_string_new(NULL);
-    for (guint i = 0; i < finding->evidence->len; i++) {
-        const struct evidence *evidence = &g_array_index(finding->evidence, struct evidence, i);
-        g_string_append_printf(figures, "%s%s %s", i ? ", " : "", evidence->name,
-                               describe_evidence(evidence).text);
-    }
-    screen_paragraph(screen, STYLE_DIM, 4, "Evidence: %s", figures->str);
+    text_brief_transitions(screen, report);
+    text_brief_operations(screen, report);
+    text_brief_ranks(screen, report);
+    text_brief_cost_models(screen, report);
+    text_brief_findings(screen, report->findings);
 }
 
-static void print_finding(struct screen *screen, const struct finding *finding, bool verbose)
+static void print_verdict(struct screen *screen, const struct gate_verdict *verdict)
 {
-    static const enum style styles[] = {
-        [SEVERITY_PROBLEM] = STYLE_RED,
-        [SEVERITY_ADVICE] = STYLE_YELLOW,
-        [SEVERITY_NOTE] = STYLE_CYAN,
-    };
-    struct words repeats = {""};
-    if (finding->cases > 1)
-        repeats = words_printf(" (worst of %u)", finding->cases);
-    screen_print(screen, styles[finding->severity], "%c %s",
-                 finding->severity == SEVERITY_PROBLEM ? '!' : '*', finding->id);
-    screen_print(screen, STYLE_PLAIN, "%s: ", repeats.text);
-    screen_paragraph(screen, STYLE_PLAIN, 4, "%s", finding->message);
-    if (finding->inference)
-        screen_paragraph(screen, STYLE_DIM, 4, "Inferred: %s", finding->inference);
-    if (verbose)
-        print_evidence(screen, finding);
-}
-
-static void print_remedy(struct screen *screen, const struct finding *finding)
-{
-    screen_tab(screen, 4);
-    screen_print(screen, STYLE_BOLD, "Remedy: ");
-    screen_paragraph(screen, STYLE_PLAIN, 4, "%s", finding->remedy);
-}
-
-/* Neighbours with one remedy share it. */
-static void print_findings(struct screen *screen, const struct report *report, bool verbose)
-{
-    screen_heading(screen, report->findings->len ? "Findings" : "No findings");
-    struct finding **findings = (struct finding **)report->findings->pdata;
-    for (guint i = 0; i < report->findings->len; i++) {
-        print_finding(screen, findings[i], verbose);
-        if (i + 1 == report->findings->len ||
-            !g_str_equal(findings[i]->remedy, findings[i + 1]->remedy))
-            print_remedy(screen, findings[i]);
-    }
+    screen_end_line(screen);
+    screen_paragraph(screen, verdict->passed ? STYLE_BOLD : STYLE_RED, 0, "Check %s: %s",
+                     verdict->passed ? "passed" : "FAILED", verdict->reason);
 }
 
 void text_report(FILE *stream, const struct report *report, bool verbose)
 {
     struct screen screen = screen_open(stream);
     text_origin(&screen, report->timeline);
+    text_servers(&screen, report->timeline, verbose);
+    if (!selection_is_whole(report->selection))
+        screen_paragraph(&screen, STYLE_PLAIN, 0, "%s", describe_selection(report).text);
     text_caveats(&screen, report->timeline, "this trace");
     text_predictions(&screen, report);
-    text_summary(&screen, report, verbose);
-    print_findings(&screen, report, verbose);
-    text_ranks(&screen, report, verbose);
-    text_cost_models(&screen, report);
-    text_details(&screen, report, verbose);
+    if (report->histories)
+        text_history(&screen, report, verbose);
+    else if (verbose)
+        print_in_full(&screen, report);
+    else
+        print_in_brief(&screen, report);
+    if (report->verdict)
+        print_verdict(&screen, report->verdict);
 }
 
-bool text_report_folder(FILE *stream, const char *folder, GError **error)
+void text_transition_report(FILE *stream, const struct report *report)
+{
+    struct screen screen = screen_open(stream);
+    text_caveats(&screen, report->timeline, "this run");
+    text_transition(&screen, report->timeline->transitions->pdata[0]);
+    if (report->findings->len)
+        text_brief_findings(&screen, report->findings);
+}
+
+bool text_report_folder(FILE *stream, const char *folder, bool verbose, GError **error)
 {
     g_autoptr(Report) report = report_load(folder, LOAD_TOTALS, error);
     if (!report)
         return false;
-    text_report(stream, report, false);
+    text_report(stream, report, verbose);
     return output_flush(stream, "the report", error);
 }

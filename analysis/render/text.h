@@ -6,11 +6,14 @@
 #include "analysis/compare.h"
 #include "analysis/report.h"
 
-/* Without `verbose`, operations that repeat one another are shown by their median one. */
+/* About one screen; with `verbose`, every operation, finding, rank, call and stack. */
 void text_report(FILE *stream, const struct report *report, bool verbose);
 
+/* Of a report with one transition: its stages and the chief findings. */
+void text_transition_report(FILE *stream, const struct report *report);
+
 /* Loads the folder and prints its report. Fails also where the stream cannot be written. */
-bool text_report_folder(FILE *stream, const char *folder, GError **error);
+bool text_report_folder(FILE *stream, const char *folder, bool verbose, GError **error);
 
 void text_comparison(FILE *stream, const struct comparison *comparison, const char *name_before,
-                     const char *name_after);
+                     const char *name_after, bool verbose);

@@ -3,7 +3,7 @@
 
 #define LANE_WIDTH 40
 #define LANE_COLUMN 46
-#define MOST_RANKS 16
+#define FEW_RANKS 3
 
 static void print_lane(struct screen *screen, const struct rank_group *group,
                        const struct operation *operation)
@@ -32,7 +32,7 @@ static bool spans_hosts(const struct rank_group *group)
 }
 
 static void print_rank(struct screen *screen, const struct rank_group *group,
-                       const struct operation *operation)
+                       const struct operation *operation, bool with_host)
 {
     screen_print(screen, STYLE_PLAIN, "  %7s  %7s  %s",
                  format_duration(operation->duration_ns).text,
@@ -40,78 +40,63 @@ static void print_rank(struct screen *screen, const struct rank_group *group,
                  describe_process(operation->target).text);
     screen_tab(screen, LANE_COLUMN);
     print_lane(screen, group, operation);
-    if (spans_hosts(group))
+    if (operation->target->rank >= 0)
+        screen_print(screen, STYLE_PLAIN, " rank %d", operation->target->rank);
+    if (with_host)
         screen_print(screen, STYLE_PLAIN, " %s", operation->target->host);
     if (operation == group->straggler)
         screen_print(screen, STYLE_YELLOW, " straggler");
-    if (operation->status == OPERATION_UNFINISHED)
-        screen_print(screen, STYLE_RED, " unfinished");
+    if (operation->status != OPERATION_OK)
+        screen_print(screen, STYLE_RED, " %s", status_name(operation->status));
     screen_end_line(screen);
 }
 
-static void print_total(struct screen *screen, const struct rank_group *group)
+static const char *labels_of(const struct rank_group *group)
 {
-    screen_print(screen, STYLE_PLAIN, "The %s of %u ranks, %s: ", action_name(group->action),
-                 group->operations->len, rank_group_order(group));
-    screen_print(screen, STYLE_BOLD, "%s of wall time", format_duration(group->wall_ns).text);
-    if (group->bytes)
-        screen_print(screen, STYLE_PLAIN, " for %s, %s", format_bytes(group->bytes).text,
-                     format_rate(rate_of(group->bytes, group->wall_ns)).text);
+    return ((const struct operation *)group->operations->pdata[0])->target->labels;
 }
 
-static unsigned count_rounds(const GPtrArray *groups, enum action action)
+static bool stands_out(const struct rank_group *group, const struct operation *operation)
 {
-    unsigned rounds = 0;
-    for (guint i = 0; i < groups->len; i++)
-        rounds += ((struct rank_group *)groups->pdata[i])->action == action;
-    return rounds;
+    return operation == group->straggler || operation->status != OPERATION_OK;
 }
 
-/* Of those with its action; the first of equals. */
-static bool is_slowest(const GPtrArray *groups, guint index)
+static void print_worst_round(struct screen *screen, const GPtrArray *groups, enum action action)
 {
-    const struct rank_group *group = groups->pdata[index];
-    for (guint i = 0; i < groups->len; i++) {
-        const struct rank_group *other = groups->pdata[i];
-        if (other->action == group->action &&
-            (other->wall_ns > group->wall_ns || (other->wall_ns == group->wall_ns && i < index)))
-            return false;
-    }
-    return true;
+    unsigned rounds;
+    const struct rank_group *group = rank_groups_worst(groups, action, &rounds);
+    if (!group)
+        return;
+    screen_print(screen, STYLE_PLAIN, "%s", describe_rank_group(group).text);
+    if (rounds > 1)
+        screen_print(screen, STYLE_DIM, " (worst of %u)", rounds);
+    text_labels(screen, labels_of(group));
+    screen_end_line(screen);
+    for (guint i = 0, shown = 0; i < group->operations->len; i++)
+        if (stands_out(group, group->operations->pdata[i]) && shown++ < FEW_RANKS)
+            print_rank(screen, group, group->operations->pdata[i], spans_hosts(group));
 }
 
-void text_rank_totals(struct screen *screen, const struct report *report)
+void text_brief_ranks(struct screen *screen, const struct report *report)
 {
-    const GPtrArray *groups = report->rank_groups;
-    for (guint i = 0; i < groups->len; i++) {
-        if (!is_slowest(groups, i))
-            continue;
-        const struct rank_group *group = groups->pdata[i];
-        print_total(screen, group);
-        unsigned rounds = count_rounds(groups, group->action);
-        if (rounds > 1)
-            screen_print(screen, STYLE_DIM, " (slowest of %u)", rounds);
+    if (report->rank_groups->len && report->timeline->transitions->len)
         screen_end_line(screen);
-    }
+    print_worst_round(screen, report->rank_groups, ACTION_CHECKPOINT);
+    print_worst_round(screen, report->rank_groups, ACTION_RESTORE);
 }
 
-void text_ranks(struct screen *screen, const struct report *report, bool verbose)
+void text_ranks(struct screen *screen, const struct report *report)
 {
     const GPtrArray *groups = report->rank_groups;
     if (groups->len)
         screen_heading(screen, "Ranks");
     for (guint i = 0; i < groups->len; i++) {
-        if (!verbose && !is_slowest(groups, i))
-            continue;
         const struct rank_group *group = groups->pdata[i];
-        print_total(screen, group);
+        screen_print(screen, STYLE_PLAIN, "%s", describe_rank_group(group).text);
+        text_labels(screen, labels_of(group));
         screen_end_line(screen);
-        for (guint rank = 0; rank < group->operations->len; rank++) {
-            const struct operation *operation = group->operations->pdata[rank];
-            if (verbose || rank < MOST_RANKS || operation == group->straggler)
-                print_rank(screen, group, operation);
-        }
-        if (!verbose && group->operations->len > MOST_RANKS)
-            screen_paragraph(screen, STYLE_DIM, 2, "--verbose shows every rank.");
+        bool with_host = spans_hosts(group);
+        for (guint rank = 0; rank < group->operations->len; rank++)
+            print_rank(screen, group, group->operations->pdata[rank], with_host);
     }
 }

@@ -1,9 +1,9 @@
 /* The sections of the text report, in their order. */
 #pragma once
 
+#include "analysis/describe_operation.h"
 #include "analysis/render/screen.h"
 #include "analysis/report.h"
-#include "analysis/words.h"
 
 /* The card, the driver and the link. */
 void text_origin(struct screen *screen, const struct timeline *timeline);
@@ -11,13 +11,32 @@ void text_origin(struct screen *screen, const struct timeline *timeline);
 /* Says so if the trace is replayed, has lost events or is damaged. `name` may be "this trace". */
 void text_caveats(struct screen *screen, const struct timeline *timeline, const char *name);
 
-void text_predictions(struct screen *screen, const struct report *report);
-void text_summary(struct screen *screen, const struct report *report, bool verbose);
-void text_rank_totals(struct screen *screen, const struct report *report);
-void text_ranks(struct screen *screen, const struct report *report, bool verbose);
-void text_cost_models(struct screen *screen, const struct report *report);
-void text_plot(struct screen *screen, const struct cost_model *model, struct link link);
-void text_details(struct screen *screen, const struct report *report, bool verbose);
+/* A line for each set of labels, with its ranks and GPUs. */
+void text_servers(struct screen *screen, const struct timeline *timeline, bool verbose);
 
-/* Whether a series gets its phases and details shown: of many sizes, only the largest does. */
-bool series_is_featured(const struct report *report, const struct series *series);
+/* Adds any labels to the line, or below it where they do not fit. No line end. */
+void text_labels(struct screen *screen, const char *labels);
+
+void text_predictions(struct screen *screen, const struct report *report);
+void text_history(struct screen *screen, const struct report *report, bool verbose);
+void text_transition(struct screen *screen, const struct transition *transition);
+void text_operation(struct screen *screen, const struct timeline *timeline,
+                    const struct operation *operation, struct short_text who); /* no line end */
+void text_phases(struct screen *screen, const struct timeline *timeline,
+                 const struct operation *operation);
+void text_plot(struct screen *screen, const struct cost_model *model, struct link link);
+
+/* In full. */
+void text_transitions(struct screen *screen, const struct report *report);
+void text_operations(struct screen *screen, const struct report *report);
+void text_findings(struct screen *screen, const GPtrArray *findings);
+void text_ranks(struct screen *screen, const struct report *report);
+void text_cost_models(struct screen *screen, const struct report *report);
+void text_details(struct screen *screen, const struct report *report);
+
+/* In brief: each has a bound on its lines, however long the trace is. */
+void text_brief_transitions(struct screen *screen, const struct report *report);
+void text_brief_operations(struct screen *screen, const struct report *report);
+void text_brief_ranks(struct screen *screen, const struct report *report);
+void text_brief_cost_models(struct screen *screen, const struct report *report);
+void text_brief_findings(struct screen *screen, const GPtrArray *findings);

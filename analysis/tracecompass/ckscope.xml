@@ -7,7 +7,9 @@
 
     Owners/OP                             the name of the process that the operation belongs to
     Processes/NAME/TID/CallStack/DEPTH    the name of the open span
-    Processes/NAME/TID/Rows/ROW           the open request, operation or phase, as a number
+    Processes/NAME/TID/Rows/ROW           the open span of that row's kind, as a number
+    Processes/NAME/TID/Rows/UUID          nothing: its name tells the process's GPU
+    Processes/marks/0/CallStack/1         the last mark, since each has a process of its own
     Bytes/NAME                            copied so far
 
   A span is set and cleared at its own depth, not pushed and popped, so that a lost event spoils
@@ -16,7 +18,7 @@
 <tmfxml xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
         xsi:noNamespaceSchemaLocation="xmlDefinition.xsd">
 
-  <stateProvider id="ckscope.states" version="1">
+  <stateProvider id="ckscope.states" version="2">
     <head>
       <traceType id="org.eclipse.linuxtools.lttng2.ust.tracetype"/>
       <traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
@@ -32,6 +34,9 @@
       <entry><stateValue type="string" value="checkpoint"/><stateValue type="int" value="1"/></entry>
       <entry><stateValue type="string" value="restore"/><stateValue type="int" value="2"/></entry>
       <entry><stateValue type="string" value="unlock"/><stateValue type="int" value="3"/></entry>
+      <entry><stateValue type="string" value="suspend"/><stateValue type="int" value="4"/></entry>
+      <entry><stateValue type="string" value="resume"/><stateValue type="int" value="5"/></entry>
+      <entry><stateValue type="string" value="snapshot"/><stateValue type="int" value="6"/></entry>
       <entry><stateValue type="string" value="drain"/><stateValue type="int" value="10"/></entry>
       <entry><stateValue type="string" value="allocate"/><stateValue type="int" value="11"/></entry>
       <entry><stateValue type="string" value="setup"/><stateValue type="int" value="12"/></entry>
@@ -39,6 +44,10 @@
       <entry><stateValue type="string" value="teardown"/><stateValue type="int" value="14"/></entry>
       <entry><stateValue type="string" value="rebuild"/><stateValue type="int" value="15"/></entry>
       <entry><stateValue type="string" value="free"/><stateValue type="int" value="16"/></entry>
+      <entry><stateValue type="string" value="criu"/><stateValue type="int" value="20"/></entry>
+      <entry><stateValue type="string" value="gpu"/><stateValue type="int" value="21"/></entry>
+      <entry><stateValue type="string" value="ready"/><stateValue type="int" value="22"/></entry>
+      <entry><stateValue type="string" value="stage"/><stateValue type="int" value="23"/></entry>
     </mappingGroup>
 
     <location id="owner">
@@ -62,18 +71,31 @@
       <stateAttribute type="location" value="thread"/>
       <stateAttribute type="constant" value="Rows"/>
     </location>
+    <location id="mark">
+      <stateAttribute type="constant" value="Processes"/>
+      <stateAttribute type="constant" value="marks"/>
+      <stateAttribute type="constant" value="0"/>
+      <stateAttribute type="constant" value="CallStack"/>
+      <stateAttribute type="constant" value="1"/>
+    </location>
 
-    <!-- The name keeps equal pids of other containers and hosts apart. -->
+    <!-- The name keeps equal pids of other containers and hosts apart. A field that an older
+         trace lacks is null. -->
     <eventHandler eventName="ckscope:process">
       <stateChange>
         <stateAttribute type="location" value="owner"/>
         <stateValue type="script" value="String((/-replay$/.test(driver) ? 'replayed: ' : '')
-            + command + ' ' + pid + ' on ' + host + ', namespace ' + ns).replace(/\s+/g, ' ')">
+            + command + ' ' + pid + ' on ' + host + ', namespace ' + ns
+            + (ranked == 1 ? ', rank ' + rank : '') + (labels ? ' {' + labels + '}' : ''))
+            .replace(/\s+/g, ' ')">
           <stateValue id="command" type="eventField" value="command"/>
           <stateValue id="pid" type="eventField" value="pid"/>
           <stateValue id="host" type="eventField" value="host"/>
           <stateValue id="ns" type="eventField" value="pid_ns"/>
           <stateValue id="driver" type="eventField" value="driver"/>
+          <stateValue id="labels" type="eventField" value="labels"/>
+          <stateValue id="ranked" type="eventField" value="has_rank"/>
+          <stateValue id="rank" type="eventField" value="rank"/>
         </stateValue>
       </stateChange>
     </eventHandler>
@@ -169,6 +191,91 @@
       </stateChange>
     </eventHandler>
 
+    <eventHandler eventName="ckscope:gpu">
+      <stateChange>
+        <stateAttribute type="location" value="rows"/>
+        <stateAttribute type="eventField" value="uuid"/>
+        <stateValue type="null"/>
+      </stateChange>
+    </eventHandler>
+
+    <!-- A command that acts on a whole server. A stage's colour is that of whose work it is. -->
+    <eventHandler eventName="ckscope:transition_begin">
+      <stateChange>
+        <stateAttribute type="location" value="span"/>
+        <stateValue type="script" value="String('whole ' + command)">
+          <stateValue id="command" type="eventField" value="command"/>
+        </stateValue>
+      </stateChange>
+      <stateChange>
+        <stateAttribute type="location" value="rows"/>
+        <stateAttribute type="constant" value="transition"/>
+        <stateValue type="script" value="String(command)" mappingGroup="numbers">
+          <stateValue id="command" type="eventField" value="command"/>
+        </stateValue>
+      </stateChange>
+    </eventHandler>
+    <eventHandler eventName="ckscope:stage_begin">
+      <stateChange>
+        <stateAttribute type="location" value="span"/>
+        <stateValue type="script" value="String('stage ' + stage)">
+          <stateValue id="stage" type="eventField" value="name"/>
+        </stateValue>
+      </stateChange>
+      <stateChange>
+        <stateAttribute type="location" value="rows"/>
+        <stateAttribute type="constant" value="stage"/>
+        <stateValue type="script" mappingGroup="numbers"
+                    value="String(/^(criu|gpu|ready)(?=_|$)|$/.exec(stage)[0] || 'stage')">
+          <stateValue id="stage" type="eventField" value="name"/>
+        </stateValue>
+      </stateChange>
+    </eventHandler>
+    <eventHandler eventName="ckscope:stage_end">
+      <stateChange>
+        <stateAttribute type="location" value="rows"/>
+        <stateAttribute type="constant" value="stage"/>
+        <stateValue type="null"/>
+      </stateChange>
+    </eventHandler>
+    <eventHandler eventName="ckscope:transition_end">
+      <stateChange>
+        <stateAttribute type="location" value="stack"/>
+        <stateAttribute type="constant" value="2"/>
+        <stateValue type="null"/>
+      </stateChange>
+      <stateChange>
+        <stateAttribute type="location" value="rows"/>
+        <stateAttribute type="constant" value="transition"/>
+        <stateValue type="null"/>
+      </stateChange>
+      <stateChange>
+        <stateAttribute type="location" value="rows"/>
+        <stateAttribute type="constant" value="stage"/>
+        <stateValue type="null"/>
+      </stateChange>
+    </eventHandler>
+    <eventHandler eventName="ckscope:mark">
+      <stateChange>
+        <if>
+          <condition>
+            <stateValue type="eventField" value="name"/>
+            <stateValue type="string" value="ready"/>
+          </condition>
+        </if>
+        <then>
+          <stateAttribute type="location" value="mark"/>
+          <stateValue type="null"/>
+        </then>
+        <else>
+          <stateAttribute type="location" value="mark"/>
+          <stateValue type="script" value="String('after ' + mark)">
+            <stateValue id="mark" type="eventField" value="name"/>
+          </stateValue>
+        </else>
+      </stateChange>
+    </eventHandler>
+
     <!-- libcuda's calls, of every kind. -->
     <eventHandler eventName="ckscope:*_begin">
       <stateChange>
@@ -185,6 +292,13 @@
       </stateChange>
     </eventHandler>
     <eventHandler eventName="ckscope:copy_end">
+      <stateChange>
+        <stateAttribute type="constant" value="Bytes"/>
+        <stateAttribute type="query"><stateAttribute type="location" value="owner"/></stateAttribute>
+        <stateValue type="eventField" value="bytes" increment="true"/>
+      </stateChange>
+    </eventHandler>
+    <eventHandler eventName="ckscope:copy_run">
       <stateChange>
         <stateAttribute type="constant" value="Bytes"/>
         <stateAttribute type="query"><stateAttribute type="location" value="owner"/></stateAttribute>
@@ -226,6 +340,9 @@
     <definedValue name="checkpoint" value="1" color="#334155"/>
     <definedValue name="restore" value="2" color="#4f5d95"/>
     <definedValue name="unlock" value="3" color="#9ca3af"/>
+    <definedValue name="suspend" value="4" color="#475569"/>
+    <definedValue name="resume" value="5" color="#6366a8"/>
+    <definedValue name="snapshot" value="6" color="#1e293b"/>
     <definedValue name="drain" value="10" color="#b9a6e0"/>
     <definedValue name="allocate" value="11" color="#f2a93b"/>
     <definedValue name="setup" value="12" color="#a9b8c6"/>
@@ -233,6 +350,10 @@
     <definedValue name="teardown" value="14" color="#e58fb8"/>
     <definedValue name="rebuild" value="15" color="#52c4a0"/>
     <definedValue name="free" value="16" color="#e6d55a"/>
+    <definedValue name="criu" value="20" color="#e9a178"/>
+    <definedValue name="gpu" value="21" color="#6fc7d6"/>
+    <definedValue name="ready" value="22" color="#a8d58a"/>
+    <definedValue name="stage" value="23" color="#c9c2b4"/>
     <entry path="Processes/*">
       <entry path="*">
         <entry path="Rows/*" displayText="true"><display type="self"/></entry>
@@ -249,7 +370,7 @@
   </xyView>
 
   <!-- The latency table. A span is OP/DEPTH, with its start and its name. -->
-  <pattern id="ckscope.spans" version="1">
+  <pattern id="ckscope.spans" version="2">
     <head>
       <traceType id="org.eclipse.linuxtools.lttng2.ust.tracetype"/>
       <traceType id="org.eclipse.linuxtools.tmf.ui.type.ctf"/>
@@ -286,6 +407,8 @@
       <stateAttribute type="location" value="op"/>
       <stateAttribute type="constant" value="phase bytes"/>
     </location>
+    <location id="mark start"><stateAttribute type="constant" value="mark start"/></location>
+    <location id="mark name"><stateAttribute type="constant" value="mark name"/></location>
 
     <patternHandler>
       <test id="begun">
@@ -309,6 +432,21 @@
           <condition operator="ne">
             <stateAttribute type="location" value="action"/>
             <stateValue type="null"/>
+          </condition>
+        </if>
+      </test>
+      <test id="marks_go_on">
+        <if>
+          <condition>
+            <stateValue type="script" value="String(last != null &amp;&amp; last != 'ready'
+                &amp;&amp; mark != 'start'
+                &amp;&amp; !(/^post-(dump|resume)$/.test(last) &amp;&amp; /^pre-/.test(mark)))">
+              <stateValue id="last" type="query">
+                <stateAttribute type="location" value="mark name"/>
+              </stateValue>
+              <stateValue id="mark" type="eventField" value="name"/>
+            </stateValue>
+            <stateValue type="string" value="true"/>
           </condition>
         </if>
       </test>
@@ -406,6 +544,129 @@
         </segment>
       </action>
 
+      <!-- A stage is kept where a phase is: no `op` has both. -->
+      <action id="name_transition">
+        <stateChange>
+          <stateAttribute type="location" value="name"/>
+          <stateValue type="script" value="String('whole ' + command)">
+            <stateValue id="command" type="eventField" value="command"/>
+          </stateValue>
+        </stateChange>
+      </action>
+      <action id="name_stage">
+        <stateChange>
+          <stateAttribute type="location" value="phase name"/>
+          <stateValue type="script" value="String(whole + ': ' + stage)">
+            <stateValue id="whole" type="query">
+              <stateAttribute type="location" value="action"/>
+            </stateValue>
+            <stateValue id="stage" type="eventField" value="name"/>
+          </stateValue>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="phase bytes"/>
+          <stateValue type="long" value="0"/>
+        </stateChange>
+      </action>
+      <action id="forget_stage">
+        <stateChange>
+          <stateAttribute type="location" value="phase name"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </action>
+      <action id="end_transition">
+        <segment>
+          <segType>
+            <segName>
+              <stateValue type="query"><stateAttribute type="location" value="name"/></stateValue>
+            </segName>
+          </segType>
+          <segTime>
+            <begin type="query"><stateAttribute type="location" value="start"/></begin>
+            <end type="eventField" value="TIMESTAMP"/>
+          </segTime>
+          <segContent>
+            <segField name="pid" type="long">
+              <stateValue type="eventField" value="target_pid"/>
+            </segField>
+            <segField name="status" type="string">
+              <stateValue type="eventField" value="status" forcedType="string"/>
+            </segField>
+          </segContent>
+        </segment>
+      </action>
+
+      <action id="keep_mark">
+        <stateChange>
+          <stateAttribute type="location" value="mark start"/>
+          <stateValue type="eventField" value="TIMESTAMP"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="mark name"/>
+          <stateValue type="eventField" value="name"/>
+        </stateChange>
+      </action>
+      <action id="join_marks">
+        <segment>
+          <segType>
+            <segName>
+              <stateValue type="script" value="String(last + ' to ' + mark)">
+                <stateValue id="last" type="query">
+                  <stateAttribute type="location" value="mark name"/>
+                </stateValue>
+                <stateValue id="mark" type="eventField" value="name"/>
+              </stateValue>
+            </segName>
+          </segType>
+          <segTime>
+            <begin type="query"><stateAttribute type="location" value="mark start"/></begin>
+            <end type="eventField" value="TIMESTAMP"/>
+          </segTime>
+          <segContent>
+            <segField name="pid" type="long">
+              <stateValue type="eventField" value="target_pid"/>
+            </segField>
+            <segField name="bytes" type="long">
+              <stateValue type="eventField" value="bytes"/>
+            </segField>
+          </segContent>
+        </segment>
+      </action>
+
+      <action id="list_store_file">
+        <segment>
+          <segType>
+            <segName>
+              <stateValue type="script" value="String('store: ' + state)">
+                <stateValue id="state" type="eventField" value="state"/>
+              </stateValue>
+            </segName>
+          </segType>
+          <segTime>
+            <begin type="query">
+              <stateAttribute type="location" value="op"/>
+              <stateAttribute type="constant" value="1"/>
+            </begin>
+            <end type="eventField" value="TIMESTAMP"/>
+          </segTime>
+          <segContent>
+            <segField name="pid" type="long"><stateValue type="eventField" value="pid"/></segField>
+            <segField name="bytes" type="long">
+              <stateValue type="eventField" value="bytes"/>
+            </segField>
+            <segField name="wait_ns" type="long">
+              <stateValue type="eventField" value="wait_ns"/>
+            </segField>
+            <segField name="problem" type="string">
+              <stateValue type="eventField" value="problem" forcedType="string"/>
+            </segField>
+            <segField name="path" type="string">
+              <stateValue type="eventField" value="path" forcedType="string"/>
+            </segField>
+          </segContent>
+        </segment>
+      </action>
+
       <!-- The first transition that fits is taken. The first phase starts with its operation. -->
       <fsm id="spans" multiple="false" initial="any">
         <state id="any">
@@ -422,6 +683,23 @@
                       action="end_phase:end_span"/>
           <transition event="ckscope:api_end|ckscope:request_end|ckscope:operation_end" cond="begun"
                       target="any" action="end_span"/>
+          <transition event="ckscope:store" cond="in_operation" target="any"
+                      action="list_store_file"/>
+          <transition event="ckscope:transition_begin" target="any"
+                      action="start_span:name_transition"/>
+          <transition event="ckscope:stage_begin" cond="in_phase" target="any"
+                      action="end_phase:start_phase:name_stage"/>
+          <transition event="ckscope:stage_begin" cond="in_operation" target="any"
+                      action="start_phase:name_stage"/>
+          <transition event="ckscope:stage_end" cond="in_phase" target="any"
+                      action="count_phase:end_phase:forget_stage"/>
+          <transition event="ckscope:transition_end" cond="in_phase" target="any"
+                      action="end_phase:end_transition"/>
+          <transition event="ckscope:transition_end" cond="begun" target="any"
+                      action="end_transition"/>
+          <transition event="ckscope:mark" cond="marks_go_on" target="any"
+                      action="join_marks:keep_mark"/>
+          <transition event="ckscope:mark" target="any" action="keep_mark"/>
         </state>
       </fsm>
     </patternHandler>

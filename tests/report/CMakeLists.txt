@@ -1,1 +1,4 @@
 ckscope_unit_test(test_fit SOURCES test_fit.c LIBRARIES ckscope_report)
+
+add_executable(print_transition print_transition.c)
+target_link_libraries(print_transition PRIVATE ckscope_report)

@@ -5,6 +5,8 @@ from synthetic import ACTIONS, GIB, MIB, MS, SECOND, Trace
 HOST = dict(huge_pages="madvise", cpus=16, link_nominal=63 * 10**9, memory_available=100 * GIB)
 BOOST = dict(state="on", threads=14, instructions="avx512", huge_pages=1)
 CONTEXT = 512 * MIB
+LLAMA, QWEN = "model=llama,pod=a", "model=qwen,pod=b"
+GPUS = ["GPU-aaaa", "GPU-bbbb"]
 
 # Escape sequences, a line end, a C1 control, a bidi override, quotes and a byte that is no UTF-8.
 HOSTILE = '=cmd|"x"\x1b]0;t\x07\n\x9b\u202e\udcff'
@@ -132,6 +134,27 @@ def strangers():
     return trace
 
 
+def on_gpu(uuid, size=256 * MIB, **pace):
+    def work(side):
+        side.emit("gpu", uuid=uuid)
+        side.checkpoint(size, **pace)
+
+    return dict(size=size, work=work)
+
+
+def two_servers():
+    """Llama's two ranks and Qwen's one process, all checkpointed at the same moment."""
+    trace = Trace()
+    start = trace.now
+    for rank, uuid in enumerate(GPUS):
+        trace.now = start
+        target = trace.process(100 + 2 * rank, labels=LLAMA, has_rank=1, rank=4 + rank)
+        trace.operation("checkpoint", target, **on_gpu(uuid))
+    trace.now = start
+    trace.operation("checkpoint", trace.process(200, labels=QWEN), size=256 * MIB, fault_rate=1e9)
+    return trace
+
+
 def sweep(sizes=(GIB // 4, GIB // 2, GIB), allocations=(1,), repeats=2, pace=None):
     """What `ckscope probe` leaves. `pace(allocations, repeat)` gives a checkpoint's options."""
     trace = Trace()
@@ -164,4 +187,20 @@ def hostile():
     trace.operation(
         "checkpoint", target, trace.process(630, HOSTILE), work=work, host=host, result=2
     )
+    return trace
+
+
+def custom_storage(handle=0x7000, mapped_bytes=8 * GIB, mapped_devices=2, result=0):
+    """A checkpoint whose caller copies for a second, between calls of 50 and 100 ms."""
+    trace = Trace()
+    caller = trace.process(630, "saver", driver="615.71.09-replay")
+    first, second = "cuCheckpointProcessCheckpoint", "cuCheckpointOperationComplete"
+    mapped = dict(handle=handle, mapped_bytes=mapped_bytes, mapped_devices=mapped_devices)
+    side = caller.side()
+    side.emit("api_begin", function=first, target_pid=634, custom_storage=1)
+    side.emit("api_end", 50 * MS, function=first, **mapped)
+    trace.now += SECOND
+    side = caller.side()
+    side.emit("api_begin", function=second, handle=handle)
+    side.emit("api_end", 100 * MS, function=second, result=result)
     return trace

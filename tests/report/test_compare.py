@@ -4,8 +4,8 @@ import json
 
 import pytest
 from harness import ckscope
-from report import scenes
-from synthetic import GIB, MIB, MS
+from report import scenes, transition_scenes
+from synthetic import GIB, MIB, MS, SECOND
 
 
 @pytest.fixture
@@ -56,6 +56,29 @@ def test_one_outlier_does_not_move_the_median(compare):
     after = scenes.cycle(cycles=2)
     after.operation("checkpoint", after.processes[0], size=GIB, copy_rate=1e9)
     compare(scenes.cycle(), after, "--fail-above", "1")
+
+
+def test_the_worst_case_stands_beside_the_median(compare):
+    before, after = scenes.cycle(), scenes.cycle(cycles=2)
+    after.operation("checkpoint", after.processes[0], size=GIB, copy_rate=1e9)
+    text = compare(before, after).stdout
+    assert "median A  median B  worst A  worst B" in text
+    assert "  copy         161 ms    161 ms   161 ms   1.07 s   +0.0%" in text
+    checkpoint = json.loads(compare(before, after, "--json").stdout)["operations"][1]
+    assert checkpoint["a_worst_ns"] == checkpoint["a_ns"] == checkpoint["b_ns"]
+    assert round((checkpoint["b_worst_ns"] - checkpoint["b_ns"]) / MS) == 1073 - 160
+
+
+def test_a_stage_of_the_worst_transition_alone_is_shown(compare):
+    server = transition_scenes.Server()
+    for extra in [], [], [("ready_again", 3 * SECOND)]:
+        server.run("resume", [("gpu_restore", "restore"), ("unlock", MS), *extra])
+    found = compare(transition_scenes.one_stage("unlock", MS), server.trace, "--json")
+    (resume,) = json.loads(found.stdout)["transitions"]
+    stage = resume["stages"][-1]
+    assert (stage["name"], stage["b_ns"]) == ("ready_again", 0)
+    assert round(stage["b_worst_ns"] / MS) == round((resume["b_worst_ns"] - resume["b_ns"]) / MS)
+    assert round(stage["b_worst_ns"] / MS) == 3000
 
 
 def test_a_new_failure_exceeds_any_limit(compare):

@@ -29,7 +29,7 @@ def test_the_fit_finds_each_phases_fixed_cost_and_rate(tmp_path):
     assert phases["teardown"]["fixed_ns"] == approx(59 * MS, rel=0.01)
     assert restore["fixed_ns"] == approx((53 + 4 + 59) * MS, rel=0.01)
 
-    text = ckscope("report", tmp_path).stdout
+    text = ckscope("report", tmp_path, "-v").stdout
     assert "time = fixed + bytes / rate" in text and "the link, at its measured 40.0 GB/s" in text
 
 
@@ -71,7 +71,7 @@ def test_scatter_never_makes_size_look_free(tmp_path, slow_run, method):
 def test_a_cost_that_outgrows_the_line_is_stated(tmp_path):
     paces = (dict(fault_rate=rate) for rate in (3e9, 2.5e9, 2e9))
     bent = scenes.sweep(repeats=1, pace=lambda *_: next(paces)).write(tmp_path / "bent")
-    assert ckscope("report", bent, "--predict=32G").stdout.count("slower per byte") == 2
+    assert ckscope("report", bent, "-v", "--predict=32G").stdout.count("slower per byte") == 2
     straight = scenes.sweep().write(tmp_path / "straight")
     assert "slower per byte" not in ckscope("report", straight, "--predict=32G").stdout
 

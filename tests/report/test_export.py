@@ -94,6 +94,27 @@ def test_csv_has_no_formulas_or_controls(tmp_path):
     assert all(cell.startswith('\'=cmd|"x"') and cell.isprintable() for cell in cells)
 
 
+def test_csv_has_no_formulas_when_split_on_semicolons(tmp_path):
+    trace = Trace()
+    trace.cycle(trace.process(634, 'a;=1; +2;"@3;b'))
+    text = export(trace.write(tmp_path), "csv")
+    cells = [cell for row in csv.reader(io.StringIO(text), delimiter=";") for cell in row]
+    assert [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))] == []
+    assert next(csv.DictReader(io.StringIO(text)))["command"] == "a;'=1;' +2;'\"@3;b"
+
+
+@pytest.mark.parametrize(
+    "driver, name", [("580.105.08", "DMA_XFER_FAILED"), ("595.45.04", "OPERATION_ABORTED")]
+)
+def test_a_status_is_named_as_its_driver_names_it(tmp_path, driver, name):
+    def work(side):
+        side.phase("setup", lambda: side.ioctl("RM_CONTROL", 1000, status=0x8B))
+
+    trace = Trace()
+    trace.operation("restore", trace.process(634, driver=f"{driver}-replay"), result=999, work=work)
+    assert f"NV_ERR_{name} (0x8b)" in export(trace.write(tmp_path), "csv")
+
+
 def test_ctf_gives_the_same_report_and_has_the_xml_beside_it(trace, tmp_path):
     ckscope("export", trace, "--format", "ctf", "-o", tmp_path / "out")
     assert (tmp_path / "out/ckscope.xml").exists() and (tmp_path / "out/ctf/metadata").exists()

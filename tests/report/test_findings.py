@@ -5,6 +5,8 @@ import re
 import pytest
 from harness import SOURCE, ckscope, report
 from report import scenes
+from report import store_scenes as store
+from report import transition_scenes as server
 from report.scenes import HOST, edited, on_host, single
 from synthetic import GIB, MIB, MS, SECOND
 
@@ -18,6 +20,16 @@ def throttled(ns):
 def in_state(state):
     trace = single("restore", result=401, work=lambda side: None)
     return edited(edited(trace, "operation_begin", state=state), "request_begin", state=state)
+
+
+def calling(call, ns):
+    """A restore that copies for 143 ms, and makes that call."""
+
+    def work(side):
+        side.phase("setup", lambda: side.call("file", call, ns))
+        side.phase("copy", lambda: side.copies("memcpy_in", GIB, 7.5e9), GIB)
+
+    return single("restore", work=work)
 
 
 def timed_out():
@@ -40,6 +52,12 @@ RULES = [
         r"copy phase, with 21.0 MB copied.*memcpy_out, never returned",
         scenes.failing,
     ),
+    (
+        "caller_left",
+        lambda: edited(single(), "operation_end", caller_left=1),
+        r"went away before the reply.*left checkpointed",
+        single,
+    ),
     ("start_missing", scenes.joined_late, r"only the rest", scenes.hanging),
     ("lock_timeout", timed_out, r"timeout was 200 ms", lambda: single("lock", wait_ns=200 * MS)),
     ("wrong_order", lambda: in_state(0), r"checkpointed process.*was running", lambda: in_state(2)),
@@ -50,6 +68,18 @@ RULES = [
     ("link_bound", lambda: on_host(link_nominal=8 * 10**9), r"nominal 8.00 GB/s", on_host),
     ("gpu_wait", scenes.waiting_for_gpu, r"between one memcpy and the next", single),
     ("fixed_cost", lambda: single(size=16 * MIB), r"68.0 ms", single),
+    (
+        "fixed_cost",
+        lambda: calling("open", SECOND),
+        r"1.00 s",
+        lambda: calling("boost_end", SECOND),
+    ),
+    (
+        "map_reading",
+        lambda: calling("read_maps", 30 * MS),
+        r"30.0 ms, 17%",
+        lambda: calling("read_maps", 5 * MS),
+    ),
     ("lock_wait", lambda: single("lock", wait_ns=2 * SECOND), r"2.00 s", lambda: single("lock")),
     ("lock_wait", lambda: single("lock", wait_ns=200 * MS), r"200 ms", timed_out),
     ("caller_startup", lambda: scenes.tools(175 * MS), r"4 callers", lambda: scenes.tools(5 * MS)),
@@ -116,7 +146,54 @@ RULES = [
         r"The driver limits",
         lambda: scenes.boosted(state="no_memory"),
     ),
+    (
+        "custom_storage",
+        scenes.custom_storage,
+        r"8.59 GB of 2 GPUs at 7.81 GB/s or more, in 1.00 s of its own and 100 ms",
+        lambda: scenes.custom_storage(result=401),
+    ),
     ("boost_stayed_out", lambda: scenes.boosted(state="unknown_driver"), r"580", scenes.boosted),
+    ("store_recommended", store.under_criu, r"the 1.07 GB", lambda: store.under_criu(jump=MS)),
+    (
+        "store_recommended",
+        lambda: store.under_criu(boost=scenes.BOOST),
+        r"Boost alone",
+        lambda: store.under_criu(store=[store.file()]),
+    ),
+    ("store_recommended", lambda: server.cold_start(store=False), r"537 MB", server.cold_start),
+    ("store_on", store.stored, r"wrote 1.07 GB on tmpfs.*Memory limits", scenes.boosted),
+    ("store_on", lambda: store.stored(copy_rate=50e9), r"The link limits", store.in_memory),
+    ("store_on", lambda: store.stored(wait_ns=20 * MS), r"20.0 ms for the file's pages", single),
+    (
+        "store_on",
+        lambda: store.on_disk("restore"),
+        r"read.*direct I/O.*disk.*450 ms",
+        store.refused,
+    ),
+    ("store_in_memory", store.in_memory, r"no room.*No space left", store.lost),
+    ("store_refused", store.refused, r"1.store was refused: the file is missing", store.ended),
+    ("store_ended_process", store.ended, r"failed its hash", scenes.hanging),
+    ("store_lost", store.lost, r"cannot be restored", store.in_memory),
+    (
+        "memory_limit",
+        lambda: store.stored(host=dict(memory_limit=GIB // 2)),
+        r"above",
+        lambda: store.on_disk(host=dict(memory_limit=GIB // 2)),
+    ),
+    (
+        "memory_limit",
+        lambda: store.in_memory(access="direct", host=dict(memory_limit=GIB // 2)),
+        r"above",
+        lambda: store.stored(reused=1, host=dict(memory_limit=GIB // 2)),
+    ),
+    ("transition_failed", server.failed, r"gpu_restore stage.*no store file", server.killed),
+    ("transition_unfinished", server.killed, r"gpu_checkpoint stage.*killed", server.failed),
+    (
+        "dominant_stage",
+        lambda: server.one_stage("ready"),
+        r"is ready: 1.00 s, 88% of the 1.14 s to the first answer",
+        server.failed,
+    ),
 ]
 
 
@@ -132,13 +209,33 @@ def test_rule(tmp_path, name, fires, says, silent):
     assert not findings(silent(), tmp_path / "silent", name)
 
 
+@pytest.mark.parametrize(
+    "stage, has_store, remedy",
+    [
+        ("criu_memory", False, "CKSCOPE_STORE=DIR"),
+        ("criu_memory", True, "the server's own host memory"),
+        ("criu_plugin", True, "`ckscope restore`"),
+        ("criu_tree", True, "CRIU's own work"),
+        ("gpu_restore", False, "CKSCOPE_STORE=DIR"),
+        ("gpu_restore", True, "KV cache"),
+        ("ready", True, "Warm it up"),
+        ("download", True, "Shorten that step"),
+    ],
+)
+def test_the_remedy_fits_the_stage(tmp_path, monkeypatch, stage, has_store, remedy):
+    if stage == "gpu_restore":  # so much that the copy outweighs the work around it
+        monkeypatch.setattr(server, "SIZE", 6 * GIB)
+    (found,) = findings(server.one_stage(stage, store=has_store), tmp_path, "dominant_stage")
+    assert remedy in found["remedy"] and found["transitions"] == [0]
+
+
 def test_lost_events_are_stated_in_every_output(tmp_path):
     folder = scenes.cut_short(tmp_path / "cut")
     assert report(folder)["findings"][0]["id"] == "lost_events"
     assert "LOST EVENTS: this trace lost at least 1 event" in ckscope("report", folder).stdout
     assert "LOST EVENTS: B" in ckscope("compare", folder, folder).stdout
     assert "[events lost]" in ckscope("export", folder, "--format=perfetto", "-o", "-").stdout
-    assert ckscope("export", folder, "--format=csv", "-o", "-").stdout.endswith(",1\n")
+    assert ckscope("export", folder, "--format=csv", "-o", "-").stdout.endswith(",1,,,\n")
     assert not findings(scenes.cycle(), tmp_path / "whole", "lost_events")
 
 

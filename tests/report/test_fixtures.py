@@ -7,11 +7,13 @@ After a change that is meant, rewrite the expected files and read their diff:
 
 import json
 import os
+import re
 
 import pytest
 from harness import FIXTURES, SOURCE, ckscope
 
 EXPECTED = SOURCE / "tests/report/expected"
+ONE_SCREEN = 36
 NAMES = sorted(path.name for path in FIXTURES.glob("*") if path.is_dir())
 
 
@@ -40,11 +42,38 @@ def abridged(value, key=None):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_text(name):
-    lines = output(name).splitlines(keepends=True)
-    check(f"{name}.txt", "".join(line for line in lines if "+0x" not in line))
+    text = output(name)
+    check(f"{name}.txt", text)
+    assert text.count("\n") <= ONE_SCREEN
+
+
+@pytest.mark.parametrize("name", ["cold-start", "probe-ranks", "store-refused"])
+def test_verbose_text(name):
+    """Without the calls and their stacks, which are most of it."""
+    lines = output(name, "-v").splitlines(keepends=True)
+    check(f"{name}.verbose.txt", "".join(line for line in lines if not re.search(r" x |0x", line)))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_json(name):
     found = json.loads(output(name, "--json"))
     check(f"{name}.json", json.dumps(abridged(found), indent=1) + "\n")
+
+
+def holds(now, then):
+    """Whether `now` has all that `then` has. Keys may have been added."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], then[key]) for key in then)
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_the_released_json_still_holds():
+    """Never regenerate that file. Findings may be added, and their words may change."""
+    then = json.loads((SOURCE / "tests/report/released/criu-boost.json").read_text())
+    now = abridged(json.loads(output("criu-boost", "--json")))
+    for finding in then.pop("findings"):
+        stable = {key: finding[key] for key in ("id", "severity", "evidence", "operations")}
+        assert any(holds(found, stable) for found in now["findings"]), stable
+    assert holds(now, then)

@@ -4,7 +4,7 @@ import json
 import re
 
 from harness import SOURCE, ckscope, report
-from report import scenes
+from report import scenes, transition_scenes
 from synthetic import GIB, MIB
 
 
@@ -43,9 +43,11 @@ def keys_in(value):
 
 def test_every_key_is_documented(tmp_path):
     traces = [scenes.sweep(), scenes.ranks(), scenes.boosted(), scenes.hostile(), scenes.hanging()]
+    traces.append(transition_scenes.cold_start())
     folders = [trace.write(tmp_path / str(number)) for number, trace in enumerate(traces)]
     outputs = [report(folder) for folder in folders]
     outputs.append(json.loads(ckscope("report", folders[0], "--json", "--predict=1G").stdout))
-    outputs.append(json.loads(ckscope("compare", folders[0], folders[0], "--json").stdout))
+    for folder in folders[0], folders[-1]:
+        outputs.append(json.loads(ckscope("compare", folder, folder, "--json").stdout))
     documented = set(re.findall(r"`(\w+)`", (SOURCE / "docs/json.md").read_text()))
     assert keys_in(outputs) - documented == set()

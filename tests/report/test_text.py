@@ -63,7 +63,7 @@ def test_calls_are_ranked_and_slow_ones_have_their_stacks(tmp_path):
 
         side.phase("setup", calls)
 
-    lines = text_of(scenes.single("restore", work=work), tmp_path).splitlines()
+    lines = text_of(scenes.single("restore", work=work), tmp_path, "-v").splitlines()
     assert [" ".join(line.split()) for line in lines[-4:]] == [
         "30.0 ms 1 x RM_ALLOC NV01_MEMORY_LOCAL_USER (0x40)",
         "from libcuda.so.1+0x10 < 0x11",
@@ -75,24 +75,35 @@ def test_calls_are_ranked_and_slow_ones_have_their_stacks(tmp_path):
 def test_the_tracers_start_up_is_set_apart(tmp_path):
     trace = scenes.single()
     trace.processes[0].named("process")[0].fields["startup_ns"] = 40 * MS
-    assert "own start-up took up to 40.0 ms" in text_of(trace, tmp_path)
+    assert "own start-up took up to 40.0 ms" in text_of(trace, tmp_path, "-v")
 
 
 @pytest.mark.parametrize(
-    "scene, most_lines",
+    "scene",
     [
-        (lambda: scenes.cycle(64 * MIB, cycles=100), 80),
-        (lambda: scenes.ranks((256 * MIB,) * 8), 100),
-        (lambda: scenes.sweep([n * 128 * MIB for n in range(1, 7)], (1, 64), 3), 140),
+        lambda: scenes.cycle(64 * MIB, cycles=100),
+        lambda: scenes.ranks((256 * MIB,) * 64),
+        lambda: scenes.sweep([n * 128 * MIB for n in range(1, 7)], (1, 64), 3),
     ],
-    ids=["100 cycles", "8 ranks", "sweep"],
+    ids=["100 cycles", "64 ranks", "sweep"],
 )
-def test_repeats_are_summarised_unless_verbose(tmp_path, scene, most_lines):
+def test_repeats_are_summarised_unless_verbose(tmp_path, scene):
     lines = text_of(scene(), tmp_path).splitlines()
-    assert len(lines) <= most_lines and lines.index("Findings") < 36
+    assert len(lines) <= 36 and any("Remedy: " in line for line in lines)
     assert max(map(len, lines)) <= 100
     operations = json.loads(ckscope("report", tmp_path, "--json").stdout)["operations"]
     assert ckscope("report", tmp_path, "-v").stdout.count("into the trace") == len(operations)
+
+
+def test_problems_come_before_advice_and_the_rest_is_named(tmp_path):
+    trace, target, _ = scenes.pair()
+    trace.operation("checkpoint", target, size=GIB)
+    for result in (1, 2, 3, 304, 999):
+        trace.operation("restore", target, result=result)
+    lines = text_of(trace, tmp_path).splitlines()
+    assert [line[0] for line in lines if line.startswith(("! ", "* "))] == ["!"] * 4
+    assert "4 more findings: failed, boost_recommended, page_faults, cpu_copy." in lines[-1]
+    assert text_of(trace, tmp_path, "-v").count("Evidence: ") == 8
 
 
 def test_colour_is_for_terminals_without_no_color(tmp_path):

@@ -55,7 +55,6 @@ def test_frames(open_report, tmp_path):
     before = cpu_seconds(page.browser)
     drawing, starts = zip(*page.browser.execute_async_script(MEASURE, KEYS))
     cpu = cpu_seconds(page.browser) - before
-    page.browser.get_log("browser")  # it advises against reading pixels back
 
     copies = sum(len(process.named("copy_end")) for process in trace.processes)
     print(f"\n{copies} copies: {page.file.stat().st_size / 1e6:.1f} MB", end="")

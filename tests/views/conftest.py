@@ -4,8 +4,7 @@ import itertools
 import shutil
 
 import pytest
-from harness import ckscope
-from views.page import Page, start_browser
+from views.page import Page, complaints, start_browser, write_page
 
 
 @pytest.fixture(scope="session")
@@ -25,8 +24,7 @@ def open_report(browser, tmp_path):
 
     def open_page(folder, *options):
         file = tmp_path / f"report-{next(numbers)}.html"
-        ckscope("report", folder, "--html", file, *options)
-        return Page(browser, file)
+        return Page(browser, write_page(folder, file, *options))
 
     yield open_page
-    assert browser.get_log("browser") == []
+    assert complaints(browser) == []

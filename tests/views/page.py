@@ -3,6 +3,8 @@
 import os
 import shutil
 
+from harness import ckscope
+
 BROWSER_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
     --disable-background-networking --disable-component-update --disable-dev-shm-usage
     --window-size=1280,1400""".split()
@@ -21,10 +23,21 @@ def start_browser(profile):
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
+def write_page(folder, file, *options):
+    ckscope("report", folder, "--html", file, *options)
+    return file
+
+
+def complaints(browser):
+    """All of its log but the advice against reading pixels back, which only the tests do."""
+    return [line for line in browser.get_log("browser") if "getImageData" not in line["message"]]
+
+
 class Page:
     def __init__(self, browser, file):
         self.browser = browser
         self.file = file
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
         browser.get(file.as_uri())
         self.prefer("light")
 
@@ -38,6 +51,11 @@ class Page:
         self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         self.settle()
 
+    def resize(self, width, height):
+        metrics = dict(width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.settle()
+
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
 
@@ -48,6 +66,42 @@ class Page:
         """Also of what is folded away."""
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
         return self.browser.execute_script(script, selector)
+
+    def records(self, selector, **fields):
+        """For each element: its data attributes, and for each field the texts within it."""
+        script = """
+            const texts = (node, part) =>
+              [...node.querySelectorAll(part)].map((e) => e.textContent);
+            return [...document.querySelectorAll(arguments[0])].map((node) => ({
+              ...node.dataset,
+              ...Object.fromEntries(arguments[1].map(([name, part]) => [name, texts(node, part)])),
+            }));"""
+        return self.browser.execute_script(script, selector, list(fields.items()))
+
+    def walk_timeline(self):
+        """Selects every span but the calls with the arrow keys. Returns what is said of each."""
+        script = """
+            const [timeline, row, panel] =
+              ["timeline", "selected-row", "selection"].map((id) => document.getElementById(id));
+            const moved = (key) => {
+              const before = row.style.top + panel.textContent;
+              timeline.dispatchEvent(new KeyboardEvent("keydown", { key }));
+              return before !== row.style.top + panel.textContent;
+            };
+            const read = () => Object.fromEntries([
+              ["name", panel.querySelector("h3").textContent],
+              ...[...panel.querySelectorAll("dt")]
+                .map((e) => [e.textContent, e.nextSibling.textContent]),
+            ]);
+            const spans = [];
+            while (moved("ArrowUp"));
+            do {
+              if (read().Thread) continue;
+              while (moved("ArrowLeft"));
+              do spans.push(read()); while (moved("ArrowRight"));
+            } while (moved("ArrowDown"));
+            return spans;"""
+        return self.browser.execute_script(script)
 
     def pointer(self):
         from selenium.webdriver import ActionChains
@@ -73,6 +127,16 @@ class Page:
         """From the first tick of the time axis to the last."""
         ticks = [float(label.split()[0]) for label in self.texts("#throughput .time text")]
         return ticks[0], ticks[-1]
+
+    def selection_is_drawn(self):
+        """Whether the top of the selection's outline is on the canvas."""
+        script = """
+            const canvas = document.getElementById("spans");
+            const row = document.getElementById("selected-row").getBoundingClientRect();
+            const y = row.top - canvas.getBoundingClientRect().top - 1;
+            const { data } = canvas.getContext("2d").getImageData(0, y, canvas.width, 1);
+            return data.some((red, i) => i % 4 === 0 && red < 60 && data[i + 3] > 200);"""
+        return self.browser.execute_script(script)
 
     def share_painted(self, colour):
         """Of the canvas's columns, those that hold a pixel of a colour of the style sheet."""

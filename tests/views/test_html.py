@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import FIXTURES, report
+from report import scenes
 from synthetic import GIB, MIB, MS, SECOND, Trace
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>&amp;${1}%s"
@@ -29,7 +30,7 @@ def test_every_finding_is_there_and_comes_first(open_report, tmp_path):
     findings = report(folder)["findings"]
     assert findings
     assert page.texts(".finding .message") == [finding["message"] for finding in findings]
-    assert page.texts("h2")[0] == "Findings"
+    assert next(filter(None, (heading.text for heading in page.all("h2")))) == "Findings"
     assert findings[0]["remedy"].replace("`", "") in page.one(".finding").text
 
 
@@ -55,14 +56,15 @@ def test_a_real_trace_is_drawn_and_each_level_explained(open_report, name, actio
 
 def test_the_summary_holds_each_phase_and_the_link(open_report, tmp_path):
     page = open_report(sweep([GIB]).write(tmp_path / "trace"))
-    checkpoint, restore = page.texts(".series.copies")
-    assert "1.07 GB at 1.83 GB/s: 3% of the link's measured 55.0 GB/s" in checkpoint
+    checkpoint, restore = page.texts(".series.parted")
+    assert "1.07 GB at 1.83 GB/s, 3% of the link's 55.0 GB/s" in checkpoint
     assert "allocate358 ms61%262 k page faults" in checkpoint
     assert "rebuild63.0 ms" in restore
-    assert page.texts("#throughput .link-rate text") == [
-        "link, measured: 55.0 GB/s to the host, 54.0 GB/s to the device"
+    assert page.texts("#throughput span.link-rate") == [
+        "link, measured: 55.0 GB/s to the host",
+        "link, measured: 54.0 GB/s to the device",
     ]
-    assert page.one("#throughput .heading + tspan").text.startswith("up to 7.4")
+    assert page.one("#throughput .peak").text.startswith("up to 7.4")
 
 
 def test_it_needs_nothing_but_itself(open_report, tmp_path):
@@ -106,10 +108,10 @@ def test_text_from_the_trace_stays_text(open_report, tmp_path):
     page.follow("#slowest", "open")
 
     assert page.all("img") == []
-    assert HOSTILE in page.one("h1").text
+    assert HOSTILE[:40] in page.one("h1").text
     assert HOSTILE + "\ufffd" * 3 in page.one("#origin").text
     assert page.selection()["Path"] == HOSTILE
-    assert page.selection()["Failed"] == "No such file or directory"
+    assert page.selection()["Failed"] == "errno 2 (No such file or directory)"
 
 
 def test_the_slowest_calls_have_their_stacks(open_report, tmp_path):
@@ -131,6 +133,69 @@ def test_the_slowest_calls_have_their_stacks(open_report, tmp_path):
     assert page.texts("#selection li") == page.texts("#slowest li")
 
 
+def test_another_calls_stack_says_so(open_report, tmp_path):
+    def calls(side):
+        side.ioctl("UVM_FREE", 2 * MS)
+        side.emit("stack_frame", call="UVM_FREE", module="lib.so", offset=0x1234)
+        side.ioctl("UVM_FREE", 30 * MS)
+
+    trace = scenes.single(work=lambda side: side.phase("setup", lambda: calls(side)))
+    page = open_report(trace.write(tmp_path / "trace"))
+    page.follow("#slowest", "UVM_FREE")
+    (borrowed,) = page.texts("#selection .caption")
+    page.press("LEFT")
+    assert page.texts("#selection .caption") == ["Its stack"]
+    assert f"another call of this name, at {page.selection()['Start']}" in borrowed
+    assert page.texts("#slowest summary") == [borrowed, "Its stack"]
+
+
+def test_a_finding_leads_to_the_operation_that_it_is_about(open_report, tmp_path):
+    trace = Trace()
+    for pid, size in (7, 256 * MIB), (8, GIB), (9, 512 * MIB):
+        trace.cycle(trace.process(pid), size=size, host=scenes.HOST)
+    page = open_report(trace.write(tmp_path / "trace"))
+    cases = len(report(tmp_path / "trace")["findings"][0]["operations"])
+    assert cases > 1 and page.texts(".finding .cases")[0] == f"worst of {cases}"
+    assert page.texts(".finding .about")[0] == "checkpoint of pid 8 (server)"
+    page.follow("#findings", "Show in timeline")
+    assert page.selection().items() >= {"name": "checkpoint", "Target": "pid 8 (server)"}.items()
+
+
+def test_a_hang_without_a_length_is_shown_with_what_came_before(open_report, tmp_path):
+    trace = Trace()
+    trace.operation("checkpoint", trace.process(7), size=GIB)
+    trace.process(9, "cuda-checkpoint").side().emit("contact", MS, step="hello", target_pid=8)
+    page = open_report(trace.write(tmp_path / "trace"))
+    assert page.texts("#title") == ["Replayed: Checkpoint of pid 7 (server)"]
+    page.follow("#findings", "Show in timeline")
+    assert page.selection().items() >= {"name": "query (unfinished)", "Duration": "0 ns"}.items()
+    assert page.selection_is_drawn() and page.share_painted("operation") > 0.5
+
+
+def test_a_mapping_that_failed_has_no_rate(open_report, tmp_path):
+    def work(side):
+        side.phase("allocate", lambda: side.staging("mmap", MS, GIB, error=12), GIB)
+
+    page = open_report(scenes.single(work=work, result=2).write(tmp_path / "trace"))
+    page.follow("#slowest", "mmap")
+    for name in "mmap", "allocate", "checkpoint (failed)":
+        assert page.selection()["name"] == name and "Rate" not in page.selection()
+        page.press("UP")
+
+
+def test_a_short_call_that_failed_is_among_its_phases_calls(open_report, tmp_path):
+    def calls(side):
+        for subject in range(1, 9):
+            side.ioctl("RM_CONTROL", 9 * MS, subject=subject)
+        side.ioctl("UVM_FREE", MS, error=12)
+
+    trace = scenes.single(work=lambda side: side.phase("setup", lambda: calls(side)), result=2)
+    page = open_report(trace.write(tmp_path / "trace"))
+    page.follow("#summary", "checkpoint")
+    page.press("DOWN")
+    assert page.texts("#selection tr:last-child td") == ["UVM_FREE", "1", "1.00 ms", "1.00 ms", "1"]
+
+
 def test_a_sweep_has_its_cost_model_and_its_prediction(open_report, tmp_path):
     folder = sweep([128 * MIB, 256 * MIB, 512 * MIB] * 2).write(tmp_path / "trace")
     page = open_report(folder)
@@ -143,7 +208,7 @@ def test_a_sweep_has_its_cost_model_and_its_prediction(open_report, tmp_path):
     page = open_report(folder, "--predict", "140G")
     assert len(page.all("circle.predicted")) == 2
     seconds = 140 * GIB / 3e9 + 140 * GIB / 6.7e9 + 0.068 + 140 * 512 * 1e-6
-    assert f"140 GiB of device memory: {seconds:.1f} s" in page.one(".model").text
+    assert f"checkpoint: about {seconds:.1f} s" in page.one(".prediction").text
 
 
 def test_one_size_has_no_cost_model(open_report, tmp_path):

@@ -24,7 +24,7 @@ def test_the_keyboard_reaches_a_single_copy(page):
     page.press("RIGHT")
     assert page.selection()["name"] == "checkpoint"
     page.press("UP")
-    assert page.selection()["Caller"] == "caller, pid 8"
+    assert page.selection()["Caller"].startswith("pid 8 (caller) waited")
     page.press("DOWN", "DOWN")
     assert page.selection()["name"] == "allocate"
     page.press("RIGHT", "RIGHT", "DOWN", "ENTER")
@@ -63,7 +63,7 @@ def test_the_pointer_names_selects_fits_and_drags(page):
     assert page.one("#tooltip").text == "allocate · 358 ms · 1.07 GB · 3.00 GB/s"
     page.pointer().double_click().perform()
     page.settle()
-    assert page.selection()["Page faults"] == "262 k"
+    assert "; 262 k faults;" in page.selection()["Time"]
     fitted = page.seconds_in_view()
     assert width(fitted) < 0.4
     page.pointer().drag_and_drop_by_offset(canvas, -400, 0).perform()
@@ -95,7 +95,7 @@ def test_calls_survive_their_packing(open_report, tmp_path):
             side.process.trace.now += 2 ** seeded.randrange(10, 44)
             ns = seeded.randrange(100, 999)
             side.call("ioctl", "RM_FREE", ns * US, tid=70)
-            expected.append((side.process.events[-2].time, f"{ns} µs"))
+            expected.append((side.process.events[-2].time, f"{ns} us"))
             side.ioctl("UVM_FREE", US)
 
     trace = Trace()
@@ -120,9 +120,9 @@ def test_equal_pids_get_lanes_of_their_own_and_every_lane_is_reached(open_report
     page = open_report(trace.write(tmp_path / "trace"))
     page.one("#timeline").send_keys("0")
     page.press("RIGHT", *["UP"] * 40)
-    assert page.selection()["Target"] == "server, pid 1 in namespace 1"
+    assert page.selection()["Target"] == "pid 1 (server) in namespace 1"
     page.press(*["DOWN"] * 60)
-    assert page.selection()["Target"] == "server, pid 1 in namespace 20"
+    assert page.selection()["Target"] == "pid 1 (server) in namespace 20"
     assert page.one("#lanes").get_property("scrollTop") > 0
     assert page.share_painted("allocate") > 0
 
@@ -135,3 +135,23 @@ def test_a_mostly_idle_trace_opens_on_its_longest_operation(open_report, tmp_pat
     trace.operation("checkpoint", target, size=GIB)
     first, last = open_report(trace.write(tmp_path / "trace")).seconds_in_view()
     assert 3599 < first < last < 3602
+
+
+def test_a_run_of_copies_is_not_shown_as_one_copy(open_report, tmp_path):
+    def run_of(side, copies):
+        times = dict(began_ns=8 * MS, copy_ns=7 * MS, covered_ns=7 * MS, longest_ns=MS)
+        side.emit("copy_run", 8 * MS, call="memcpy_out", copies=copies, bytes=16 * MIB, **times)
+
+    def work(side):
+        side.phase("copy", lambda: [run_of(side, copies) for copies in (8, 9)], 32 * MIB)
+
+    trace = Trace()
+    trace.operation("checkpoint", trace.process(7), size=32 * MIB, work=work)
+    page = open_report(trace.write(tmp_path / "trace"))
+    page.one("#timeline").send_keys("0")
+    page.press("RIGHT", "DOWN", "DOWN", "LEFT")
+    for copies in 8, 9:
+        shown = page.selection()
+        assert (shown["name"], shown["Duration"]) == ("run of memcpy_out", "8.00 ms")
+        assert shown["Copies"].startswith(f"{copies},")
+        page.press("RIGHT")

@@ -1,6 +1,7 @@
 """The XML analysis. Trace Compass skips what it cannot find, so a wrong name draws nothing."""
 
 import fnmatch
+import json
 import os
 import re
 import shutil
@@ -9,11 +10,11 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import SOURCE, ckscope, run
-from synthetic import Trace
+from synthetic import ENUMS, Trace
 
 ANALYSIS = SOURCE / "analysis/tracecompass/ckscope.xml"
 ROOT = ElementTree.parse(ANALYSIS).getroot()
-SCHEMA = Path(os.environ.get("CKSCOPE_TRACECOMPASS_XSD", SOURCE / "../shared/tracecompass/xsd"))
+SCHEMA = os.environ.get("CKSCOPE_TRACECOMPASS_XSD")
 
 DEFINITIONS = re.sub(r"/\*.*?\*/", "", (SOURCE / "tracepoints/events.def").read_text(), flags=re.S)
 EVERY_EVENT_HAS = {"op", "pid", "tid", "depth", "TIMESTAMP"}
@@ -35,9 +36,9 @@ def fields_read(node, scope):
 
 
 def test_it_is_valid():
-    if not SCHEMA.is_dir() or not shutil.which("xmllint"):
+    if not SCHEMA or not shutil.which("xmllint"):
         pytest.skip("needs xmllint, and Trace Compass's schema in CKSCOPE_TRACECOMPASS_XSD")
-    run("xmllint", "--noout", "--schema", SCHEMA / "xmlDefinition.xsd", ANALYSIS)
+    run("xmllint", "--noout", "--schema", Path(SCHEMA) / "xmlDefinition.xsd", ANALYSIS)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_it_is_valid():
 def test_a_handler_reads_fields_that_its_events_have(handler):
     names = fnmatch.filter(EVENTS, handler.get("eventName"))
     if handler.find(".//condition/stateValue[@value='depth']") is not None:
-        spans = ("api", "request", "operation", "phase")
+        spans = ("api", "request", "operation", "phase", "transition", "stage")
         names = [name for name in names if not name.startswith(spans, len("ckscope:"))]
     assert names
     for name in names:
@@ -64,8 +65,11 @@ def test_a_transition_reads_fields_that_its_events_have(transition):
             assert fields_read(step, pattern) <= EVENTS[name], name
 
 
-def test_every_action_and_phase_has_its_name_in_the_time_graph():
+def test_every_action_phase_and_command_has_its_name_in_the_time_graph():
     labels = re.findall(r'VALUE\((?:ACTION|PHASE)_\w+, \d+, "(\w+)"', DEFINITIONS)
+    labels.remove("query")  # no event has it
+    labels += [name for name in ENUMS["transition_command"] if name not in labels]
+    labels += ["criu", "gpu", "ready", "stage"]
     numbers = {key.get("value"): value.get("value") for key, value in ROOT.find(".//mappingGroup")}
     names = {value.get("value"): value.get("name") for value in ROOT.iter("definedValue")}
     assert sorted(numbers) == sorted(labels)
@@ -75,6 +79,26 @@ def test_every_action_and_phase_has_its_name_in_the_time_graph():
 def test_no_enum_is_mapped_before_it_is_a_string():
     mapped = ROOT.findall(".//stateValue[@mappingGroup]")
     assert mapped and "eventField" not in [value.get("type") for value in mapped]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs nodejs")
+@pytest.mark.parametrize(
+    "fields, ending",
+    [
+        (dict(labels="a=');x('\n", has_rank=1, rank=0), ", rank 0 {a=');x(' }"),
+        (dict(labels="", has_rank=0, rank=0), ""),
+        ({}, ""),
+    ],
+    ids=["named", "unnamed", "older trace"],
+)
+def test_a_process_is_named_with_its_rank_and_labels(fields, ending):
+    """Trace Compass hands a script its fields as variables, and null for one that is missing."""
+    event = dict(fields, command="server", pid=7, host="node", pid_ns=5, driver="580.1")
+    script = ROOT.find(".//eventHandler[@eventName='ckscope:process']//stateValue[@type='script']")
+    variables = {each.get("id"): event.get(each.get("value")) for each in script}
+    program = "vm.runInNewContext(process.argv[1], JSON.parse(process.argv[2]))"
+    name = run("node", "-p", program, script.get("value"), json.dumps(variables)).stdout
+    assert name == f"server 7 on node, namespace 5{ending}\n"
 
 
 def test_every_view_has_its_analysis():

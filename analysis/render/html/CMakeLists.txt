@@ -10,15 +10,18 @@ if(NOT CKSCOPE_D3 OR NOT CKSCOPE_D3_LICENCE)
                       "-DCKSCOPE_D3=FILE and its licence with -DCKSCOPE_D3_LICENCE=FILE")
 endif()
 
-add_library(ckscope_html STATIC html.c lanes.c)
+add_library(ckscope_html STATIC
+  calls.c cards.c detail.c findings.c heading.c history.c html.c lanes.c models.c ranks.c
+  slowest.c spans.c throughput.c)
 target_link_libraries(ckscope_html PUBLIC ckscope_report ckscope_names PkgConfig::GLIB)
 
 ckscope_embed(ckscope_html html_d3 ${CKSCOPE_D3})
 ckscope_embed(ckscope_html html_d3_licence ${CKSCOPE_D3_LICENCE})
 ckscope_embed(ckscope_html html_page page.html)
-ckscope_embed(ckscope_html html_style page.css charts.css)
+ckscope_embed(ckscope_html html_style page.css charts.css narrow.css)
 # The scripts become one module, in this order: each uses only those before it.
 ckscope_embed(ckscope_html html_script
   js/format.js js/dom.js
   js/tracks.js js/spans.js js/throughput.js js/details.js js/timeline.js js/controls.js
-  js/heading.js js/findings.js js/summary.js js/slowest.js js/models.js js/main.js)
+  js/heading.js js/findings.js js/cards.js js/slowest.js js/plot.js js/models.js js/history.js
+  js/print.js js/main.js)

@@ -1,7 +1,6 @@
 #include "analysis/render/html/html.h"
 
-#include "analysis/render/html/lanes.h"
-#include "analysis/render/json.h"
+#include "analysis/render/html/page.h"
 
 extern const char html_page[];
 extern const char html_style[];
@@ -21,31 +20,49 @@ static int write_escaped(const char *json, size_t size, void *stream)
     return 0;
 }
 
-static json_t *json_series(const struct report *report)
+void page_write(const struct page *page, const char *record, json_t *fields)
 {
-    json_t *list = json_array();
-    for (unsigned i = 0; i < report->series->len; i++) {
-        const struct series *series = report->series->pdata[i];
-        unsigned typical = 0;
-        g_ptr_array_find(report->timeline->operations, series->typical, &typical);
-        json_array_append_new(
-            list, json_pack("{si si}", "typical", typical, "count", series->operations->len));
-    }
-    return list;
+    put(fields, "record", json_string(record));
+    json_dump_callback(fields, write_escaped, page->stream, JSON_COMPACT);
+    fputc('\n', page->stream);
+    json_decref(fields);
+}
+
+static json_t *overview(const struct page *page)
+{
+    json_t *object = page_heading(page);
+    put(object, "predictions", page_predictions(page));
+    put(object, "history", page_history(page));
+    put(object, "transitions", page_transitions(page));
+    put(object, "findings", page_findings(page));
+    put(object, "operations", page_operations(page));
+    put(object, "ranks", page_ranks(page));
+    put(object, "models", page_models(page));
+    put(object, "links", page_links(page));
+    put(object, "slowest", page_slowest_calls(page));
+    put(object, "left_out", page_left_out(page));
+    put_text(object, "tracer", describe_tracer_startup(page->report->timeline).text);
+    put_text(object, "version", CKSCOPE_VERSION);
+    put_text(object, "licence", html_d3_licence);
+    return object;
 }
 
 static void write_data(FILE *stream, const struct report *report)
 {
-    json_auto_t *data = json_object();
-    json_object_set_new(data, "report", json_report(report));
-    json_object_set_new(data, "series", json_series(report));
-    json_object_set_new(data, "lanes", json_lanes(report->timeline));
-    json_object_set_new(data, "version", json_string(CKSCOPE_VERSION));
-    json_object_set_new(data, "licence", json_string(html_d3_licence));
+    g_autoptr(GHashTable) indexes = json_places(report->timeline);
+    g_autoptr(GHashTable) stacks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    struct page page = {
+        .stream = stream, .report = report, .indexes = indexes, .named = named, .stacks = stacks};
+    lanes_find(&page);
 
-    fputs("<script id=\"data\" type=\"application/json\">", stream);
-    json_dump_callback(data, write_escaped, stream, JSON_COMPACT);
+    fputs("<script id=\"data\" type=\"application/jsonl\">", stream);
+    history_write(&page);
+    page_write(&page, "overview", overview(&page));
+    lanes_write(&page);
     fputs("</script>\n", stream);
+    g_hash_table_unref(page.lane_of);
+    g_ptr_array_unref(page.lanes);
 }
 
 void html_report(FILE *stream, const struct report *report)

@@ -1,9 +1,9 @@
-/* The report as one page that needs no network. docs/html-report.md describes it. */
+/* The report as one page that needs no network. docs/views.md describes it. */
 #pragma once
 
 #include <stdio.h>
 
 #include "analysis/report.h"
 
-/* The report must have been loaded with LOAD_CALLS. The caller checks the stream for errors. */
+/* It draws the calls that the report was loaded with. The caller checks the stream for errors. */
 void html_report(FILE *stream, const struct report *report);

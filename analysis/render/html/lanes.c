@@ -1,148 +1,112 @@
-#include "analysis/render/html/lanes.h"
+/* The timeline's lanes: one for the transitions, and one for each target. */
+#include "analysis/render/html/page.h"
 
-#include "analysis/names/names.h"
-
-/* The calls of one thread, as they are packed. */
-struct track {
-    int32_t tid;
-    unsigned count;
-    uint64_t end_ns; /* of the last call; unsigned, so that a damaged time can only wrap */
-    GByteArray *packed;
-    GHashTable *shape_indexes; /* from a shape's first call */
-    json_t *shapes;
-};
-
-static guint shape_hash(const void *key)
+static const struct operation *first_of(const struct lane *lane)
 {
-    const struct call *call = key;
-    return (call->kind * 31 + call->subject) * 31 + g_int64_hash(&call->bytes);
+    return lane->operations->pdata[0];
 }
 
-static gboolean shape_equal(const void *one, const void *other)
+static void lane_free(void *item)
 {
-    const struct call *a = one, *b = other;
-    return a->kind == b->kind && a->subject == b->subject && a->bytes == b->bytes &&
-           a->error == b->error && a->status == b->status && a->finished == b->finished &&
-           a->staging == b->staging && g_strcmp0(a->path, b->path) == 0;
+    struct lane *lane = item;
+    g_ptr_array_unref(lane->operations);
+    g_free(lane->title);
+    g_free(lane);
 }
 
-static const char *call_family(enum call_kind kind)
+static char *pid_on_host(const struct process *target)
 {
-    if (kind == CALL_COPY_OUT || kind == CALL_COPY_IN)
-        return "memcpy";
-    if (kind == CALL_MMAP || kind == CALL_MUNMAP)
-        return "mapping";
-    return kind >= CALL_IOCTL ? "ioctl" : "file";
+    return g_strdup_printf("%d %s", target->pid, target->host);
 }
 
-static char *call_failure(const struct call *call)
+/* Names a host or a namespace only where it tells targets apart. */
+static void give_titles(GPtrArray *lanes)
 {
-    if (call->error)
-        return g_strdup(g_strerror(call->error));
-    return call->status ? g_strdup(rm_status_label(call->status).text) : NULL;
-}
-
-static json_t *json_shape(const struct call *call)
-{
-    g_autofree char *failure = call_failure(call);
-    return json_pack("{ss ss sI sb sb ss* ss*}", "name", call_label(call->kind, call->subject).text,
-                     "family", call_family(call->kind), "bytes", (json_int_t)call->bytes,
-                     "finished", call->finished, "staging", call->staging, "path", call->path,
-                     "failure", failure);
-}
-
-static unsigned track_shape(struct track *track, const struct call *call)
-{
-    void *index;
-    if (!g_hash_table_lookup_extended(track->shape_indexes, call, NULL, &index)) {
-        index = GUINT_TO_POINTER(json_array_size(track->shapes));
-        g_hash_table_insert(track->shape_indexes, (void *)call, index);
-        json_array_append_new(track->shapes, json_shape(call));
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) twins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < lanes->len; i++) {
+        const struct process *target = first_of(lanes->pdata[i])->target;
+        if (*target->host)
+            g_hash_table_add(hosts, (void *)target->host);
+        if (!g_hash_table_add(seen, pid_on_host(target)))
+            g_hash_table_add(twins, pid_on_host(target));
     }
-    return GPOINTER_TO_UINT(index);
-}
-
-static void pack_number(GByteArray *packed, uint64_t number)
-{
-    do {
-        uint8_t byte = (number & 0x7f) | (number > 0x7f ? 0x80 : 0);
-        g_byte_array_append(packed, &byte, 1);
-        number >>= 7;
-    } while (number);
-}
-
-static void track_add(struct track *track, const struct call *call)
-{
-    uint64_t gap = call->start_ns - track->end_ns;
-    pack_number(track->packed, (int64_t)gap < 0 ? ~(gap << 1) : gap << 1);
-    pack_number(track->packed, call->duration_ns);
-    pack_number(track->packed, track_shape(track, call));
-    track->end_ns += gap + call->duration_ns;
-    track->count++;
-}
-
-static struct track *track_of(GArray *tracks, int32_t tid)
-{
-    for (unsigned i = 0; i < tracks->len; i++) {
-        if (g_array_index(tracks, struct track, i).tid == tid)
-            return &g_array_index(tracks, struct track, i);
+    for (guint i = 0; i < lanes->len; i++) {
+        struct lane *lane = lanes->pdata[i];
+        const struct process *target = first_of(lane)->target;
+        GString *title = g_string_new(describe_process(target).text);
+        g_autofree char *key = pid_on_host(target);
+        if (*target->host && g_hash_table_size(hosts) > 1)
+            g_string_append_printf(title, " on %s", target->host);
+        if (target->traced && g_hash_table_contains(twins, key))
+            g_string_append_printf(title, " in namespace %" G_GUINT64_FORMAT, target->pid_ns);
+        lane->title = g_string_free(title, false);
     }
-    struct track track = {.tid = tid,
-                          .packed = g_byte_array_new(),
-                          .shape_indexes = g_hash_table_new(shape_hash, shape_equal),
-                          .shapes = json_array()};
-    g_array_append_val(tracks, track);
-    return &g_array_index(tracks, struct track, tracks->len - 1);
 }
 
-static void track_clear(void *item)
+void lanes_find(struct page *page)
 {
-    struct track *track = item;
-    g_byte_array_unref(track->packed);
-    g_hash_table_unref(track->shape_indexes);
-    json_decref(track->shapes);
-}
-
-static json_t *json_threads(const GArray *tracks)
-{
-    json_t *threads = json_array();
-    for (unsigned i = 0; i < tracks->len; i++) {
-        const struct track *track = &g_array_index(tracks, struct track, i);
-        g_autofree char *calls = g_base64_encode(track->packed->data, track->packed->len);
-        json_array_append_new(threads,
-                              json_pack("{si si ss sO}", "tid", track->tid, "count", track->count,
-                                        "calls", calls, "shapes", track->shapes));
-    }
-    return threads;
-}
-
-static json_t *json_lane(const struct timeline *timeline, const struct process *target)
-{
-    g_autoptr(GArray) tracks = g_array_new(false, false, sizeof(struct track));
-    g_array_set_clear_func(tracks, track_clear);
-    json_t *operations = json_array();
-
-    for (unsigned i = 0; i < timeline->operations->len; i++) {
-        const struct operation *operation = timeline->operations->pdata[i];
-        if (operation->target != target)
-            continue;
-        json_array_append_new(operations, json_integer(i));
-        for (unsigned j = 0; j < operation->calls->len; j++) {
-            const struct call *call = &g_array_index(operation->calls, struct call, j);
-            track_add(track_of(tracks, call->tid), call);
+    const GPtrArray *operations = page->report->timeline->operations;
+    page->lanes = g_ptr_array_new_with_free_func(lane_free);
+    page->lane_of = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < operations->len; i++) {
+        struct operation *operation = operations->pdata[i];
+        struct lane *lane = g_hash_table_lookup(page->lane_of, operation->target);
+        if (!lane) {
+            lane = g_new0(struct lane, 1);
+            lane->operations = g_ptr_array_new();
+            g_ptr_array_add(page->lanes, lane);
+            g_hash_table_insert(page->lane_of, (void *)operation->target, lane);
         }
+        g_ptr_array_add(lane->operations, operation);
     }
-    return json_pack("{so so}", "operations", operations, "threads", json_threads(tracks));
+    give_titles(page->lanes);
 }
 
-json_t *json_lanes(const struct timeline *timeline)
+const char *target_title(const struct page *page, const struct operation *operation)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    json_t *lanes = json_array();
-    for (unsigned i = 0; i < timeline->operations->len; i++) {
-        const struct operation *operation = timeline->operations->pdata[i];
-        if (g_hash_table_add(seen, (void *)operation->target))
-            json_array_append_new(lanes, json_lane(timeline, operation->target));
+    return ((struct lane *)g_hash_table_lookup(page->lane_of, operation->target))->title;
+}
+
+/* What tells the targets of a sweep apart. */
+static struct short_text describe_probe_run(const struct event_probe_run *run)
+{
+    if (!run)
+        return (struct short_text){""};
+    return format_text("%s in %s, %s", format_size(run->size).text,
+                       format_counted(run->allocations, "allocation").text,
+                       format_counted(run->increments, "increment").text);
+}
+
+/* The page adds the lane's `facts` to those of whichever of its spans is selected. */
+static json_t *lane_heading(const struct lane *lane)
+{
+    const struct process *target = first_of(lane)->target;
+    g_autofree char *identity = describe_identities(lane->operations);
+    struct short_text run = describe_probe_run(first_of(lane)->probe_run);
+    json_t *facts = json_object();
+    put_text(facts, "Labels", target->labels);
+    if (target->rank >= 0)
+        put(facts, "Rank", json_sprintf("%d", target->rank));
+    return json_pack("{ss so so}", "title", lane->title, "note",
+                     json_sprintf("%s%s%s", run.text, *run.text && *identity ? "; " : "", identity),
+                     "facts", facts);
+}
+
+void lanes_write(const struct page *page)
+{
+    const GPtrArray *transitions = page->report->timeline->transitions;
+    if (transitions->len)
+        page_write(page, "lane", json_pack("{ss ss}", "title", "The whole server", "note", ""));
+    for (guint i = 0; i < transitions->len; i++)
+        write_transition_spans(page, transitions->pdata[i]);
+
+    for (guint i = 0; i < page->lanes->len; i++) {
+        const struct lane *lane = page->lanes->pdata[i];
+        page_write(page, "lane", lane_heading(lane));
+        for (guint j = 0; j < lane->operations->len; j++)
+            write_operation_spans(page, lane->operations->pdata[j]);
+        write_threads(page, lane);
     }
-    return lanes;
 }

@@ -1,6 +1,7 @@
 // Building the page. Whatever is not a node becomes text, so a trace cannot supply markup.
 /* global printable */
-/* exported element, fill, table, facts, swatch, linkButton */
+/* exported element, fill, fillSection, table, facts, swatch, meter, linkButton, withCode,
+   identityLine */
 
 function nodes(children) {
   return children
@@ -14,12 +15,19 @@ function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes);
-  node.append(...nodes(children));
+  nodes(children).forEach((child) => node.append(child));
   return node;
 }
 
 function fill(id, ...children) {
   document.getElementById(id).replaceChildren(...nodes(children));
+}
+
+// A section is hidden until it has something to show.
+function fillSection(id, ...children) {
+  fill(id, children);
+  const body = document.getElementById(id);
+  body.closest("section").hidden = !body.hasChildNodes();
 }
 
 // Each column is [heading, cell(row)], with a class as a third item where it has one.
@@ -31,10 +39,10 @@ function table(columns, rows) {
   return element("div.table", element("table", element("thead", head), element("tbody", body)));
 }
 
-// A list of [name, value]; those without a value are left out.
-function facts(pairs) {
+// Values by name; names without a value are left out.
+function facts(values) {
   const item = ([name, value]) => element("div", element("dt", name), element("dd", value));
-  return element("dl.facts", pairs.filter(([, value]) => value).map(item));
+  return element("dl.facts", Object.entries(values).filter(([, value]) => value).map(item));
 }
 
 // `colour` names a custom property of the style sheet.
@@ -42,6 +50,25 @@ function swatch(colour) {
   const node = element("span.swatch");
   node.style.background = `var(--${colour})`;
   return node;
+}
+
+// A bar on a scale from 0 to 1.
+function meter(from, width, colour) {
+  const bar = element("div");
+  bar.style.marginLeft = `${from * 100}%`;
+  bar.style.width = `${Math.min(1 - from, width) * 100}%`;
+  bar.style.background = `var(--${colour})`;
+  return element("div.meter", bar);
+}
+
+// A sentence quotes commands in backticks.
+function withCode(text) {
+  return text.split("`").map((part, i) => (i % 2 ? element("code", part) : part));
+}
+
+// A server's labels, ranks and GPUs, where any are known.
+function identityLine(text) {
+  return text && element("p.identity", text);
 }
 
 function linkButton(label, action) {

@@ -1,41 +1,23 @@
 // The findings, most important first, with what was measured apart from what is inferred.
-/* global element, facts, fill, format, linkButton */
+/* global element, facts, fill, format, identityLine, linkButton, withCode */
 /* exported showFindings */
 
 const FINDINGS_OPEN = 3;
 
-const EVIDENCE_UNITS = {
-  ns: format.duration,
-  bytes: format.bytes,
-  rate: format.rate,
-};
-
-// An evidence name ends in its unit. A duration and a byte count need no word for it.
-function evidenceFact([name, value]) {
-  const unit = EVIDENCE_UNITS[name.split("_").pop()] || format.count;
-  return [name.replace(/_(ns|bytes)$/, "").replace(/_/g, " "), unit(value)];
-}
-
-function findingTitle(id) {
-  return id.replace(/[-_]/g, " ").replace(/\b(cpu|gpu|numa)\b|^./g, (text) => text.toUpperCase());
-}
-
-// A remedy quotes commands in backticks.
-function withCode(text) {
-  return text.split("`").map((part, i) => (i % 2 ? element("code", part) : part));
-}
-
 function findingCard(finding, goTo) {
-  const labelled = (label, text) => text && element("p", element("span.label", label), text);
-  const evidence = Object.entries(finding.evidence).map(evidenceFact);
-  const [operation] = finding.operations;
-  return element(`article.finding.${finding.severity}`,
-    element("h3", element("span.badge", finding.severity), findingTitle(finding.id),
-      operation >= 0 && linkButton("Show in timeline", () => goTo(operation))),
-    element("p.message", finding.message),
-    labelled("Inferred", finding.inference),
-    labelled("What to do", withCode(finding.remedy)),
-    evidence.length > 0 && element("details", element("summary", "Evidence"), facts(evidence)));
+  const { id, severity, cases, about, place, message, inference, remedy, evidence } = finding;
+  const labelled = (label, text) => text && element("p", element("span.label", label), " ", text);
+  return element(`article.finding.${severity}`,
+    element("h3", element("span.badge", severity), element("span.id", id),
+      cases && element("span.muted.cases", cases),
+      place && linkButton("Show in timeline", () => goTo(place))),
+    about && element("p.muted.about", about),
+    identityLine(finding.identity),
+    element("p.message", message),
+    labelled("Inferred", inference),
+    labelled("Remedy", withCode(remedy)),
+    Object.keys(evidence).length > 0 &&
+      element("details", element("summary", "Evidence"), facts(evidence)));
 }
 
 function showFindings(findings, goTo) {

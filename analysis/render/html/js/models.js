@@ -1,44 +1,35 @@
-// The cost models of a sweep, and their predictions: time over bytes, against the link's line.
-/* global element, fill, format, swatch, table */
-/* exported showCostModels */
+// The predictions, and the cost models: time over bytes, against the link's line.
+/* global drawTimeAxis, element, fill, fillSection, format, swatch, table, whenWidthChanges,
+   withCode */
+/* exported showPredictions, showCostModels */
 
-const PLOT = { width: 600, height: 280, left: 52, right: 84, top: 12, bottom: 28 };
+const PLOT = { left: 52, right: 64, top: 12, bottom: 28 };
 const LABEL_HEIGHT = 13;
-const PHASE_SHARE_PLOTTED = 0.05;
-
-const timeAt = ({ fixed_ns: fixed, rate }, bytes) => fixed + (rate ? (bytes / rate) * 1e9 : 0);
-const sameKind = (a, b) => a.action === b.action && a.mode === b.mode;
+const PIXELS_PER_SIZE_TICK = 80;
 
 function drawAxes(svg, x, y) {
   const [left, right] = x.range();
-  svg.append("g").attr("transform", `translate(0,${y(0)})`).call(d3.axisBottom(x).ticks(6)
-    .tickFormat((bytes) => format.short(format.bytes(bytes))).tickSize(0).tickPadding(9));
-  svg.append("g").attr("transform", `translate(${left},0)`).call(d3.axisLeft(y).ticks(5)
-    .tickFormat((ns) => format.short(format.duration(ns))).tickSize(left - right).tickPadding(8));
+  svg.append("g").attr("transform", `translate(0,${y(0)})`)
+    .call(d3.axisBottom(x).ticks((right - left) / PIXELS_PER_SIZE_TICK)
+      .tickFormat((bytes) => format.short(format.bytes(bytes))).tickSize(0).tickPadding(9));
+  drawTimeAxis(svg, x, y, 5);
 }
 
-// At the lines' right ends, pushed apart where they would collide.
-function drawLineLabels(svg, lines, x, y) {
-  const end = x.domain()[1];
+// Beyond the largest size that was measured, the model's lines are dotted. Their labels are at
+// their right ends, pushed apart where they would collide.
+function drawLines(svg, { lines, bytes }, x, y) {
+  const segment = ({ kind, name, ns }, i) => svg.append("line").attr("class", kind)
+    .style("stroke", kind === "phase" ? `var(--${name})` : null)
+    .attr("x1", x(bytes[i])).attr("y1", y(ns[i]))
+    .attr("x2", x(bytes[i + 1])).attr("y2", y(ns[i + 1]));
   let below = Infinity;
-  for (const line of [...lines].sort((a, b) => timeAt(a, end) - timeAt(b, end))) {
-    below = Math.min(y(timeAt(line, end)), below - LABEL_HEIGHT);
-    svg.append("text").attr("class", line.kind).attr("x", x(end) + 6).attr("y", below + 4)
+  for (const line of [...lines].sort((a, b) => a.ns[2] - b.ns[2])) {
+    segment(line, 0);
+    segment(line, 1).classed("beyond", line.kind !== "link-rate");
+    below = Math.min(y(line.ns[2]), below - LABEL_HEIGHT);
+    svg.append("text").attr("class", line.kind).attr("x", x(bytes[2]) + 6).attr("y", below + 4)
       .text(line.name);
   }
-}
-
-// Beyond the largest size that was measured, the model's lines are dotted.
-function drawLines(svg, lines, measuredBytes, x, y) {
-  const segment = (line, from, to) => svg.append("line").attr("class", line.kind)
-    .style("stroke", line.kind === "phase" ? `var(--${line.name})` : null)
-    .attr("x1", x(from)).attr("y1", y(timeAt(line, from)))
-    .attr("x2", x(to)).attr("y2", y(timeAt(line, to)));
-  for (const line of lines) {
-    segment(line, 0, measuredBytes);
-    segment(line, measuredBytes, x.domain()[1]).classed("beyond", line.kind !== "link-rate");
-  }
-  drawLineLabels(svg, lines, x, y);
 }
 
 function drawPrediction(svg, { host_bytes: bytes, duration_ns: ns, spread_ns: spread }, x, y) {
@@ -46,80 +37,53 @@ function drawPrediction(svg, { host_bytes: bytes, duration_ns: ns, spread_ns: sp
   const reach = y(0) - y(spread || 0);
   mark.append("line").attr("class", "predicted").attr("y1", -reach).attr("y2", reach);
   mark.append("circle").attr("class", "predicted").attr("r", 5);
-  const onRight = bytes < x.domain()[1] / 3;
+  const onRight = bytes < x.domain()[1] / 2;
   mark.append("text").attr("class", "heading").attr("x", onRight ? 10 : -10).attr("y", -4)
     .attr("text-anchor", onRight ? "start" : "end").text(`predicted: ${format.duration(ns)}`);
 }
 
-function modelPlot(model, runs, predictions) {
-  const measuredBytes = d3.max(runs, ({ bytes }) => bytes);
-  const end = Math.max(measuredBytes, ...predictions.map((each) => each.host_bytes)) * 1.06;
-  const { link } = runs[0];
-  const lines = [
-    ...model.phases
-      .filter((phase) => timeAt(phase, end) > timeAt(model, end) * PHASE_SHARE_PLOTTED)
-      .map((phase) => ({ ...phase, kind: "phase" })),
-    { ...model, name: "total", kind: "fit" },
-    link && { fixed_ns: 0, rate: link.rate, name: "the link", kind: "link-rate" },
-  ].filter(Boolean);
-  const slowest = d3.max(runs, (run) => run.duration_ns);
-  const top = Math.max(slowest, ...lines.map((line) => timeAt(line, end)));
-  const x = d3.scaleLinear([0, end], [PLOT.left, PLOT.width - PLOT.right]);
-  const y = d3.scaleLinear([0, top], [PLOT.height - PLOT.bottom, PLOT.top]).nice(5);
+function modelPlot({ name, plot }, [width, height]) {
+  const { runs, lines, bytes, prediction } = plot;
+  const top = Math.max(d3.max(runs, ([, ns]) => ns), d3.max(lines, ({ ns }) => ns[2]));
+  const x = d3.scaleLinear([0, bytes[2]], [PLOT.left, width - PLOT.right]);
+  const y = d3.scaleLinear([0, top], [height - PLOT.bottom, PLOT.top]).nice(5);
 
-  const svg = d3.create("svg").attr("viewBox", [0, 0, PLOT.width, PLOT.height]).attr("role", "img")
-    .attr("aria-label", `The time of a ${model.action} over the bytes copied`);
+  const svg = d3.create("svg").attr("viewBox", [0, 0, width, height]).attr("role", "img")
+    .attr("aria-label", `The time of a ${name} over the bytes copied`);
   drawAxes(svg, x, y);
-  drawLines(svg, lines, measuredBytes, x, y);
+  drawLines(svg, plot, x, y);
   svg.append("g").selectAll("circle").data(runs).join("circle").attr("class", "run").attr("r", 4)
-    .attr("cx", (run) => x(run.bytes)).attr("cy", (run) => y(run.duration_ns))
-    .append("title")
-    .text((run) => `${format.bytes(run.bytes)} in ${format.duration(run.duration_ns)}`);
-  predictions.forEach((prediction) => drawPrediction(svg, prediction, x, y));
+    .attr("cx", ([size]) => x(size)).attr("cy", ([, ns]) => y(ns))
+    .append("title").text(([size, ns]) => `${format.bytes(size)} in ${format.duration(ns)}`);
+  if (prediction) drawPrediction(svg, prediction, x, y);
   return svg.node();
 }
 
-function modelTable(model) {
-  const total = { ...model, name: "total" };
-  const spread = ({ spread_ns: ns }) => (ns === null ? "unknown" : `± ${format.duration(ns)}`);
-  return table([
-    ["Phase", (line) => [swatch(line === total ? "text" : line.name), line.name], "name"],
-    ["Fixed", (line) => format.duration(line.fixed_ns), "number"],
-    ["Rate", ({ rate }) => (rate ? format.rate(rate) : "no effect of size"), "number"],
-    ["Spread", spread, "number"],
-  ], [...model.phases, total]);
+function modelCard(model, plotSize) {
+  return element("div.card.model",
+    element("h3", model.name, element("span.muted", ` ${model.basis}`)),
+    modelPlot(model, plotSize),
+    table([
+      ["Phase", ({ name, colour }) => [swatch(colour), name], "name"],
+      ["Fixed", ({ fixed }) => fixed, "number"],
+      ["Rate", ({ rate }) => rate, "number"],
+      ["Spread", ({ spread }) => spread, "number"],
+    ], model.rows),
+    model.caveat && element("p.muted", model.caveat),
+    model.inputs.map(([input, verdict, figures]) =>
+      element("p.input", element("strong", input), ` ${verdict}`, figures && `: ${figures}`)));
 }
 
-function inputLine({ name, verdict, lowest, highest, effect }) {
-  const unit = name === "size" ? format.size : format.count;
-  return effect !== null && element("p",
-    element("strong", name), `, from ${unit(lowest)} to ${unit(highest)}: `,
-    `${verdict.replace(/_/g, " ")} (${format.share(effect)} more time at the slowest)`);
+function showCostModels(models) {
+  whenWidthChanges((phone) => fillSection("models",
+    models.map((model) => modelCard(model, phone ? [320, 220] : [600, 280]))));
 }
 
-function predictionLine(prediction) {
-  const { device_bytes: device, host_bytes: host, duration_ns: ns, spread_ns: spread } = prediction;
-  return element("p", element("span.badge.advice", "prediction"),
-    `${format.size(device)} of device memory: `, element("strong", format.duration(ns)),
-    spread > 0 && ` ± ${format.duration(spread)}`, ` and ${format.bytes(host)} of host memory.`,
-    prediction.reach > 1 && ` That is ${prediction.reach.toFixed(1)} times the most measured.`);
-}
-
-function modelCard(model, report) {
-  const runs = report.operations.filter((run) => sameKind(run, model) && run.copy_limit);
-  const predictions = report.predictions.filter((each) => sameKind(each, model));
-  const basis = model.method === "fitted" ? "fitted to" : "one size only, scaled from";
-  return (model.method === "fitted" || predictions.length > 0) && element("div.card.model",
-    element("h3", model.action, model.mode !== "stock" && `, ${model.mode}`,
-      element("span.muted", ` ${basis} ${format.plural(model.runs, "run")}`)),
-    modelPlot(model, runs, predictions),
-    modelTable(model),
-    model.inputs.map(inputLine),
-    predictions.map(predictionLine));
-}
-
-function showCostModels(report) {
-  const cards = report.cost_models.map((model) => modelCard(model, report)).filter(Boolean);
-  document.getElementById("model-section").hidden = cards.length === 0;
-  fill("models", cards);
+function showPredictions(predictions) {
+  if (!predictions) return;
+  fill("predictions-heading", predictions.heading);
+  fillSection("predictions",
+    predictions.lines.map(([kind, figures, basis]) => element("p.prediction",
+      `${kind}: `, element("strong", figures), element("span.muted", `, ${basis}`))),
+    predictions.caveats.map((caveat) => element("p.caveat", withCode(caveat))));
 }

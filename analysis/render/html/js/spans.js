@@ -1,7 +1,7 @@
 // Draws the lanes on a canvas the size of what is in view. Spans that share a pixel are drawn as
 // one, so a frame costs by the pixel and not by the call.
 /* global firstEndingAfter, format, itemOf, printable */
-/* exported PLOT_LEFT, PLOT_RIGHT, ROW_HEIGHT, layOutLanes, drawLanes */
+/* exported PLOT_LEFT, PLOT_RIGHT, ROW_HEIGHT, TITLE_HEIGHT, layOutLanes, drawLanes */
 
 const PLOT_LEFT = 92;
 const PLOT_RIGHT = 16;
@@ -21,15 +21,14 @@ function layOutLanes(lanes) {
 }
 
 // A context, the time scale and the theme's colours, for one frame.
-function makePen(canvas, scale, scrollTop) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  const style = getComputedStyle(canvas);
+function makePen(canvas, scale, scrollTop, { width, height, density }) {
+  const style = getComputedStyle(document.body);
   const colours = {};
   let inUse;
   const context = canvas.getContext("2d");
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  context.scale(devicePixelRatio, devicePixelRatio);
+  canvas.width = width * density;
+  canvas.height = height * density;
+  context.scale(density, density);
   context.translate(0, -scrollTop);
   context.textBaseline = "middle";
   context.textRendering = "optimizeSpeed";
@@ -50,15 +49,22 @@ function makePen(canvas, scale, scrollTop) {
   };
 }
 
-// Writes the first of the texts that fits on the spans from `first` to `last`.
+// Writes the first of the texts that fits on the spans from `first` to `last`. Many spans have
+// gaps between them, where the ink would not read on a dark page, so the label has its own ground.
 function drawLabel(pen, track, first, last, texts) {
   const x = pen.x(track.starts[first]);
   const room = pen.x(track.ends[last]) - x - 8;
   const label = room > 20 && texts().find((text) => pen.context.measureText(text).width < room);
   if (!label) return;
+  if (last > first) {
+    pen.colour(itemOf(track, first).colour);
+    pen.context.fillRect(x, track.top, pen.context.measureText(label).width + 8, ROW_HEIGHT - 1);
+  }
   pen.colour("ink");
   pen.context.fillText(label, x + 4, track.top + ROW_HEIGHT / 2);
 }
+
+const spanLabels = (name, ns) => [`${name}  ${format.duration(ns)}`, name, name.split(" ")[0]];
 
 function drawSpan(pen, track, i) {
   const { name, colour } = itemOf(track, i);
@@ -66,8 +72,7 @@ function drawSpan(pen, track, i) {
   const width = pen.x(track.ends[i]) - x;
   pen.colour(colour);
   pen.context.fillRect(x, track.top, width > 4 ? width - 1 : width, ROW_HEIGHT - 1);
-  drawLabel(pen, track, i, i, () =>
-    [`${name}  ${format.duration(track.ends[i] - track.starts[i])}`, name, name.split(" ")[0]]);
+  drawLabel(pen, track, i, i, () => spanLabels(printable(name), track.ends[i] - track.starts[i]));
 }
 
 // A copy phase is too many calls to name one by one: name them together.
@@ -76,7 +81,7 @@ function drawCopyLabels(pen, track) {
     const { name } = itemOf(track, first);
     const count = last - first + 1;
     if (track.ends[last] - track.starts[first] < count * 4 * pen.nsPerPixel)
-      drawLabel(pen, track, first, last, () => [`${format.count(count)} × ${name}`, name]);
+      drawLabel(pen, track, first, last, () => [`${count} × ${name}`, name]);
   }
 }
 
@@ -121,6 +126,16 @@ function drawTrack(pen, track) {
   drawCopyLabels(pen, track);
 }
 
+// As many of its words as fit.
+function shortened(pen, text, room) {
+  const words = text.split(" ");
+  while (text && pen.context.measureText(text).width > room) {
+    words.pop();
+    text = words.length > 0 ? `${words.join(" ")} …` : "";
+  }
+  return text;
+}
+
 function drawLane(pen, lane) {
   const title = printable(lane.title);
   const y = lane.top + TITLE_HEIGHT / 2 + 1;
@@ -128,11 +143,11 @@ function drawLane(pen, lane) {
   pen.context.fillRect(0, lane.top, pen.width, 1);
   pen.colour("text");
   pen.font("600 12px");
-  pen.context.fillText(title, 16, y);
+  pen.context.fillText(title, 16, y, pen.width - 32);
   const noteLeft = 26 + pen.context.measureText(title).width;
   pen.colour("muted");
   pen.font("11px");
-  pen.context.fillText(lane.note, noteLeft, y);
+  pen.context.fillText(shortened(pen, printable(lane.note), pen.width - noteLeft - 8), noteLeft, y);
   lane.tracks.forEach((track) => drawTrack(pen, track));
 }
 
@@ -145,8 +160,8 @@ function drawSelection(pen, { track, index }) {
     ROW_HEIGHT);
 }
 
-function drawLanes(canvas, { lanes, scale, ticks, scrollTop, selection }) {
-  const pen = makePen(canvas, scale, scrollTop);
+function drawLanes(canvas, { lanes, scale, ticks, scrollTop, size, selection }) {
+  const pen = makePen(canvas, scale, scrollTop, size);
   pen.colour("faint");
   ticks.forEach((tick) => pen.context.fillRect(Math.round(pen.x(tick)), scrollTop, 1, pen.height));
   lanes

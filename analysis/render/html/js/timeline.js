@@ -1,14 +1,22 @@
 // The timeline's state: the stretch of time in view and the selected span, {track, index}.
 /* global PLOT_LEFT, PLOT_RIGHT, ROW_HEIGHT, drawLanes, element, fill, firstEndingAfter,
-   layOutLanes, makeThroughput, spanDetails, swatch */
-/* exported Timeline */
+   itemOf, layOutLanes, makeThroughput, spanDetails, swatch */
+/* exported Timeline, timeTicks */
 
 const NARROWEST_VIEW_NS = 1000;
+const LEAD_UP_NS = 1e9;
 const PIXELS_PER_TICK = 130;
 
 function withMargin(start, end, share) {
   const margin = Math.max((end - start) * share, NARROWEST_VIEW_NS / 2);
   return [start - margin, end + margin];
+}
+
+// None so near the right edge that its label would be cut.
+function timeTicks(scale) {
+  const [left, right] = scale.range();
+  return scale.ticks(Math.max(2, (right - left) / PIXELS_PER_TICK))
+    .filter((tick) => scale(tick) < right - PLOT_RIGHT);
 }
 
 // The span that holds `time`, or else the closest.
@@ -22,13 +30,16 @@ function nearestSpan(track, time) {
 }
 
 class Timeline {
-  constructor(lanes) {
+  constructor(lanes, links) {
     this.lanes = lanes;
+    this.links = links;
     this.tracks = lanes.flatMap((lane) => lane.tracks);
+    this.places = new Map(this.tracks.flatMap((track) =>
+      track.items.map(({ place }, index) => [place, { track, index }])));
     this.root = d3.select("#timeline");
     this.scroller = document.getElementById("lanes");
     this.canvas = document.getElementById("spans");
-    this.drawThroughput = makeThroughput(document.getElementById("throughput"), lanes);
+    this.drawThroughput = makeThroughput(document.getElementById("throughput"), lanes, links);
     this.whole = d3.scaleLinear().domain(withMargin(
       d3.min(this.tracks, (track) => track.starts[0]),
       d3.max(this.tracks, (track) => track.ends[track.count - 1]), 0.005));
@@ -50,7 +61,8 @@ class Timeline {
 
   showLegend() {
     const used = new Set(this.tracks.flatMap(({ items }) => items.map(({ colour }) => colour)));
-    const names = ["drain", "allocate", "setup", "copy", "teardown", "rebuild", "free",
+    const names = ["criu", "gpu", "ready", "stage",
+      "drain", "allocate", "setup", "copy", "teardown", "rebuild", "free",
       "memcpy", "mapping", "ioctl", "file", "failed"];
     fill("legend", names.filter((name) => used.has(name))
       .map((name) => element("span", swatch(name), name)));
@@ -58,6 +70,7 @@ class Timeline {
 
   resize() {
     const { clientWidth, clientHeight } = this.scroller;
+    if (clientWidth === 0) return; // hidden, for printing
     const view = this.scale.domain();
     const right = Math.max(clientWidth - PLOT_RIGHT, PLOT_LEFT + 1);
     const extent = [[PLOT_LEFT, 0], [right, 0]];
@@ -72,10 +85,11 @@ class Timeline {
     this.frame = this.frame || requestAnimationFrame(() => {
       this.frame = 0;
       const { lanes, scale, selection, scroller } = this;
-      const [left, right] = scale.range();
-      const ticks = scale.ticks(Math.max(2, (right - left) / PIXELS_PER_TICK));
+      const { clientWidth: width, clientHeight: height, scrollTop } = scroller;
+      const ticks = timeTicks(scale);
+      const size = { width, height, density: devicePixelRatio };
       this.drawThroughput(scale, ticks);
-      drawLanes(this.canvas, { lanes, scale, ticks, selection, scrollTop: scroller.scrollTop });
+      drawLanes(this.canvas, { lanes, scale, ticks, selection, scrollTop, size });
     });
   }
 
@@ -120,18 +134,19 @@ class Timeline {
     this.selection = span;
     fill("selection", span ? spanDetails(span)
       : element("span.muted", "Select a span to see its figures, its calls and its stack."));
-    if (span) this.revealSelection();
+    if (span) d3.select("#selected-row").style("top", `${span.track.top}px`);
     this.redraw();
   }
 
+  // Brings its time into view, and its row into the window, with as much of its details as fits.
   revealSelection() {
     const { track, index } = this.selection;
-    const { scrollTop, clientHeight } = this.scroller;
-    const lowest = track.top + 2 * ROW_HEIGHT - clientHeight;
-    this.scroller.scrollTop = Math.max(lowest, Math.min(scrollTop, track.lane.top));
-    if (this.selectionInView()) return;
     const [from, to] = this.scale.domain();
-    this.panBy((track.starts[index] - (from + to) / 2) / (to - from));
+    const edge = (to - from) / 50;
+    if (track.ends[index] < from + edge) this.panBy((track.ends[index] - from) / (to - from) - 0.5);
+    if (track.starts[index] > to - edge) this.panBy((track.starts[index] - to) / (to - from) + 0.5);
+    for (const id of ["selection", "selected-row"])
+      document.getElementById(id).scrollIntoView({ block: "nearest" });
   }
 
   fitSelection() {
@@ -139,11 +154,11 @@ class Timeline {
     if (track) this.show(withMargin(track.starts[index], track.ends[index], 0.04));
   }
 
-  // Moves the selection along its row, or to another row. The first step selects an operation.
+  // Moves the selection along its row, or to another row. The first selects a whole span.
   step(spans, rows) {
     if (!this.selectionInView()) {
       const near = this.tracks
-        .filter(({ label }) => label === "operation")
+        .filter(({ label }) => label === "operation" || label === "transition")
         .map((track) => nearestSpan(track, d3.mean(this.scale.domain())));
       this.select(near[d3.scan(near, (a, b) => a.distance - b.distance)]);
     } else if (rows) {
@@ -153,6 +168,7 @@ class Timeline {
       const { track, index } = this.selection;
       this.select({ track, index: Math.max(0, Math.min(track.count - 1, index + spans)) });
     }
+    this.revealSelection();
   }
 
   // The span under a point of the window, or within a few pixels of it.
@@ -165,14 +181,22 @@ class Timeline {
     return span.distance <= this.scale.invert(x + 3) - this.scale.invert(x) ? span : null;
   }
 
-  // From elsewhere on the page: to an operation, or to one of its calls.
-  goTo(operation, call) {
-    const holds = call ? ({ tid }) => tid === call.tid
-      : ({ items }) => items.some(({ span }) => span === operation);
-    const { start_ns: start, duration_ns: duration } = call || operation;
-    this.select(nearestSpan(operation.lane.tracks.find(holds), start + duration / 2));
-    this.fitSelection();
+  itemAt(place) {
+    const { track, index } = this.places.get(place);
+    return itemOf(track, index);
+  }
+
+  // From elsewhere on the page: to a transition, an operation, or one of its calls.
+  goTo(place, call) {
+    const whole = this.places.get(place);
+    const thread = call && whole.track.lane.tracks.find(({ tid }) => tid === call.tid);
+    this.select(thread ? nearestSpan(thread, call.start_ns + call.duration_ns / 2) : whole);
+    const { start_ns: start, duration_ns: ns } = itemOf(whole.track, whole.index);
+    // A hang leaves no events, and so may have no length: show what led up to it.
+    if (ns < NARROWEST_VIEW_NS) this.show([start - LEAD_UP_NS, start + LEAD_UP_NS / 10]);
+    else this.fitSelection();
     this.root.node().focus({ preventScroll: true });
     document.getElementById("timeline-section").scrollIntoView({ block: "nearest" });
+    this.revealSelection();
   }
 }

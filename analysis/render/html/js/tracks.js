@@ -1,7 +1,8 @@
 // The timeline's contents. A track is one row: spans by start, in typed arrays, with running
 // totals, so that any stretch of time can be summed up with two searches.
-/* global format, processName */
-/* exported buildLanes, itemOf, firstEndingAfter, bytesCopiedBy */
+/* exported makeTracks, itemOf, firstEndingAfter, bytesCopiedBy */
+
+const LEVELS = ["transition", "stage", "caller", "operation", "phase"];
 
 function makeTrack(label, count) {
   const numbers = (length) => new Float64Array(length);
@@ -29,7 +30,7 @@ function setSpan(track, i, start, duration, itemIndex) {
   track.itemIndexes[i] = itemIndex;
   track.busyBefore[i + 1] = track.busyBefore[i] + duration;
   track.copiedBefore[i + 1] = track.copiedBefore[i];
-  if (item.family !== "memcpy") return;
+  if (!item.copied) return;
 
   track.copiedBefore[i + 1] += item.bytes;
   const run = track.copyRuns[track.copyRuns.length - 1];
@@ -37,7 +38,7 @@ function setSpan(track, i, start, duration, itemIndex) {
   else track.copyRuns.push({ first: i, last: i });
 }
 
-// The packing is described in lanes.h. Times pass 32 bits, so there is no shifting here.
+// The packing is described in page.h. Times pass 32 bits, so there is no shifting here.
 function callTrack(thread, label) {
   const bytes = atob(thread.calls);
   let position = 0;
@@ -52,8 +53,7 @@ function callTrack(thread, label) {
 
   const track = makeTrack(label, thread.count);
   track.tid = thread.tid;
-  track.items = thread.shapes.map((shape) =>
-    ({ ...shape, level: "call", colour: shape.failure ? "failed" : shape.family }));
+  track.items = thread.shapes;
   for (let i = 0, end = 0; i < thread.count; end = track.ends[i++]) {
     const gap = next();
     setSpan(track, i, end + (gap % 2 ? -(gap + 1) / 2 : gap / 2), next(), next());
@@ -64,75 +64,26 @@ function callTrack(thread, label) {
 // As many rows as it takes for no two spans to overlap: two callers may wait for one target.
 function stackedTracks(label, items) {
   const rows = [];
-  const end = ({ span }) => span.start_ns + span.duration_ns;
-  for (const item of items.sort((a, b) => a.span.start_ns - b.span.start_ns)) {
-    const row = rows.find((each) => end(each[each.length - 1]) <= item.span.start_ns);
+  const end = (item) => item.start_ns + item.duration_ns;
+  for (const item of items.sort((a, b) => a.start_ns - b.start_ns)) {
+    const row = rows.find((each) => end(each[each.length - 1]) <= item.start_ns);
     if (row) row.push(item);
     else rows.push([item]);
   }
   return rows.map((row) => {
     const track = makeTrack(label, row.length);
     track.items = row;
-    row.forEach(({ span }, i) => setSpan(track, i, span.start_ns, span.duration_ns, i));
+    row.forEach((item, i) => setSpan(track, i, item.start_ns, item.duration_ns, i));
     return track;
   });
 }
 
-function callerItem(operation) {
-  const span = operation.caller;
-  const name = span.function || `request ${operation.action}`;
-  return { level: "caller", name, colour: "caller", span, operation };
-}
-
-function operationItem(operation) {
-  const ok = operation.status === "ok";
-  const name = ok ? operation.action : `${operation.action} (${operation.status})`;
-  const colour = ok ? "operation" : "failed";
-  return { level: "operation", name, colour, span: operation, operation };
-}
-
-function phaseItems(operation) {
-  return operation.phases.map((span) =>
-    ({ level: "phase", name: span.name, colour: span.name, span, operation }));
-}
-
-// Names a host or a namespace only where it tells targets apart.
-function targetTitle(target, targets) {
-  const { command, pid, hostname, pid_ns: namespace } = target;
-  const manyHosts = targets.some((other) => other.hostname && other.hostname !== hostname);
-  const twin = targets.some((other) =>
-    other !== target && other.pid === pid && other.hostname === hostname);
+function makeTracks(lane) {
+  const { spans, threads } = lane;
   return [
-    processName({ command, pid }),
-    hostname && manyHosts && `on ${hostname}`,
-    namespace && twin && `in namespace ${namespace}`,
-  ].filter(Boolean).join(" ");
-}
-
-// What tells the targets of a sweep apart.
-function probeInputs(run) {
-  if (!run) return "";
-  const pieces = format.plural(run.allocations, "allocation");
-  return `${format.size(run.size)} in ${pieces}, ${format.plural(run.increments, "increment")}`;
-}
-
-// Each operation and each track also learns its lane.
-function buildLanes({ lanes, report }) {
-  const targets = lanes.map(({ operations }) => report.operations[operations[0]]);
-  return lanes.map(({ operations: indexes, threads }, i) => {
-    const operations = indexes.map((index) => report.operations[index]);
-    const tracks = [
-      ...stackedTracks("caller", operations.filter(({ caller }) => caller).map(callerItem)),
-      ...stackedTracks("operation", operations.map(operationItem)),
-      ...stackedTracks("phase", operations.flatMap(phaseItems)),
-      ...threads.map((thread) =>
-        callTrack(thread, threads.length > 1 ? `tid ${thread.tid}` : "calls")),
-    ];
-    const title = targetTitle(targets[i], targets);
-    const lane = { title, note: probeInputs(targets[i].probe_run), operations, tracks };
-    [...tracks, ...operations].forEach((part) => (part.lane = lane));
-    return lane;
-  });
+    ...LEVELS.flatMap((name) => stackedTracks(name, spans.filter(({ level }) => level === name))),
+    ...threads.map((each) => callTrack(each, threads.length > 1 ? `tid ${each.tid}` : "calls")),
+  ].map((track) => Object.assign(track, { lane }));
 }
 
 // The index of a span, or the track's count where all of them end earlier.

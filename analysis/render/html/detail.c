@@ -1,0 +1,82 @@
+/* How much of a long trace is drawn: all operations, but phases and calls only for some. */
+#include "analysis/render/html/page.h"
+
+#define LATEST_IN_FULL 2000
+
+unsigned index_of(const struct page *page, const void *item)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(page->indexes, item));
+}
+
+json_t *operation_place(const struct page *page, const struct operation *operation)
+{
+    return json_sprintf("operation %u", index_of(page, operation));
+}
+
+json_t *transition_place(const struct page *page, const struct transition *transition)
+{
+    return json_sprintf("transition %u", index_of(page, transition));
+}
+
+json_t *link_to_operation(const struct page *page, const struct operation *operation)
+{
+    g_hash_table_add(page->named, (void *)operation);
+    return operation_place(page, operation);
+}
+
+json_t *link_to_transition(const struct page *page, const struct transition *transition)
+{
+    g_hash_table_add(page->named, (void *)transition);
+    return transition_place(page, transition);
+}
+
+static bool in_full(const struct page *page, const GPtrArray *all, const void *item)
+{
+    return index_of(page, item) + LATEST_IN_FULL >= all->len ||
+           g_hash_table_contains(page->named, item);
+}
+
+bool operation_in_full(const struct page *page, const struct operation *operation)
+{
+    return in_full(page, page->report->timeline->operations, operation);
+}
+
+bool transition_in_full(const struct page *page, const struct transition *transition)
+{
+    return in_full(page, page->report->timeline->transitions, transition);
+}
+
+bool operation_lacks_calls(const struct operation *operation)
+{
+    return operation->last_call.kind != CALL_NONE && !operation->calls->len;
+}
+
+json_t *page_left_out(const struct page *page)
+{
+    const struct timeline *timeline = page->report->timeline;
+    unsigned bare = 0, without_calls = 0;
+    for (guint i = 0; i < timeline->transitions->len; i++)
+        bare += !transition_in_full(page, timeline->transitions->pdata[i]);
+    for (guint i = 0; i < timeline->operations->len; i++) {
+        const struct operation *operation = timeline->operations->pdata[i];
+        if (operation_in_full(page, operation))
+            without_calls += operation_lacks_calls(operation);
+        else
+            bare++;
+    }
+
+    json_t *sentences = json_array();
+    if (bare)
+        append_text(sentences, format_text("Drawn as one bar each, with nothing below it: %u of "
+                                           "the earlier operations and transitions.",
+                                           bare)
+                                   .text);
+    if (without_calls)
+        append_text(sentences, format_text("Drawn without calls or throughput: %u of the earlier "
+                                           "operations.",
+                                           without_calls)
+                                   .text);
+    if (bare || without_calls)
+        append_text(sentences, "`ckscope export --format perfetto` has them all.");
+    return sentences;
+}

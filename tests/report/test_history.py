@@ -1,0 +1,79 @@
+"""`report --history`: each server's trend."""
+
+import json
+import random
+
+import pytest
+from harness import ckscope
+from synthetic import MIB, SECOND, Trace
+
+HOUR = 3600 * SECOND
+UTC = {"TZ": "UTC"}
+
+
+def swapping(cycles=40, slows_at=25):
+    """Two servers swap once an hour. One's restores slow down; the other has one outlier."""
+    trace, noise = Trace(), random.Random(1)
+    llama = trace.process(100, labels="model=llama")
+    qwen = trace.process(200, labels="model=qwen")
+    for cycle in range(cycles):
+        for server, slow in (llama, cycle >= slows_at), (qwen, cycle == 10):
+            trace.operation("lock", server)
+            trace.operation("checkpoint", server, size=8 * MIB)
+            trace.now += HOUR // 2
+            rate = (2e7 if slow else 2e8) * noise.uniform(0.97, 1.03)
+            trace.operation("restore", server, size=8 * MIB, copy_rate=rate)
+            trace.operation("unlock", server)
+    return trace
+
+
+@pytest.fixture(scope="module")
+def spool(tmp_path_factory):
+    return swapping().write(tmp_path_factory.mktemp("spool"))
+
+
+def history(folder, *options):
+    report = json.loads(ckscope("report", folder, "--history", "--json", *options).stdout)
+    trends = {
+        (server["server"], trend["title"]): trend
+        for server in report["history"]
+        for trend in server["trends"]
+    }
+    return report, trends
+
+
+def test_a_change_is_dated_and_explained(spool):
+    report, trends = history(spool)
+    assert [server["labels"]["model"] for server in report["history"]] == ["llama", "qwen"]
+    trend = trends["model=llama", "restore"]
+    (change,) = trend["changes"]
+    assert (trend["direction"], change["run"]) == ("slower", 25)
+    assert change["start_ns"] == trend["runs"][25]["start_ns"]
+    assert change["cause"].startswith("mostly copy")
+
+
+def test_an_outlier_is_a_tail_and_no_change(spool):
+    report, trends = history(spool)
+    trend = trends["model=qwen", "restore"]
+    times = [report["operations"][run["operation"]]["duration_ns"] for run in trend["runs"]]
+    ranked = sorted(times)
+    assert (trend["direction"], trend["changes"]) == ("steady", [])
+    figures = [trend[f"{name}_ns"] for name in ("median", "p95", "worst", "last")]
+    assert figures == [ranked[19], ranked[37], times[10], times[-1]]
+
+
+def test_the_text_has_a_table_for_each_server(spool):
+    text = ckscope("report", spool, "--history", env=UTC).stdout
+    llama, qwen = text.split("\nmodel=qwen")
+    assert "Changed at 2025-06-16 16:53:" in llama and "Changed" not in qwen
+    assert "median" in qwen and "p95" in qwen and "unlock" not in text
+    assert "unlock" in ckscope("report", spool, "--history", "-v").stdout
+
+
+def test_a_failure_is_counted_and_has_no_time(tmp_path):
+    trace = Trace()
+    trace.operation("restore", trace.process(100), result=2)
+    _, trends = history(trace.write(tmp_path))
+    trend = trends["pid 100 (server)", "restore"]
+    assert (trend["failed"], trend["timed"], trend["median_ns"]) == (1, 0, None)
+    assert "1 failed, at 2025-" in ckscope("report", tmp_path, "--history").stdout

@@ -1,0 +1,156 @@
+"""`report --last` and `--since`, and that they read only the end of a spool."""
+
+import json
+import random
+
+import pytest
+from harness import FIXTURES, ckscope, report
+from synthetic import ACTIONS, EPOCH, MIB, MS, SECOND, Trace
+
+HOUR = 3600 * SECOND
+SIZE = 4 * MIB
+
+
+def selected(folder, *options):
+    return json.loads(ckscope("report", folder, "--json", *options).stdout)
+
+
+def outline(found, kind="operations"):
+    """What does not depend on where the timeline begins."""
+    keys = "action", "command", "pid", "status", "duration_ns", "bytes", "start_missing", "labels"
+    return [
+        (found["origin_unix_ns"] + item["start_ns"], bool(item.get("caller")), *map(item.get, keys))
+        for item in found[kind]
+    ]
+
+
+def unix_time(trace):
+    return "@%d.%09d" % divmod(EPOCH + trace.now, SECOND)
+
+
+def swap(trace, ranks, inward, pause=0, **options):
+    """Each action on one rank after the other, by a caller of its own."""
+    for action in ACTIONS[2:] if inward else ACTIONS[:2]:
+        for rank in ranks:
+            caller = trace.process(5000 + len(trace.processes), "cuda-checkpoint")
+            trace.operation(action, rank, caller, options.get("size", SIZE), api=False)
+        trace.now += pause
+
+
+def test_the_last_swaps_are_whole(tmp_path):
+    trace = Trace()
+    ranks = [trace.process(100 + rank, labels="model=a") for rank in range(3)]
+    for inward in False, True, False, True:
+        swap(trace, ranks, inward, pause=HOUR)
+    folder = trace.write(tmp_path)
+    whole = outline(report(folder))
+    for count in 1, 2, 4, 9:
+        assert outline(selected(folder, "--last", count)) == whole[-6 * count :]
+    assert selected(folder, "--last", 1)["ranks"][0]["operations"] == [0, 1, 2]
+    assert "The last swap, at 2025-06-15" in ckscope("report", folder, "--last", 1).stdout
+
+
+@pytest.mark.parametrize("name", ["cold-start", "criu", "eight-ranks", "probe-lttng"])
+def test_recorded_traces(name):
+    whole, last = report(FIXTURES / name), selected(FIXTURES / name, "--last", 1)
+    count = len(last["operations"])
+    assert 0 < count < len(whole["operations"]) and outline(last) == outline(whole)[-count:]
+    assert outline(last, "transitions") == outline(whole, "transitions")[-1:]
+    assert outline(selected(FIXTURES / name, "--since", "2001-01-01")) == outline(whole)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tails_of_a_long_spool_give_what_the_whole_does(tmp_path, seed):
+    """Several megabytes, from servers with ranks, large images, long pauses and moving clocks."""
+    trace, dice = Trace(), random.Random(seed)
+    servers = [
+        [trace.process(100 * s + rank, labels=f"model={s}") for rank in range(dice.choice([1, 4]))]
+        for s in range(1, 6)
+    ]
+    is_out, counts, times = [False] * 5, [], []
+    for _ in range(200):
+        index = dice.randrange(5)
+        trace.now += dice.choice([3 * SECOND, HOUR])
+        times.append(unix_time(trace))
+        for rank in servers[index]:
+            rank.identity["clock_offset_ns"] += dice.choice([0, 50 * MS])
+        size = dice.choice([SIZE, SIZE, 800 * MIB])
+        swap(trace, servers[index], is_out[index], dice.choice([0, HOUR]), size=size)
+        is_out[index] ^= True
+        counts.append(2 * len(servers[index]))
+    folder = trace.write(tmp_path)
+    whole = outline(report(folder))
+    for last in 1, 2, *dice.sample(range(3, 200), 5):
+        expected = whole[-sum(counts[-last:]) :]
+        assert outline(selected(folder, "--last", last)) == expected
+        assert outline(selected(folder, "--since", times[-last])) == expected
+
+
+@pytest.fixture
+def long_life():
+    trace = Trace()
+    server = trace.process(100)
+    for _ in range(500):
+        trace.cycle(server, size=64 * MIB)
+    return trace, server
+
+
+def test_old_events_are_not_read(long_life, tmp_path):
+    trace, server = long_life
+    server.named("process")[0].fields["format"] = 99
+    assert "newer ckscope" in ckscope("report", trace.write(tmp_path), status=1).stderr
+    assert len(selected(tmp_path, "--last", 1)["operations"]) == 2
+
+
+def test_a_lock_long_before_its_checkpoint_is_found(long_life, tmp_path):
+    trace, _ = long_life
+    patient, end = trace.process(200, labels="model=b"), trace.now
+    trace.now = 900 * SECOND
+    trace.operation("lock", patient)
+    trace.now = end
+    since = unix_time(trace)
+    trace.operation("checkpoint", patient)
+    (checkpoint,) = selected(trace.write(tmp_path), "--since", since)["operations"]
+    assert checkpoint["action"] == "checkpoint"
+
+
+def test_a_torn_last_record_is_told(long_life, tmp_path):
+    (file,) = long_life[0].write(tmp_path).iterdir()
+    file.write_bytes(file.read_bytes()[:-9])
+    found = selected(tmp_path, "--last", 1)
+    assert [item["status"] for item in found["operations"]] == ["ok", "unfinished"]
+    assert "truncated" in found["warnings"][0]
+
+
+def test_old_losses_and_drivers_are_left_out(tmp_path):
+    trace = Trace()
+    old, new = trace.process(100, driver="570.1"), trace.process(200, driver="580.2")
+    old.side().emit("notice", text="the disk was full", gaps=3)
+    trace.cycle(old)
+    trace.now += HOUR
+    since = unix_time(trace)
+    trace.cycle(new)
+    (trace.write(tmp_path) / "0-100.spool").rename(tmp_path / "0-100.cut.spool")
+    for options in ("--last", 2), ("--since", since):
+        found = selected(tmp_path, *options)
+        assert (found["lost_events"], found["warnings"], found["drivers"]) == (0, [], ["580.2"])
+    assert selected(tmp_path, "--last", 3)["lost_events"] == 1
+    assert selected(tmp_path, "--last", 4)["lost_events"] == 4
+
+
+def test_a_server_that_only_its_command_names_is_kept(tmp_path):
+    trace = Trace()
+    trace.cycle(trace.process(100, labels="model=old"))
+    side = trace.process(50, "ckscope", labels="model=new").side()
+    side.emit("transition_begin", HOUR, command="suspend")
+    side.stage("lock", MS)
+    side.emit("transition_end", command="suspend", status="ok")
+    found = selected(trace.write(tmp_path), "--last", 1, "--history")
+    assert [each["server"] for each in found["transitions"]] == ["model=new"]
+    assert [each["server"] for each in found["history"]] == ["model=new"]
+
+
+def test_nothing_since_is_an_error_that_dates_the_last_swap(long_life, tmp_path):
+    folder = long_life[0].write(tmp_path)
+    done = ckscope("report", folder, "--since", "2025-07-01", status=1, env={"TZ": "UTC"})
+    assert "since 2025-07-01 00:00:00 UTC: the last swap was at 2025-06-15 15:25:" in done.stderr

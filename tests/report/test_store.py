@@ -1,0 +1,108 @@
+"""What the report says of the store."""
+
+import pytest
+from harness import ckscope, report
+from report import store_scenes as scenes
+from report.scenes import pair, single
+from report.store_scenes import PATH, file
+from synthetic import ENUMS, GIB, MS
+
+
+def finding_ids(found):
+    return [finding["id"] for finding in found["findings"]]
+
+
+def test_the_json(tmp_path):
+    (checkpoint,) = report(scenes.stored().write(tmp_path / "store"))["operations"]
+    expected = dict(path=PATH, state="stored", written_bytes=GIB, problem=None, access="mapped")
+    assert checkpoint["mode"] == "store" and checkpoint["store"].items() >= expected.items()
+    assert report(single().write(tmp_path / "stock"))["operations"][0]["store"] is None
+
+
+def test_several_files_are_added_up_and_the_worst_speaks(tmp_path):
+    full = dict(path="/store", state="memory", problem="no_room", written_bytes=0, memory_bytes=GIB)
+    trace = single(store=[file(), file(**full), file()])
+    store = report(trace.write(tmp_path))["operations"][0]["store"]
+    assert store.items() >= {**full, "written_bytes": 2 * GIB, "bytes": 3 * GIB}.items()
+    assert [each["state"] for each in store["files"]] == ["stored", "memory", "stored"]
+    text = ckscope("report", tmp_path, "-v").stdout
+    assert "[store, in memory]" in text and text.count("\n  store ") == 3
+
+
+@pytest.mark.parametrize(
+    "scene, limit",
+    [
+        (lambda: scenes.stored(copy_rate=50e9), "link"),
+        (scenes.stored, "cpu"),
+        (lambda: scenes.stored(wait_ns=20 * MS), "page_faults"),
+        (scenes.on_disk, "disk"),
+        (lambda: scenes.on_disk("restore"), "disk"),
+        (lambda: scenes.on_disk(copy_rate=30e9, wait_ns=MS), "cpu"),
+        (scenes.syncing, "disk"),
+    ],
+)
+def test_what_bounds_the_copy_and_no_advice_for_boost(tmp_path, scene, limit):
+    found = report(scene().write(tmp_path))
+    assert found["operations"][0]["copy_limit"] == limit
+    assert "store_on" in finding_ids(found)
+    text = ckscope("report", tmp_path).stdout
+    for advice in "BOOST_KEEP", "BOOST_SPARSE", "BOOST=1", "transparent huge", "boost_on":
+        assert advice not in text
+
+
+def test_the_sync_is_not_the_drivers_cost(tmp_path):
+    assert finding_ids(report(scenes.syncing().write(tmp_path))) == ["store_on"]
+
+
+@pytest.mark.parametrize(
+    "scene, finding",
+    [
+        (scenes.refused, "store_refused"),
+        (lambda: scenes.refused("lost", 0), "store_refused"),
+        (scenes.ended, "store_ended_process"),
+        (lambda: scenes.ended("unreadable_data"), "store_ended_process"),
+        (scenes.lost, "store_lost"),
+    ],
+)
+def test_a_fault_has_one_finding(tmp_path, scene, finding):
+    assert finding_ids(report(scene().write(tmp_path))) == [finding]
+
+
+def test_each_cause_of_a_refusal_has_its_own_words_and_remedy(tmp_path):
+    causes = "missing unreadable short other_checkpoint damaged_index no_memory lost".split()
+    trace, target, _ = pair()
+    for cause in causes:
+        trace.operation("restore", target, **scenes.refusal(cause, 0))
+    findings = report(trace.write(tmp_path))["findings"]
+    for key in "message", "remedy":
+        assert len({finding[key] for finding in findings}) == len(causes)
+
+
+def test_every_problem_has_words(tmp_path):
+    store = [file(problem=problem) for problem in ENUMS["store_problem"]]
+    text = ckscope("report", single(store=store).write(tmp_path)).stdout
+    assert "not known" not in text and "(null)" not in text
+
+
+def test_under_criu_the_store_is_recommended_and_boost_is_not(tmp_path):
+    ids = finding_ids(report(scenes.under_criu().write(tmp_path)))
+    assert "store_recommended" in ids and "boost_recommended" not in ids
+
+
+def test_tmpfs_and_a_disk_are_not_averaged(tmp_path):
+    trace, target, _ = pair()
+    for access in "mapped", "direct", "direct":
+        trace.operation(
+            "checkpoint", target, size=GIB, **scenes.options("checkpoint", access=access)
+        )
+    assert [model["runs"] for model in report(trace.write(tmp_path))["cost_models"]] == [2]
+    text = ckscope("report", tmp_path, "--predict=8G").stdout
+    assert "The median of 2" in text and "(8 GiB) in the store" in text
+
+
+@pytest.mark.parametrize("reused", [0, 1])
+def test_reuse_is_advised_only_where_it_is_off(tmp_path, reused):
+    trace = scenes.on_disk()
+    second = scenes.options("checkpoint", access="direct", reused=reused)
+    trace.operation("checkpoint", trace.processes[0], size=GIB, **second)
+    assert ("CKSCOPE_STORE_REUSE" in str(report(trace.write(tmp_path))["findings"])) != reused

@@ -1,0 +1,161 @@
+"""Findings on speed name the real cause, and no setting that is already on."""
+
+import pytest
+from harness import FIXTURES, report
+from report import scenes
+from report import store_scenes as store
+from report.scenes import BOOST, HOST, edited, single
+from synthetic import GIB, MIB, MS, SECOND, Trace
+
+
+def findings(trace, folder):
+    return {found["id"]: found for found in report(trace.write(folder))["findings"]}
+
+
+def slow_restore(boost=None, pause=0, **usage):
+    """Its copies take a second, and are followed by `pause` and a last one."""
+
+    def work(side):
+        def copies():
+            side.copies("memcpy_in", GIB, GIB)
+            side.process.trace.now += pause
+            side.copies("memcpy_in", 2 * MIB, GIB)
+
+        side.phase("copy", copies, GIB, **{"user_ns": 150 * MS, **usage})
+
+    return single("restore", work=work, host=HOST, boost=boost)
+
+
+@pytest.mark.parametrize(
+    "scene, says, advises",
+    [
+        (dict(system_ns=850 * MS, minor_faults=262144), "262 k faults", "load its pages"),
+        (dict(major_faults=4000, voluntary_switches=4000), "4000 of them major", "swapped out"),
+        (dict(system_ns=850 * MS, faults_unknown=1), "Page faults slow the restore", "load its"),
+        (dict(system_ns=850 * MS, minor_faults=18000, boost=BOOST), "18.0 k faults", "load its"),
+    ],
+    ids=["absent", "swapped", "uncounted", "boosted"],
+)
+def test_a_restore_slowed_by_faults_says_so(tmp_path, scene, says, advises):
+    found = findings(slow_restore(**scene), tmp_path)
+    assert says in found["page_faults"]["message"] and advises in found["page_faults"]["remedy"]
+    assert found["page_faults"]["evidence"]["fault_ns"] == pytest.approx(850 * MS, rel=0.01)
+    limit = report(tmp_path)["operations"][0]["copy_limit"]
+    assert limit == ("cpu" if "boost" in scene else "page_faults")
+    assert "cpu_copy" not in found and "KEEP" not in str(found)
+
+
+def test_a_busy_host_does_not_hide_the_faults(tmp_path):
+    usage = dict(system_ns=250 * MS, minor_faults=262144, involuntary_switches=80)
+    found = findings(slow_restore(**usage), tmp_path)
+    assert found["page_faults"]["evidence"]["fault_ns"] == pytest.approx(250 * MS, rel=0.01)
+    assert "cpu_contended" in found and "cpu_copy" not in found
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        dict(system_ns=850 * MS, minor_faults=16),
+        dict(user_ns=SECOND, minor_faults=500),
+        dict(user_ns=SECOND, system_ns=SECOND, minor_faults=500, pause=SECOND),
+        dict(system_ns=850 * MS, minor_faults=500, boost=BOOST),
+    ],
+    ids=["few", "cheap", "in the kernel between copies", "boost's threads wait"],
+)
+def test_other_time_in_the_kernel_is_no_fault(tmp_path, scene):
+    assert "page_faults" not in findings(slow_restore(**scene), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "scene, contended",
+    [
+        (dict(), True),
+        (dict(voluntary_switches=3), True),
+        (dict(voluntary_switches=512), False),
+        (dict(voluntary_switches=1, user_ns=SECOND, pause=SECOND), False),
+        (dict(voluntary_switches=1, involuntary_switches=12), False),
+    ],
+    ids=["never slept", "hardly slept", "slept often", "slept between copies", "slept once"],
+)
+def test_a_thread_that_sleeps_is_not_short_of_cpu(tmp_path, scene, contended):
+    trace = slow_restore(**{"involuntary_switches": 80, **scene})
+    assert ("cpu_contended" in findings(trace, tmp_path)) == contended
+
+
+def test_throttling_is_not_also_blamed_on_neighbours(tmp_path):
+    trace = edited(slow_restore(involuntary_switches=80), "operation_end", throttled_ns=850 * MS)
+    assert {"cpu_throttled", "cpu_contended"} & set(findings(trace, tmp_path)) == {"cpu_throttled"}
+
+
+def boosted_cycle(host=None, restore=None, **checkpoint):
+    trace, target, _ = scenes.pair()
+    pace = dict(copy_rate=30e9, fault_rate=1e13, host={**HOST, **(host or {})})
+    trace.operation("checkpoint", target, size=GIB, boost={**BOOST, **checkpoint}, **pace)
+    trace.operation("restore", target, size=GIB, boost={**BOOST, **(restore or {})})
+    return trace
+
+
+def stayed_out():
+    return scenes.cycle(boost=dict(state="unknown_driver"))
+
+
+FAULTING, TIGHT = dict(fault_wait_ns=20 * MS), dict(memory_limit=GIB // 2)
+
+# What a remedy says, a trace without that setting, and one with it.
+SETTINGS = [
+    ("CKSCOPE_BOOST=1", scenes.cycle, stayed_out),
+    ("Boost takes", scenes.cycle, stayed_out),
+    ("Boost shares", scenes.cycle, stayed_out),
+    ("`always`", scenes.on_host, lambda: scenes.on_host(huge_pages="always")),
+    ("`always`", scenes.on_host, single),
+    (
+        "`madvise`",
+        lambda: boosted_cycle(dict(huge_pages="never"), huge_pages=0),
+        lambda: boosted_cycle(huge_pages=0),
+    ),
+    (
+        "CKSCOPE_BOOST_KEEP",
+        lambda: boosted_cycle(**FAULTING),
+        lambda: boosted_cycle(restore=dict(kept_bytes=GIB), **FAULTING),
+    ),
+    ("CKSCOPE_BOOST_SPARSE", lambda: boosted_cycle(TIGHT), lambda: boosted_cycle(TIGHT, sparse=1)),
+    (
+        "store on a disk",
+        lambda: store.in_memory(access="mapped", host=TIGHT),
+        lambda: store.in_memory(access="direct", host=TIGHT),
+    ),
+    (
+        "--toggle",
+        lambda: scenes.tools(SECOND),
+        lambda: edited(
+            edited(scenes.tools(SECOND), "operation_begin", toggle=1), "request_begin", toggle=1
+        ),
+    ),
+]
+
+
+@pytest.mark.parametrize("words, off, on", SETTINGS, ids=[setting[0] for setting in SETTINGS])
+def test_no_setting_is_recommended_that_is_on(tmp_path, words, off, on):
+    def remedies(trace, name):
+        return " ".join(each["remedy"] for each in report(trace.write(tmp_path / name))["findings"])
+
+    assert words in remedies(off(), "off") and words not in remedies(on(), "on")
+
+
+def test_an_unknown_version_is_called_that(tmp_path):
+    trace = Trace()
+    trace.operation("checkpoint", trace.process(634, driver=""), boost=dict(state="unknown_driver"))
+    message = findings(trace, tmp_path)["boost_stayed_out"]["message"]
+    assert message.endswith("It could not tell the driver's version.")
+
+
+def test_the_real_restore_of_a_sparse_image_faults_only_after_criu():
+    found = report(FIXTURES / "criu-boost")["findings"]
+    (faults,) = (each for each in found if each["id"] == "page_faults")
+    assert faults["operations"] == [6] and "without CKSCOPE_BOOST_SPARSE" in faults["remedy"]
+
+
+def test_fewer_bytes_are_not_advised_where_they_would_not_help():
+    found = report(FIXTURES / "eight-ranks")["findings"]
+    remedies = [each["remedy"] for each in found if each["id"] == "dominant_stage"]
+    assert len(remedies) == 2 and all("neither boost nor fewer bytes" in each for each in remedies)

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
+#include "cli/moments.h"
 #include "cli/spelling.h"
+#include "cli/values.h"
 
 static gboolean help;
 static const GOptionEntry common_options[] = {
@@ -43,14 +45,19 @@ static bool refuse_option(const struct command *command, const char *name, GErro
     return fail_usage(error, "unknown option '%s'; see 'ckscope %s --help'", name, command->name);
 }
 
-/* The shell splits `--size 4 GB` and `--size 1G, 2G`. */
+/* The shell splits `--size 4 GB`, `--timeout 10 s`, `--since 2 days ago` and `--size 1G, 2G`. */
 static bool continues(const GOptionEntry *option, const GString *value, const char *word)
 {
     if (!word || is_option(word) || !value->len)
         return false;
     char last = value->str[value->len - 1];
-    if (option->arg == G_OPTION_ARG_STRING_ARRAY && (last == ',' || *word == ','))
+    if (strstr(option->arg_description, ",...") && (last == ',' || *word == ','))
         return true;
+    if (g_str_equal(option->arg_description, "TIME") && continues_moment(word))
+        return true;
+    if (g_strv_contains((const char *[]){"DURATION", "TIME", NULL}, option->arg_description) ||
+        g_str_equal(option->long_name, "last"))
+        return g_ascii_isdigit(last) && is_time_unit(word);
     return g_str_has_prefix(option->arg_description, "SIZE") && g_ascii_isdigit(last) &&
            g_regex_match_simple("^[kmgt]i?b?(,|$)", word, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
@@ -85,15 +92,16 @@ static bool take_option(const struct command *command, char ***rest, GStrvBuilde
                           option->arg_description);
 
     g_autoptr(GString) value = g_string_new(equals ? equals + 1 : *(*rest)++);
+    const char *space = g_str_equal(option->arg_description, "TIME") ? " " : "";
     while (continues(option, value, **rest))
-        g_string_append(value, *(*rest)++);
+        g_string_append_printf(value, "%s%s", space, *(*rest)++);
     g_autofree char *whole = g_strdup_printf("--%s=%s", option->long_name, value->str);
     g_strv_builder_add(options, whole);
     return check_value(option, name, value->str, error);
 }
 
 static bool sort_words(const struct command *command, char **rest, GStrvBuilder *options,
-                       GStrvBuilder *operands, GError **error)
+                       GStrvBuilder *operands, GStrvBuilder *passed_on, GError **error)
 {
     while (*rest && !g_str_equal(*rest, "--")) {
         if (is_option(*rest)) {
@@ -105,7 +113,8 @@ static bool sort_words(const struct command *command, char **rest, GStrvBuilder 
             g_strv_builder_add(operands, *rest++);
         }
     }
-    g_strv_builder_addv(operands, (const char **)rest + (g_strcmp0(*rest, "--") == 0));
+    g_strv_builder_addv(command->passed_on ? passed_on : operands,
+                        (const char **)rest + (g_strcmp0(*rest, "--") == 0));
     return true;
 }
 
@@ -143,12 +152,19 @@ char **arguments_parse(const struct command *command, char **words, bool *wants_
 {
     g_autoptr(GStrvBuilder) options = g_strv_builder_new();
     g_autoptr(GStrvBuilder) others = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) passed_on = g_strv_builder_new();
     g_strv_builder_add(options, command->name);
-    if (!sort_words(command, words, options, others, error) ||
+    if (!sort_words(command, words, options, others, passed_on, error) ||
         !store_options(command, options, error))
         return NULL;
 
     g_auto(GStrv) operands = g_strv_builder_end(others);
     *wants_help = help;
-    return help || check_operands(command, operands, error) ? g_steal_pointer(&operands) : NULL;
+    if (!help && !check_operands(command, operands, error))
+        return NULL;
+    g_auto(GStrv) rest = g_strv_builder_end(passed_on);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)operands);
+    g_strv_builder_addv(all, (const char **)rest);
+    return g_strv_builder_end(all);
 }

@@ -157,11 +157,11 @@ static int supervise(pid_t child, const sigset_t *held)
     return status;
 }
 
-bool child_run(char **argv, char **environment, int *wait_status, GError **error)
+bool child_run(char **argv, char **environment, pid_t *pid, int *wait_status, GError **error)
 {
     sigset_t held;
     struct signal_state before = hold_signals(&held);
-    pid_t child = start(argv, environment, &before);
+    pid_t child = *pid = start(argv, environment, &before);
     bool started =
         child > 0 || fail(error, "cannot run '%s': %s", argv[0], describe_failure(errno));
     if (started)

@@ -13,7 +13,14 @@ const struct command *const commands[] = {
     &report_command,
     &export_command,
     &compare_command,
+    &watch_command,
     &doctor_command,
+    &status_command,
+    &suspend_command,
+    &resume_command,
+    &snapshot_command,
+    &restore_command,
+    &mark_command,
     NULL,
 };
 /* clang-format on */

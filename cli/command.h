@@ -19,6 +19,9 @@ struct command {
     /* A word for each operand ("DIR_A DIR_B"), COMMAND_OPERANDS, or NULL for none. */
     const char *operands;
 
+    /* What may follow "--", for another program ("CRIU OPTIONS"). It comes after the operands. */
+    const char *passed_on;
+
     /*
      * Ended by G_OPTION_ENTRY_NULL. Name a value DIR, FILE or PATH to have paths completed, or
      * "a|b|c" to have those words completed. Take paths as G_OPTION_ARG_FILENAME, which keeps
@@ -43,7 +46,14 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command export_command;
 extern const struct command compare_command;
+extern const struct command watch_command;
 extern const struct command doctor_command;
+extern const struct command status_command;
+extern const struct command suspend_command;
+extern const struct command resume_command;
+extern const struct command snapshot_command;
+extern const struct command restore_command;
+extern const struct command mark_command;
 
 /* In the order of --help, ended by NULL. */
 extern const struct command *const commands[];
@@ -60,3 +70,9 @@ char *shell_word(const char *text);
 
 /* One line on stderr, after "ckscope: ". */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* clang-format off */
+#define VERBOSE_OPTION(flag)                                                                       \
+    {"verbose", 'v', 0, G_OPTION_ARG_NONE, &(flag),                                                \
+     "Report every operation, finding, rank, call and stack, where the default is one screen", NULL}
+/* clang-format on */

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 static gboolean as_json;
+static gboolean verbose;
 static char *limit_text;
 
 static bool parse_percent(const char *text, double *percent, GError **error)
@@ -29,7 +30,7 @@ static bool run_compare(char **folders, GError **error)
     if (as_json)
         json_print(stdout, json_comparison(comparison));
     else
-        text_comparison(stdout, comparison, folders[0], folders[1]);
+        text_comparison(stdout, comparison, folders[0], folders[1], verbose);
     if (!output_flush(stdout, "the output", error))
         return false;
     if (comparison->excess)
@@ -40,8 +41,11 @@ static bool run_compare(char **folders, GError **error)
 static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the comparison as JSON", NULL},
     {"fail-above", 0, 0, G_OPTION_ARG_STRING, &limit_text,
-     "Exit with status 3 if an operation or a phase of DIR_B is more than this much slower",
+     "Exit with status 3 if a transition, stage, operation or phase of DIR_B is more than this "
+     "much slower",
      "PERCENT"},
+    {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
+     "Also compare the driver's operations within transitions", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -55,9 +59,11 @@ static const struct example examples[] = {
 const struct command compare_command = {
     .name = "compare",
     .summary = "Compare two traces, phase by phase",
-    .description = "Pairs the operations of the two traces by action and size, and compares their "
-                   "medians. Growth of less than 5 ms never exceeds --fail-above, and a phase "
-                   "must also grow by 5% of its operation.",
+    .description =
+        "Pairs the transitions of the two traces by command, and their operations by "
+        "action and size, and compares their medians, with the worst case beside them. Growth of "
+        "less than 5 ms never "
+        "exceeds --fail-above, and a stage or a phase must also grow by 5% of the whole.",
     .operands = "DIR_A DIR_B",
     .options = options,
     .examples = examples,

@@ -1,11 +1,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "analysis/describe.h"
+#include "analysis/redact/redactor.h"
 #include "analysis/render/csv.h"
 #include "analysis/render/output.h"
 #include "analysis/render/perfetto.h"
+#include "analysis/source/ctf/export.h"
+#include "analysis/source/files.h"
 #include "analysis/tracecompass/tracecompass.h"
-#include "analysis/words.h"
 #include "cli/command.h"
 #include "cli/new_folders.h"
 
@@ -18,6 +21,7 @@ enum format {
 
 static char *format_name;
 static char *output;
+static gboolean redacts;
 
 static void say_warnings(const GPtrArray *warnings)
 {
@@ -25,9 +29,43 @@ static void say_warnings(const GPtrArray *warnings)
         say("warning: %s", (const char *)warnings->pdata[i]);
 }
 
+static bool write_ctf(const char *folder, const char *destination, GError **error)
+{
+    g_autoptr(Redactor) redactor = redacts ? redactor_new() : NULL;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    struct ctf_export_options options = {warnings, redacts ? redactor_edit : NULL, redactor};
+    if (!export_ctf(folder, destination, &options, error))
+        return false;
+    say_warnings(warnings);
+    return true;
+}
+
+/* By way of a redacted trace: what that lacks cannot reach any format, not even in a warning. */
+static struct report *load_redacted(const char *folder, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *scratch = g_dir_make_tmp("ckscope-redacted-XXXXXX", &problem);
+    if (!scratch) {
+        (void)fail(error, "%s; set TMPDIR to a folder with room for the trace", problem->message);
+        return NULL;
+    }
+    struct report *report =
+        write_ctf(folder, scratch, &problem) ? report_load(scratch, LOAD_CALLS, &problem) : NULL;
+    remove_flat_folder(scratch);
+    if (!report) {
+        g_autoptr(GString) message = g_string_new(problem->message);
+        g_autofree char *copy = g_strconcat("trace in ", scratch, NULL);
+        g_autofree char *original = g_strconcat("trace in ", folder, NULL);
+        g_string_replace(message, copy, original, 1);
+        (void)fail(error, "%s", message->str);
+    }
+    return report;
+}
+
 static bool export_file(const char *folder, renderer *render, GError **error)
 {
-    g_autoptr(Report) report = report_load(folder, LOAD_CALLS, error);
+    g_autoptr(Report) report =
+        redacts ? load_redacted(folder, error) : report_load(folder, LOAD_CALLS, error);
     if (!report)
         return false;
     say_warnings(report->timeline->warnings);
@@ -86,12 +124,10 @@ static bool export_folder(const char *folder, GError **error)
         return fail(error, "cannot create %s: %s", output, g_strerror(errno));
 
     g_autofree char *trace = g_build_filename(output, "ctf", NULL);
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!export_ctf_with_warnings(folder, trace, warnings, error)) {
+    if (!write_ctf(folder, trace, error)) {
         new_folders_take_back(made);
         return false;
     }
-    say_warnings(warnings);
     return tracecompass_write(output, error);
 }
 
@@ -113,6 +149,8 @@ static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "What to write", FORMAT_CHOICES},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "The file to write, or - for standard output. For ctf, a new or empty folder", "PATH"},
+    {"redact", 0, 0, G_OPTION_ARG_NONE, &redacts,
+     "Leave out host names, ids, paths, commands and labels, and keep every figure", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -120,6 +158,7 @@ static const struct example examples[] = {
     {"ckscope export trace --format perfetto -o trace.json", "Make a file for ui.perfetto.dev"},
     {"ckscope export trace --format csv -o calls.csv", "Make a table of every phase and call"},
     {"ckscope export spool --format ctf -o converted", "Make a spool readable for Trace Compass"},
+    {"ckscope export spool --format ctf --redact -o public", "Make a trace for a bug report"},
     {0},
 };
 
@@ -127,7 +166,8 @@ const struct command export_command = {
     .name = "export",
     .summary = "Convert a trace for Perfetto, a spreadsheet or Trace Compass",
     .description = "perfetto has slices, counters and flows from caller to target. csv has a row "
-                   "for each operation, caller, phase and call. ctf is one CTF 1.8 trace, with "
+                   "for each transition, stage, operation, caller, phase, call and store file. ctf "
+                   "is one CTF 1.8 trace, with "
                    "the analysis for Trace Compass beside it.",
     .operands = "DIR",
     .options = options,

@@ -3,7 +3,7 @@
 #include "analysis/render/screen.h"
 
 #define OPTION_COLUMN 28
-#define COMMAND_COLUMN 11
+#define COMMAND_COLUMN 12
 #define PURPOSE_COLUMN 6
 
 char *help_option_label(const GOptionEntry *option)
@@ -19,7 +19,9 @@ char *help_option_label(const GOptionEntry *option)
 
 char *help_synopsis(const struct command *command)
 {
-    return g_strjoin(" ", "ckscope", command->name, "[OPTIONS]", command->operands, NULL);
+    g_autofree char *rest =
+        command->passed_on ? g_strdup_printf("[-- %s]", command->passed_on) : NULL;
+    return g_strjoin(" ", "ckscope", command->name, "[OPTIONS]", command->operands, rest, NULL);
 }
 
 /* The text starts at `column`: beside the label, or below it if there is no room. */

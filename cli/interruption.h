@@ -1,7 +1,10 @@
-/* Puts off Ctrl-C and its like, for work that must be finished or undone. A second one acts. */
+/* Puts off Ctrl-C and its like, for work that must be finished or undone. A second Ctrl-C acts. */
 #pragma once
 
+#include <stdbool.h>
+
 void interruption_defer(void);
+bool interruption_is_pending(void);
 
 /* Ends the deferral. Returns the signal that came meanwhile, or 0. */
 int interruption_collect(void);

@@ -1,6 +1,9 @@
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/render/output.h"
 #include "cli/arguments.h"
@@ -11,6 +14,20 @@
 static const char *const help_words[] = {"--help", "-h", "help", NULL};
 static const char *const version_words[] = {"--version", "-V", "version", NULL};
 
+/*
+ * ASan, preloaded for the user's program, is loaded into `record` too and starts at the first
+ * malloc. That must not be the one in p11-kit's constructor (through libmicrohttpd), which holds
+ * libc's locale lock: ASan's start would break the lock, and we would hang at exit.
+ */
+static void allocate_before_libraries(void)
+{
+    void *volatile first = malloc(1);
+    free(first);
+}
+
+static void (*const preinit)(void)
+    __attribute__((section(".preinit_array"), used)) = allocate_before_libraries;
+
 static bool refuse_leading_option(const char *word, GError **error)
 {
     struct spelling spelling = {.typed = word + strspn(word, "-")};
@@ -20,6 +37,14 @@ static bool refuse_leading_option(const char *word, GError **error)
         return fail_usage(error, "unknown option '%s'; did you mean '--%s'?", word,
                           spelling.nearest);
     return fail_usage(error, "name a command before '%s'; see 'ckscope --help'", word);
+}
+
+/* Else a file or socket of ours would get the number, and our messages. A write still fails. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
 }
 
 static bool run_command(char **arguments, GError **error)
@@ -35,8 +60,11 @@ static bool run_command(char **arguments, GError **error)
         return true;
     }
     /* The user's program must get the user's environment. */
-    if (!command_runs_program(command))
+    if (!command_runs_program(command)) {
+        fill_closed_streams();
         parts_offer_plugins();
+        output_survive_size_limit();
+    }
     return command->run(operands, error);
 }
 

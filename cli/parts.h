@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-
-#define PRELOAD_NAME "libckscope.so"
+#include "control/setup.h" /* PRELOAD_NAME */
 
 /* The absolute path of libckscope.so. */
 char *parts_find_preload(GError **error);

@@ -4,7 +4,9 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/parts.h"
+#include "cli/probe_cold_start.h"
 #include "cli/recording.h"
+#include "cli/store_folder.h"
 #include "probe/plan.h"
 #include "probe/program.h"
 
@@ -14,6 +16,9 @@ static struct plan_options wanted;
 static char *output;
 static char *sink_name;
 static gboolean boost;
+static gboolean verbose;
+static gboolean cold_start;
+static char *store;
 
 static char **caller_command(const char *caller, const char *extra_option)
 {
@@ -67,26 +72,26 @@ static bool conclude(const char *folder, int wait_status, GError **error)
         child_exit_alike(wait_status);
     }
     if (wait_status != 0) {
-        text_report_folder(stdout, folder, NULL);
+        text_report_folder(stdout, folder, verbose, NULL);
         return fail(error, "the probe failed, for the reason given above; its trace is in %s",
                     word);
     }
-    if (!text_report_folder(stdout, folder, error))
+    if (!text_report_folder(stdout, folder, verbose, error))
         return false;
     say("after each cycle the counter went on and every byte was intact");
     say("next: ckscope report %s --html report.html", word);
     return true;
 }
 
-static bool record_probe(const char *caller, enum sink_choice sink, GError **error)
+static bool record_probe(char **argv, enum sink_choice sink, GError **error)
 {
-    struct recording_options options = {.folder = output, .sink = sink, .boost = boost};
+    struct recording_options options = {
+        .folder = output, .sink = sink, .boost = boost, .store = store};
     struct recording *recording = recording_start(&options, error);
     if (!recording)
         return false;
 
     g_autofree char *folder = g_strdup(recording_folder(recording));
-    g_auto(GStrv) argv = caller_command(caller, NULL);
     int wait_status = 0;
     if (!recording_run(recording, argv, &wait_status, error)) {
         recording_abandon(recording);
@@ -95,15 +100,42 @@ static bool record_probe(const char *caller, enum sink_choice sink, GError **err
     return recording_stop(recording, error) && conclude(folder, wait_status, error);
 }
 
+static bool suits_cold_start(const struct plan *plan, enum sink_choice sink, GError **error)
+{
+    if (plan->shapes->len > 1)
+        return fail_usage(error, "--cold-start takes one value of each option, and no lists");
+    if (sink == SINK_LTTNG)
+        return fail_usage(error, "--cold-start needs the spool, since CRIU cannot dump LTTng");
+    return !boost || fail_usage(error, "--cold-start runs stock and store; leave --boost out");
+}
+
+/* The check of the machine must know where the bytes will go. */
+static bool check_with_store(const char *caller, GError **error)
+{
+    if (!store || cold_start)
+        return choose_driver(caller, error);
+    struct store_folder folder = {0};
+    bool passed = store_folder_prepare(&folder, store, error) &&
+                  g_setenv("CKSCOPE_STORE", folder.absolute, TRUE) && choose_driver(caller, error);
+    store_folder_give_up(&folder);
+    store_folder_clear(&folder);
+    return passed;
+}
+
 static bool run_probe(char **operands G_GNUC_UNUSED, GError **error)
 {
     int sink = SINK_AUTO;
     g_auto(Plan) plan = {0};
     if ((sink_name && !parse_choice("--sink", SINK_CHOICES, sink_name, &sink, error)) ||
-        !plan_parse(&wanted, wanted.replay, &plan, error))
+        !plan_parse(&wanted, wanted.replay, &plan, error) ||
+        (cold_start && !suits_cold_start(&plan, sink, error)))
         return false;
     g_autofree char *caller = parts_find(CALLER, error);
-    return caller && choose_driver(caller, error) && record_probe(caller, sink, error);
+    if (!caller || !check_with_store(caller, error))
+        return false;
+    g_auto(GStrv) argv = caller_command(caller, NULL);
+    return cold_start ? probe_cold_start(argv, output, store, verbose, error)
+                      : record_probe(argv, sink, error);
 }
 
 static const GOptionEntry options[] = {
@@ -111,14 +143,21 @@ static const GOptionEntry options[] = {
      "Keep the trace in this new or empty folder (default: ckscope-DATE-TIME)", "DIR"},
     PLAN_OPTIONS(wanted),
     {"boost", 0, 0, G_OPTION_ARG_NONE, &boost, "Speed up the checkpoints and restores", NULL},
+    STORE_OPTION(store),
+    {"cold-start", 0, 0, G_OPTION_ARG_NONE, &cold_start,
+     "Snapshot and restore it with CRIU, stock and then with the store (default: in /dev/shm)",
+     NULL},
     {"sink", 0, 0, G_OPTION_ARG_STRING, &sink_name, "What carries the events, as for record",
      SINK_CHOICES},
+    VERBOSE_OPTION(verbose),
     G_OPTION_ENTRY_NULL,
 };
 
 static const struct example examples[] = {
     {"ckscope probe --size 4G", "See where the time of a checkpoint goes on this machine"},
     {"ckscope probe --size 4G --boost", "See how much of it boost removes"},
+    {"ckscope probe --size 4G --store /dev/shm/store", "Send the bytes to a file instead"},
+    {"ckscope probe --size 4G --cold-start", "See what the store makes of a whole cold start"},
     {"ckscope probe --size 1G,2G,4G,8G --allocations 1,1024 --repeat 3",
      "Run a sweep and fit the cost model"},
     {"ckscope probe --ranks 2", "Checkpoint two processes at once"},

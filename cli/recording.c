@@ -12,15 +12,22 @@
 #include "cli/interruption.h"
 #include "cli/lttng/keeper.h"
 #include "cli/parts.h"
+#include "cli/store_folder.h"
 #include "cli/trace_folder.h"
+#include "common/setting.h"
+#include "common/warn.h"
 #include "control/scratch.h"
+#include "tracepoints/sink.h"
 
 #define PRELOAD_SEPARATORS ": "
 
 struct recording {
     struct trace_folder folder;
     char *events; /* the sink's folder in it */
+    struct store_folder store;
     char **environment;
+    pid_t child;
+    bool shares_preload;   /* LD_PRELOAD named other libraries already */
     char *preload_alias;   /* a link to the preload's folder, where its own path will not do */
     struct keeper *keeper; /* NULL with the spool */
 };
@@ -53,6 +60,14 @@ static char *find_loadable_preload(struct recording *recording, GError **error)
     return g_build_filename(recording->preload_alias, PRELOAD_NAME, NULL);
 }
 
+/* ASan aborts unless its runtime is loaded first, which it was until we came. It need not be. */
+static void allow_before_asan(struct recording *recording)
+{
+    const char *own = g_getenv("ASAN_OPTIONS"); /* last, so that they win */
+    g_autofree char *options = g_strjoin(":", "verify_asan_link_order=0", own, NULL);
+    recording_setenv(recording, "ASAN_OPTIONS", options);
+}
+
 /* After the user's own, one of which may have to be first (libasan), and in place of a twin. */
 static bool add_preload(struct recording *recording, GError **error)
 {
@@ -67,7 +82,39 @@ static bool add_preload(struct recording *recording, GError **error)
         if (**entry && !g_str_equal(basename(*entry), PRELOAD_NAME))
             g_string_append_printf(list, "%s:", *entry);
     }
+    recording->shares_preload = list->len > 0;
+    if (!recording->shares_preload)
+        allow_before_asan(recording);
     recording_setenv(recording, "LD_PRELOAD", g_string_append(list, preload)->str);
+    return true;
+}
+
+/* The recording chooses the sink. */
+static void drop_sink_settings(struct recording *recording)
+{
+    if (!setting_is("CKSCOPE_SPOOL", ""))
+        setting_ignore("CKSCOPE_SPOOL", "the events go into the recording's folder");
+    if (!setting_is_on("CKSCOPE_TRACE", true))
+        setting_ignore("CKSCOPE_TRACE", "the command line asks for a trace");
+    recording_setenv(recording, "CKSCOPE_SPOOL", NULL);
+    recording_setenv(recording, "CKSCOPE_SPOOL_FALLBACK", NULL);
+    recording_setenv(recording, "CKSCOPE_TRACE", NULL);
+}
+
+static void turn_boost_on(struct recording *recording)
+{
+    if (setting_is("CKSCOPE_BOOST", "force"))
+        return;
+    if (!setting_is_on("CKSCOPE_BOOST", true))
+        setting_ignore("CKSCOPE_BOOST", "the command line asks for boost");
+    recording_setenv(recording, "CKSCOPE_BOOST", "1");
+}
+
+static bool add_store(struct recording *recording, const char *name, GError **error)
+{
+    if (!store_folder_prepare(&recording->store, name, error))
+        return false;
+    recording_setenv(recording, "CKSCOPE_STORE", recording->store.absolute);
     return true;
 }
 
@@ -93,9 +140,12 @@ static bool start_lttng(struct recording *recording, GError **error)
 {
     const char *output = place_events(recording, "lttng");
     recording->keeper = keeper_start(output, &recording->environment, error);
-    if (recording->keeper)
-        say("recording into %s with LTTng", recording->folder.name);
-    return recording->keeper;
+    if (!recording->keeper)
+        return false;
+    g_autofree char *fallback = g_build_filename(recording->folder.absolute, "spool", NULL);
+    recording_setenv(recording, "CKSCOPE_SPOOL_FALLBACK", fallback);
+    say("recording into %s with LTTng", recording->folder.name);
+    return true;
 }
 
 static bool start_sink(struct recording *recording, enum sink_choice sink, GError **error)
@@ -123,6 +173,7 @@ static void recording_free(struct recording *recording)
     g_free(recording->preload_alias);
     g_free(recording->events);
     g_strfreev(recording->environment);
+    store_folder_clear(&recording->store);
     trace_folder_clear(&recording->folder);
     g_free(recording);
 }
@@ -131,16 +182,22 @@ static struct recording *start(const struct recording_options *options, GError *
 {
     struct recording *recording = g_new0(struct recording, 1);
     recording->environment = g_get_environ();
-    recording_setenv(recording, "CKSCOPE_SPOOL", NULL);
-    recording_setenv(recording, "CKSCOPE_TRACE", NULL);
-    if (options->boost && g_strcmp0(g_getenv("CKSCOPE_BOOST"), "force") != 0)
-        recording_setenv(recording, "CKSCOPE_BOOST", "1");
+    drop_sink_settings(recording);
+    if (options->boost || options->store)
+        turn_boost_on(recording);
+    if (options->labels)
+        recording_setenv(recording, "CKSCOPE_LABELS", options->labels);
+    if (options->detail)
+        recording_setenv(recording, "CKSCOPE_DETAIL", options->detail);
+    warn_of_earlier_problem();
 
     if (add_preload(recording, error) &&
         trace_folder_claim(&recording->folder, options->folder, error)) {
-        if (tracecompass_write(recording->folder.absolute, error) &&
+        if ((!options->store || add_store(recording, options->store, error)) &&
+            tracecompass_write(recording->folder.absolute, error) &&
             start_sink(recording, options->sink, error))
             return recording;
+        store_folder_give_up(&recording->store);
         trace_folder_give_up(&recording->folder);
     }
     recording_free(recording);
@@ -167,7 +224,28 @@ const char *recording_folder(const struct recording *recording)
 
 bool recording_run(struct recording *recording, char **argv, int *wait_status, GError **error)
 {
-    return child_run(argv, recording->environment, wait_status, error);
+    if (recording->shares_preload)
+        say("LD_PRELOAD is now a list that ends with " PRELOAD_NAME
+            "; a program that takes it for one path will fail");
+    return child_run(argv, recording->environment, &recording->child, wait_status, error);
+}
+
+/* Through the spool, which can stand beside LTTng's trace and has nothing to wait for. */
+void recording_note_exit(struct recording *recording, int wait_status)
+{
+    g_autofree char *spool = g_build_filename(recording->folder.absolute, "spool", NULL);
+    mkdir(spool, 0777);
+    g_setenv("CKSCOPE_SPOOL", spool, TRUE);
+    g_unsetenv("CKSCOPE_TRACE");
+    sink_configure("");
+    sink_set_quiet(true);
+
+    struct event_origin origin;
+    struct event_exit end = {recording->child, WTERMSIG(wait_status), WEXITSTATUS(wait_status)};
+    if (!sink_open("", &origin))
+        return;
+    sink_emit_from(origin, DEPTH_INSTANT, (struct event){.id = EVENT_EXIT, .exit = end});
+    sink_close();
 }
 
 void recording_abandon(struct recording *recording)
@@ -175,6 +253,7 @@ void recording_abandon(struct recording *recording)
     if (recording->keeper)
         keeper_stop(recording->keeper, NULL);
     scratch_remove(recording->events);
+    store_folder_give_up(&recording->store);
     trace_folder_give_up(&recording->folder);
     recording_free(recording);
 }

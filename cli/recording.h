@@ -14,6 +14,9 @@ struct recording_options {
     const char *folder; /* new or empty; NULL for a new ckscope-DATE-TIME */
     enum sink_choice sink;
     bool boost;
+    const char *store;  /* a folder, or NULL; implies boost */
+    const char *labels; /* for CKSCOPE_LABELS, or NULL to leave that as it is */
+    const char *detail; /* the same for CKSCOPE_DETAIL */
 };
 
 struct recording;
@@ -26,6 +29,9 @@ const char *recording_folder(const struct recording *recording);
 
 /* Runs a program to its end, recorded with its descendants, as child_run() does. */
 bool recording_run(struct recording *recording, char **argv, int *wait_status, GError **error);
+
+/* Puts into the trace how that program ended, which the program could not. */
+void recording_note_exit(struct recording *recording, int wait_status);
 
 /* Waits until every event is in the folder. Frees the recording, also when it fails. */
 bool recording_stop(struct recording *recording, GError **error);

@@ -1,115 +1,98 @@
 #include "cli/doctor/state.h"
 
-#include <dlfcn.h>
-#include <string.h>
-
 #include "analysis/names/names.h"
-#include "cli/doctor/apart.h"
+#include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "cli/parts.h"
-#include "common/cuda_checkpoint.h"
 #include "common/sysfile.h"
+#include "common/units.h"
+#include "control/server.h"
 
-#define STATE_PATIENCE_S 3
+#define STATE_TIMEOUT_S 2
+#define MOST_POLLING_NS (100 * NS_PER_MS) /* a thread that waits may still wake to look */
+#define ASK_BESIDE_ITS_DRIVER "ask where its driver is installed, in version 570 or newer"
 
-enum listener {
-    LISTENER_NOT_FOUND,
-    LISTENER_IDLE,
-    LISTENER_BUSY,
-    LISTENER_STOPPED,
-};
-
-struct state_question {
-    const char *library;
-    pid_t pid;
-    int result;
-    int state;
-};
-
-/* Between requests, the driver's thread sleeps in poll(). */
-static enum listener read_thread(pid_t pid, const char *tid)
+/* -1 where the kernel does not say. */
+static int64_t driver_thread_cpu_ns(pid_t pid)
 {
-    char stat[512], waits_in[128];
-    sysfile_read(stat, sizeof stat, "/proc/%d/task/%s/stat", pid, tid);
-    if (!g_regex_match_simple("^\\d+ \\(cuda[0-9a-f]{11}\\) ", stat, G_REGEX_RAW, 0))
-        return LISTENER_NOT_FOUND;
-    char state = strchr(stat, ')')[2];
-    if (g_ascii_toupper(state) == 'T')
-        return LISTENER_STOPPED;
-
-    sysfile_read(waits_in, sizeof waits_in, "/proc/%d/task/%s/wchan", pid, tid);
-    bool may_poll = strlen(waits_in) <= 1 || strstr(waits_in, "poll");
-    return state == 'S' && may_poll ? LISTENER_IDLE : LISTENER_BUSY;
+    char text[128];
+    sysfile_read(text, sizeof text, "/proc/%d/task/%d/schedstat", pid,
+                 process_driver_thread_id(pid));
+    return sysfile_number(text);
 }
 
-static enum listener find_listener(pid_t pid)
+/* `cpu_ns` is what the driver's thread has used meanwhile, or -1. */
+static void judge_silence(int64_t cpu_ns)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    enum listener listener = LISTENER_NOT_FOUND;
-    for (const char *tid; threads && !listener && (tid = g_dir_read_name(threads));)
-        listener = read_thread(pid, tid);
-    return listener;
+    if (cpu_ns >= 0 && cpu_ns < MOST_POLLING_NS)
+        verdict_warning("state",
+                        "a lock waits for kernels that still run, and a rank for a locked peer: "
+                        "resume the peers. 'ckscope report' shows where it waits; if that does not "
+                        "change, look for Xid lines in dmesg and restart it",
+                        "hung%s: it does not answer, and the driver's thread has %s run for %d s",
+                        cpu_ns ? " or waiting" : "", cpu_ns ? "hardly" : "not", STATE_TIMEOUT_S);
+    else
+        verdict_warning("state",
+                        "ask again later, and resume any locked peer; 'ckscope report' shows an "
+                        "unfinished operation",
+                        "busy: it has not answered in %d s", STATE_TIMEOUT_S);
 }
 
-static void ask_state(void *answer)
+static void judge_refusal(enum cuda_result refusal)
 {
-    struct state_question *question = answer;
-    void *library = dlopen(question->library, RTLD_NOW);
-    int (*init)(unsigned) = library ? dlsym(library, "cuInit") : NULL;
-    int (*get_state)(int, int *) = library ? dlsym(library, "cuCheckpointProcessGetState") : NULL;
-    if (!init || !get_state)
-        return;
-    question->result = get_state(question->pid, &question->state);
-    if (question->result == CUDA_RESULT_NOT_INITIALIZED && init(0) == CUDA_RESULT_SUCCESS)
-        question->result = get_state(question->pid, &question->state);
+    const char *remedy = refusal == CUDA_RESULT_OPERATING_SYSTEM
+                             ? "ask as its user or as root, in its container"
+                             : ASK_BESIDE_ITS_DRIVER;
+    verdict_unknown("state", remedy, "the driver gives %s", cuda_result_label(refusal).text);
 }
 
-static void judge_state(int state)
+static void ask_and_judge(pid_t pid, struct helper *helper)
 {
-    const char *name = process_state_name(state);
-    if (state == CUDA_STATE_FAILED)
+    g_autoptr(Server) server = server_new();
+    struct rank *rank = server_add_rank(server);
+    rank->process.pid = pid;
+    int64_t cpu_ns = driver_thread_cpu_ns(pid);
+    server_read_states(server, helper, STATE_TIMEOUT_S * NS_PER_S);
+
+    if (rank->state <= RANK_CHECKPOINTED)
+        verdict_ok("state", "%s", rank_state_name(rank->state));
+    else if (rank->state == RANK_FAILED)
         verdict_problem("state", "restart the process; 'ckscope report' shows the call that failed",
                         "failed");
-    else if (name)
-        verdict_ok("state", "%s", name);
+    else if (rank->state == RANK_CHECKPOINTING || rank->state == RANK_RESTORING)
+        verdict_warning("state", "wait for that caller; if it is gone, restart the process",
+                        "%s: a caller has its memory mapped for custom storage, and has yet to "
+                        "call cuCheckpointOperationComplete",
+                        rank_state_name(rank->state));
+    else if (rank->state == RANK_UNKNOWN)
+        judge_refusal(rank->refusal);
+    else if (rank->state == RANK_BUSY && !helper_has_died(helper))
+        judge_silence(cpu_ns > 0 ? driver_thread_cpu_ns(pid) - cpu_ns : -1);
+    else if (rank->state == RANK_BUSY)
+        verdict_unknown("state", "look for NVRM errors in dmesg", "the driver crashed in asking");
     else
-        verdict_ok("state", "number %d", state);
-}
-
-static void report_busy(const char *sign)
-{
-    verdict_warning("state", "ask again later; 'ckscope report' shows an unfinished operation",
-                    "busy: %s", sign);
-}
-
-static void ask_and_judge(pid_t pid, bool replayed)
-{
-    g_autofree char *stand_in = replayed ? parts_find("replay/libcuda.so.1", NULL) : NULL;
-    struct state_question question = {
-        .library = stand_in ? stand_in : "libcuda.so.1",
-        .pid = pid,
-        .result = CUDA_RESULT_NOT_SUPPORTED,
-    };
-    if (!ask_apart(ask_state, &question, sizeof question, STATE_PATIENCE_S))
-        report_busy("it does not answer");
-    else if (question.result != CUDA_RESULT_SUCCESS)
-        verdict_warning("state",
-                        "ask as its user or as root, in its container, on driver 570 or newer",
-                        "unknown: the driver gives %s", cuda_result_label(question.result).text);
-    else
-        judge_state(question.state);
+        verdict_unknown("state", "ask again", "by now it is %s", rank_state_name(rank->state));
 }
 
 void check_state(pid_t pid, bool replayed)
 {
-    /* A question to a busy target would wait, and could get in the way of its caller. */
-    enum listener listener = find_listener(pid);
-    if (listener == LISTENER_STOPPED)
-        verdict_warning("state", "send it SIGCONT, or wait for the debugger or CRIU to let go",
-                        "unknown: the process is stopped");
-    else if (listener == LISTENER_BUSY)
-        report_busy("an operation is under way");
+    if (process_is_frozen(pid)) {
+        verdict_problem("state", "thaw its cgroup, or unpause its container",
+                        "the process is frozen, and every caller would hang");
+        return;
+    }
+    if (process_driver_thread(pid) == DRIVER_THREAD_STOPPED) {
+        verdict_problem("state", "send it SIGCONT, or wait for the debugger or CRIU to let go",
+                        "the process is stopped, and every caller would hang");
+        return;
+    }
+    g_autofree char *stand_in = replayed ? parts_find("replay", NULL) : NULL;
+    g_autoptr(Helper) helper = helper_start(stand_in, NULL);
+    const struct driver_facts *driver = start_driver(helper, NULL);
+    if (!driver)
+        verdict_unknown("state", "look for NVRM errors in dmesg", "cuInit hangs or crashes");
+    else if (!driver->has_checkpoint_api)
+        verdict_unknown("state", ASK_BESIDE_ITS_DRIVER, "the doctor has no driver that can ask it");
     else
-        ask_and_judge(pid, replayed);
+        ask_and_judge(pid, helper);
 }

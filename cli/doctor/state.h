@@ -3,5 +3,5 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Asks a process that has loaded libcuda, or the stand-in, for its checkpoint state. */
+/* Asks a process that has the driver's thread, or the stand-in's, for its checkpoint state. */
 void check_state(pid_t pid, bool replayed);

@@ -1,5 +1,6 @@
+#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/prctl.h>
 
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
@@ -33,29 +34,52 @@ void check_lttng(void)
     verdict_warning("LTTng", remedy, "%s", cause_and_remedy[0]);
 }
 
-/* From "Version: 4.2". */
-static char *criu_version(char *criu)
+/* The first group of the pattern's last match. */
+static char *find_last(const char *pattern, const char *text)
 {
-    char *argv[] = {criu, "--version", NULL};
-    g_autofree char *output = NULL;
-    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL, NULL,
-                      NULL))
-        return NULL;
-    const char *digits = strpbrk(output, G_CSET_DIGITS);
-    return digits ? g_strndup(digits, strspn(digits, G_CSET_DIGITS ".")) : NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    char *found = NULL;
+    for (bool more = text && g_regex_match(regex, text, 0, &match); more;
+         more = g_match_info_next(match, NULL)) {
+        g_free(found);
+        found = g_match_info_fetch(match, 1);
+    }
+    return found;
 }
 
-static bool has_cuda_plugin(void)
+static void end_with_parent(void *unused G_GNUC_UNUSED)
 {
-    const char *chosen = g_getenv("CRIU_LIBS_DIR");
-    const char *const folders[] = {chosen ? chosen : "/usr/lib/criu", "/usr/local/lib/criu",
-                                   "/usr/lib64/criu"};
-    for (size_t i = 0; i < (chosen ? 1 : G_N_ELEMENTS(folders)); i++) {
-        g_autofree char *plugin = g_build_filename(folders[i], "cuda_plugin.so", NULL);
-        if (g_file_test(plugin, G_FILE_TEST_EXISTS))
-            return true;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static char *ask_criu(char *criu, char *option, const char *pattern)
+{
+    char *argv[] = {criu, option, NULL};
+    g_autofree char *output = NULL;
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, end_with_parent, NULL, &output, NULL,
+                 NULL, NULL);
+    return find_last(pattern, output);
+}
+
+/* CRIU looks in one folder: its configuration's, else the environment's, else the built-in one. */
+static char *plugin_folder(char *criu)
+{
+    g_autofree char *users = g_build_filename(g_get_home_dir(), ".criu/default.conf", NULL);
+    const char *const files[] = {g_getenv("CRIU_CONFIG_FILE"), users, "/etc/criu/default.conf"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autofree char *text = NULL;
+        if (!files[i] || !g_file_get_contents(files[i], &text, NULL, NULL))
+            continue;
+        char *folder = find_last("^\\h*libdir[\\h=]+(?|\"(.*?)\"|([^\\s#]+))", text);
+        if (folder)
+            return folder;
     }
-    return false;
+    const char *chosen = g_getenv("CRIU_LIBS_DIR");
+    if (chosen)
+        return g_strdup(chosen);
+    char *built_in = ask_criu(criu, "--help", "--libdir .*by default (.*)\\)");
+    return built_in ? built_in : g_strdup("/usr/lib/criu");
 }
 
 void check_criu(void)
@@ -65,14 +89,16 @@ void check_criu(void)
         verdict_ok("CRIU", "not on the PATH, and needed only to save a process to disk");
         return;
     }
-    g_autofree char *version = criu_version(criu);
+    g_autofree char *version = ask_criu(criu, "--version", "^Version: *([0-9.]+)");
+    g_autofree char *folder = plugin_folder(criu);
+    g_autofree char *plugin = g_build_filename(folder, "cuda_plugin.so", NULL);
     g_autofree char *cuda_checkpoint = g_find_program_in_path("cuda-checkpoint");
     if (!version || strtol(version, NULL, 10) < CRIU_WITH_CUDA)
         verdict_warning("CRIU", "install CRIU 4.0 or newer", "%s cannot dump a CUDA process",
                         version ? version : criu);
-    else if (!has_cuda_plugin())
+    else if (!g_file_test(plugin, G_FILE_TEST_EXISTS))
         verdict_warning("CRIU", "install cuda_plugin.so, or name its folder in CRIU_LIBS_DIR",
-                        "%s, but its CUDA plugin was not found", version);
+                        "%s, but its CUDA plugin was not found in %s", version, folder);
     else if (!cuda_checkpoint)
         verdict_warning("CRIU", "put NVIDIA's cuda-checkpoint on the PATH",
                         "%s, but its plugin needs cuda-checkpoint", version);

@@ -50,6 +50,19 @@ void verdict_problem(const char *topic, const char *remedy, const char *format, 
     problems++;
 }
 
+void verdict_unknown(const char *topic, const char *remedy, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(STYLE_YELLOW, "unknown", topic, remedy, format, arguments);
+    va_end(arguments);
+}
+
+void verdict_add_problems(unsigned count)
+{
+    problems += count;
+}
+
 unsigned verdict_problem_count(void)
 {
     return problems;

@@ -13,4 +13,11 @@ void verdict_warning(const char *topic, const char *remedy, const char *format, 
 void verdict_problem(const char *topic, const char *remedy, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* It could not be checked. The remedy says how it could. */
+void verdict_unknown(const char *topic, const char *remedy, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 unsigned verdict_problem_count(void);
+
+/* Those that a child process has printed. */
+void verdict_add_problems(unsigned count);

@@ -19,7 +19,7 @@ struct buffer_room buffer_room_here(void)
     statvfs("/dev/shm", &shm);
     return (struct buffer_room){
         .shared_memory = (int64_t)(shm.f_bavail * shm.f_frsize),
-        .memory_limit = cgroup_memory(0).limit,
+        .memory_limit = cgroup_memory(0).smallest_limit,
         .cpus = sysconf(_SC_NPROCESSORS_CONF),
     };
 }

@@ -53,7 +53,7 @@ static bool has_ended(void *pid)
 static void stop(pid_t pid)
 {
     kill(pid, SIGTERM);
-    if (!wait_until(has_ended, &pid, PATIENCE_S))
+    if (!wait_until(has_ended, &pid, DAEMON_TIMEOUT_S))
         kill(-pid, SIGKILL);
     waitpid(pid, NULL, 0);
 }
@@ -83,7 +83,7 @@ static bool becomes_ready(pid_t pid)
     sigaddset(&news, SIGUSR1);
     sigaddset(&news, SIGCHLD);
     siginfo_t signal;
-    while (sigtimedwait(&news, &signal, &(struct timespec){.tv_sec = PATIENCE_S}) > 0) {
+    while (sigtimedwait(&news, &signal, &(struct timespec){.tv_sec = DAEMON_TIMEOUT_S}) > 0) {
         if (signal.si_pid == pid)
             return signal.si_signo == SIGUSR1;
     }
@@ -138,7 +138,7 @@ static bool lock(struct daemon *daemon, GError **error)
     if (daemon->lock < 0)
         return fail(error, "LTTng cannot use " ROOT_RUN_DIR " (%s); make it writable",
                     g_strerror(errno));
-    return wait_until(take_lock, daemon, 3 * PATIENCE_S) ||
+    return wait_until(take_lock, daemon, 3 * DAEMON_TIMEOUT_S) ||
            fail(error, "another recording keeps " ROOT_RUN_DIR " locked; try again");
 }
 
@@ -161,7 +161,7 @@ static bool count_sessions(void *count, GError **error)
 static int session_count(GError **error)
 {
     static int count; /* an abandoned request may still write here */
-    return ask_daemon(count_sessions, &count, PATIENCE_S, error) ? count : -1;
+    return ask_daemon(count_sessions, &count, DAEMON_TIMEOUT_S, error) ? count : -1;
 }
 
 static bool look_for_daemon(void *found, GError **error G_GNUC_UNUSED)
@@ -178,7 +178,7 @@ bool daemon_acquire(struct daemon *daemon, const char *sessiond, GError **error)
     g_setenv("LTTNG_HOME", daemon->home, TRUE);
 
     static bool found;
-    if (!lock(daemon, error) || !ask_daemon(look_for_daemon, &found, PATIENCE_S, error))
+    if (!lock(daemon, error) || !ask_daemon(look_for_daemon, &found, DAEMON_TIMEOUT_S, error))
         return false;
     /* A question first: a frozen daemon would carry out a request once it thaws. */
     if (found)

@@ -10,7 +10,7 @@
 #include "cli/lttng/timeouts.h"
 
 #define CHANNEL "ckscope"
-#define FLUSH_PATIENCE_S 60
+#define FLUSH_TIMEOUT_S 60
 
 /* Polling spares the traced process the pipe through which it would wake the consumer. */
 #define READ_TIMER_US 20000
@@ -44,11 +44,12 @@ static bool create(struct session *session, GError **error)
     return session->created || check_lttng(-code, "create a session", error);
 }
 
-/* A `size` of 0 keeps LTTng's own. */
-static bool add_channel(LttngHandle *handle, const char *name, uint64_t size, GError **error)
+/* A `size` of 0 keeps LTTng's own. Returns LTTng's code. */
+static int add_channel(LttngHandle *handle, const char *name, uint64_t size)
 {
     g_autoptr(LttngChannel) channel = lttng_channel_create(&domain);
     g_strlcpy(channel->name, name, sizeof channel->name);
+    channel->enabled = 1; /* from LTTng 2.16 on, no longer implied */
     channel->attr.overwrite = 0;
     channel->attr.switch_timer_interval = SWITCH_TIMER_US;
     channel->attr.read_timer_interval = READ_TIMER_US;
@@ -56,7 +57,16 @@ static bool add_channel(LttngHandle *handle, const char *name, uint64_t size, GE
         channel->attr.subbuf_size = size;
         channel->attr.num_subbuf = BUFFERS_PER_CPU;
     }
-    return check_lttng(lttng_enable_channel(handle, channel), "create a channel", error);
+    return lttng_enable_channel(handle, channel);
+}
+
+/* Naming the metadata's channel gives it our timers. LTTng 2.16 refuses, and keeps its own. */
+static bool add_channels(LttngHandle *handle, uint64_t size, GError **error)
+{
+    if (!check_lttng(add_channel(handle, CHANNEL, size), "create a channel", error))
+        return false;
+    int code = add_channel(handle, "metadata", 0);
+    return code == -LTTNG_ERR_INVALID_CHANNEL_NAME || check_lttng(code, "create a channel", error);
 }
 
 static bool enable_events(LttngHandle *handle, const char *number, GError **error)
@@ -80,15 +90,14 @@ static bool set_up(void *data, GError **error)
         return false;
 
     g_autoptr(LttngHandle) handle = lttng_create_handle(session->name, &domain);
-    return add_channel(handle, CHANNEL, size, error) && add_channel(handle, "metadata", 0, error) &&
-           enable_events(handle, session->number, error) &&
+    return add_channels(handle, size, error) && enable_events(handle, session->number, error) &&
            check_lttng(lttng_start_tracing(session->name), "start the session", error);
 }
 
 bool session_start(struct session *session, GError **error)
 {
     snprintf(session->name, sizeof session->name, "ckscope-%d-%s", getppid(), session->number);
-    return ask_daemon(set_up, session, PATIENCE_S, error);
+    return ask_daemon(set_up, session, DAEMON_TIMEOUT_S, error);
 }
 
 bool session_allocate_buffers(const struct session *session, const char *sink_module,
@@ -96,7 +105,7 @@ bool session_allocate_buffers(const struct session *session, const char *sink_mo
 {
     pid_t child = fork();
     if (child == 0) {
-        g_setenv("LTTNG_UST_REGISTER_TIMEOUT", G_STRINGIFY(PATIENCE_S) "000", TRUE);
+        g_setenv("LTTNG_UST_REGISTER_TIMEOUT", G_STRINGIFY(DAEMON_TIMEOUT_S) "000", TRUE);
         _exit(dlopen(sink_module, RTLD_NOW) ? 0 : 1);
     }
     int status = -1;
@@ -129,14 +138,14 @@ static bool tear_down(void *data, GError **error)
 {
     struct session *session = data;
     lttng_stop_tracing_no_wait(session->name);
-    bool flushed = wait_until(is_flushed, session->name, FLUSH_PATIENCE_S / 2);
+    bool flushed = wait_until(is_flushed, session->name, FLUSH_TIMEOUT_S / 2);
     if (!check_lttng(lttng_destroy_session_no_wait(session->name), "end the session", error))
         return false;
-    return (wait_until(is_gone, session->name, PATIENCE_S) && flushed) ||
+    return (wait_until(is_gone, session->name, DAEMON_TIMEOUT_S) && flushed) ||
            fail(error, "LTTng did not finish writing it; check the disk");
 }
 
 bool session_destroy(struct session *session, GError **error)
 {
-    return !session->created || ask_daemon(tear_down, session, FLUSH_PATIENCE_S, error);
+    return !session->created || ask_daemon(tear_down, session, FLUSH_TIMEOUT_S, error);
 }

@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 
-#define PATIENCE_S 10
+#define DAEMON_TIMEOUT_S 10
 
 /*
  * Runs `request`, and abandons it after `seconds`; it may then go on using `data`. Once one has

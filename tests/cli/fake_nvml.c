@@ -25,6 +25,12 @@ int nvmlDeviceGetName(size_t card, char *name, unsigned size)
     return 0;
 }
 
+int nvmlDeviceGetUUID(size_t card, char *uuid, unsigned size)
+{
+    snprintf(uuid, size, "GPU-%zu", card);
+    return 0;
+}
+
 int nvmlDeviceGetPersistenceMode(size_t card, int *enabled)
 {
     *enabled = card < setting("FAKE_PERSISTENT");

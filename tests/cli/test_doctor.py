@@ -6,6 +6,7 @@ import signal
 import pytest
 
 import harness
+from workloads.troubles import doctors_lines
 
 
 @pytest.fixture
@@ -17,9 +18,7 @@ def doctor(user, built):
     def run(*arguments, status=0, driver=built.replay, **env):
         env = {"LD_LIBRARY_PATH": f"{driver}:{nvml}", "FAKE_PERSISTENT": 2, **env}
         output = user.run(built.ckscope, "doctor", *arguments, env=env, status=status).stdout
-        lines = re.sub(r"\n +", " ", output).splitlines()
-        assert all(line.startswith("ok") or "Remedy: " in line for line in lines)
-        return {line[9:25].strip(): f"{line[:9].strip()}: {line[25:]}" for line in lines}
+        return doctors_lines(output)
 
     return run
 
@@ -79,6 +78,28 @@ def test_criu_step_by_step(doctor, user):
     assert verdict().startswith("ok: 4.2")
 
 
+def test_a_check_that_hangs_is_unknown(doctor, user):
+    user.add_program("criu", "exec sleep 1000")
+    assert doctor()["CRIU"].startswith("unknown: the check failed, or did not end")
+    harness.eventually(lambda: not user.processes())
+
+
+def test_only_the_folder_that_criu_looks_in_counts(doctor, user):
+    usage = "  -L|--libdir           path to a plugin directory (by default /built/in/)"
+    user.add_program("criu", f"echo Version: 4.2; echo '{usage}'")
+    assert "not found in /built/in/" in doctor()["CRIU"]
+    assert "not found in /chosen" in doctor(CRIU_LIBS_DIR="/chosen")["CRIU"]
+    configuration = user.home / "criu.conf"
+    configuration.write_text('libdir /first\n libdir "/con figured"\n# libdir /old\n')
+    found = doctor(CRIU_LIBS_DIR="/chosen", CRIU_CONFIG_FILE=configuration)
+    assert "not found in /con figured" in found["CRIU"]
+
+
+def test_a_launcher_that_has_replaced_ld_preload(doctor, target):
+    process = target(CKSCOPE_SPOOL="/tmp", LD_PRELOAD="libutil.so.1")
+    assert "a launcher has replaced LD_PRELOAD" in doctor("--pid", process.pid, status=1)["preload"]
+
+
 def test_a_process_without_the_preload(doctor, target):
     found = doctor("--pid", target().pid, status=1)
     assert found["preload"].startswith("problem: not loaded")
@@ -91,6 +112,7 @@ def test_a_process_without_the_preload(doctor, target):
         ({}, "ok: LTTng, to be loaded"),
         ({"CKSCOPE_SPOOL": "/tmp"}, "ok: the spool, in /tmp"),
         ({"CKSCOPE_SPOOL": "/proc/absent"}, "warning: the spool, but /proc/absent does not exist"),
+        ({"CKSCOPE_SPOOL": "/usr"}, "warning: the spool, but no file can be made in /usr"),
         ({"CKSCOPE_TRACE": "off"}, "warning: none"),
     ],
 )
@@ -110,7 +132,7 @@ def test_a_hung_process_does_not_hang_the_doctor(doctor, target, place):
     process = target(CKSCOPE_REPLAY_HANG=place)
     process.stdin.write("\n")
     harness.eventually(
-        lambda: doctor("--pid", process.pid, status=1)["state"].startswith("warning: busy")
+        lambda: doctor("--pid", process.pid, status=1)["state"].startswith("warning: hung")
     )
 
 

@@ -97,23 +97,42 @@ def test_options_after_the_program_are_its_own(user, built):
 
 def test_other_preloads_are_kept_and_a_twin_is_replaced(record, built):
     twin = shutil.copy(built.root / "lib/libckscope.so", built.root)
-    variables = environment_in(
-        record("env", env={"LD_PRELOAD": f"libutil.so.1 {twin}:libanl.so.1"})
-    )
+    done = record("env", env={"LD_PRELOAD": f"libutil.so.1 {twin}:libanl.so.1"})
+    assert "LD_PRELOAD is now a list" in done.stderr
+    variables = environment_in(done)
     assert variables["LD_PRELOAD"] == f"libutil.so.1:libanl.so.1:{built.root}/lib/libckscope.so"
+
+
+@pytest.mark.parametrize("preloaded", [False, True])
+def test_a_program_built_with_asan_is_traced(tmp_path, preloaded):
+    """Preloaded, ASan is the allocator of `record` itself too."""
+    host = ["--", harness.TEST_PROGRAMS / "asan_host"]
+    own = {"ASAN_OPTIONS": "detect_leaks=0", "LD_LIBRARY_PATH": harness.REPLAY}
+    if preloaded:
+        own["LD_PRELOAD"] = harness.run("gcc", "-print-file-name=libasan.so").stdout.strip()
+    harness.ckscope("record", "--sink=spool", "-o", tmp_path, *host, input="\n", env=own)
+    assert len(harness.report(tmp_path)["operations"]) == len(ACTIONS)
+
+
+def test_an_empty_trace_names_a_launcher_that_replaces_ld_preload(record, user, built):
+    replacing = ["env", "LD_PRELOAD=libutil.so.1", *built.workload]
+    record(*replacing, before=("--sink=spool", "-o", "out"), input="\n")
+    assert "replaced LD_PRELOAD" in harness.ckscope("report", user.home / "out", status=1).stderr
 
 
 def test_inherited_settings_do_not_divert_the_events(record):
     inherited = {"CKSCOPE_SPOOL": "/elsewhere", "CKSCOPE_TRACE": "0"}
     done = record("env", before=(), env=inherited)
     assert "with LTTng" in done.stderr
+    assert all(f"{name}={text} is ignored" in done.stderr for name, text in inherited.items())
     assert not inherited.keys() & environment_in(done).keys()
 
 
-@pytest.mark.parametrize("inherited, expected", [("0", "1"), ("force", "force")])
+@pytest.mark.parametrize("inherited, expected", [("0", "1"), ("tru", "1"), (" Force", " Force")])
 def test_boost(record, inherited, expected):
     done = record("env", before=("--sink=spool", "--boost"), env={"CKSCOPE_BOOST": inherited})
     assert environment_in(done)["CKSCOPE_BOOST"] == expected
+    assert (f"CKSCOPE_BOOST={inherited} is ignored" in done.stderr) == (inherited != expected)
 
 
 def test_the_spool_is_found_from_another_working_folder(record, user, built):

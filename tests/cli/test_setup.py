@@ -31,6 +31,14 @@ def test_only_what_is_missing_is_announced_and_installed(install, user):
     assert not done.stdout and not done.stderr
 
 
+def test_only_a_prometheus_that_we_installed_is_stopped(install, user):
+    for name in ("apt-get", "systemctl"):
+        user.add_program(name, "")
+    user.add_program("sudo", 'echo "sudo $*" >&2')
+    assert install("prometheus").stderr.endswith("disable --now prometheus\n")
+    assert "systemctl" not in install("absent").stderr
+
+
 def test_without_sudo_the_command_for_root_is_given(install, user):
     user.add_program("apt-get", "")
     assert "As root: apt-get install absent\n" in install("present", "absent", status=1).stderr

@@ -7,7 +7,8 @@ import pytest
 
 from harness import BUILD, CKSCOPE, FIXTURES, ckscope, run
 
-COMMANDS = ["probe", "record", "report", "export", "compare", "doctor"]
+COMMANDS = ["probe", "record", "report", "export", "compare", "watch", "doctor"]
+COMMANDS += ["status", "suspend", "resume", "snapshot", "restore", "mark"]
 
 
 def options_of(command):
@@ -109,9 +110,10 @@ def complete(line, folder):
 @pytest.mark.parametrize(
     "line, expected",
     [
-        ("re", {"record", "report"}),
+        ("re", {"record", "report", "restore", "resume"}),
         ("record --sink ", {"auto", "lttng", "spool"}),
         ("record --sink spool --b", {"--boost"}),
+        ("probe --st", {"--store"}),
         ("record -o t", {"trace"}),
         ("record -o out -- lttng-sess", {"lttng-sessiond"}),
         ("report t", {"trace"}),

@@ -1,0 +1,113 @@
+#include "cli/job_command.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "analysis/render/screen.h"
+#include "analysis/render/transition.h"
+#include "cli/child.h"
+#include "cli/interruption.h"
+#include "cli/parts.h"
+#include "cli/values.h"
+#include "common/clock.h"
+#include "probe/progress.h"
+
+#define PROGRESS_DELAY (300 * NS_PER_MS)
+
+struct job_flags job_flags;
+static int64_t start_ns;
+static bool shows_progress;
+
+static void erase_progress(void)
+{
+    if (shows_progress)
+        progress_show_line("");
+    shows_progress = false;
+}
+
+static void note(const char *line)
+{
+    erase_progress();
+    say("%s", line);
+}
+
+static void show_progress(const char *line)
+{
+    int64_t spent_ns = monotonic_ns() - start_ns;
+    if (spent_ns < PROGRESS_DELAY || !progress_has_terminal())
+        return;
+    g_autofree char *safe = printable(line, false);
+    g_autofree char *whole =
+        g_strdup_printf("%5.1f s  %s%s", (double)spent_ns / NS_PER_S,
+                        interruption_is_pending() ? "stopping after " : "", safe);
+    progress_show_line(whole);
+    shows_progress = true;
+}
+
+bool job_command_prepare(struct job_options *options, const char *pid, GError **error)
+{
+    static char *no_options[] = {NULL};
+    options->criu_options = options->criu_options ? options->criu_options : no_options;
+    options->trace = job_flags.trace;
+    options->force = job_flags.force;
+    options->keep_store = job_flags.keep_store;
+    options->leave_running = job_flags.leave_running;
+    options->device_map = job_flags.device_map;
+    options->ready = job_flags.ready;
+    options->observer = (struct job_observer){note, show_progress, interruption_is_pending};
+    return (!pid || parse_pid("PID", pid, &options->pid, error)) &&
+           parse_timeout("--timeout", job_flags.timeout ?: "10s", &options->timeout_ns, error) &&
+           parse_timeout("--ready-timeout", job_flags.ready_timeout ?: "2min",
+                         &options->ready_timeout_ns, error) &&
+           (options->private_dir = parts_find("", error));
+}
+
+/* Real time may be set while the command runs. */
+#define CLOCK_SLACK_NS (60 * NS_PER_S)
+
+/* The server has been acted on, so only JSON that is missing or output that is cut is a failure. */
+static bool print_report(const struct job *job, bool done, GError **error)
+{
+    int64_t since_ns = g_get_real_time() * NS_PER_US - (monotonic_ns() - start_ns) - CLOCK_SLACK_NS;
+    g_autoptr(GError) problem = NULL;
+    if (job->tracer && (done || job_flags.json) &&
+        !print_transition(stdout, tracer_folder(job->tracer), tracer_op(job->tracer), since_ns,
+                          job_flags.json, job_flags.verbose, &problem)) {
+        if (done && (job_flags.json || ferror(stdout)))
+            return fail(error, "all else is done, but there is no report: %s", problem->message);
+        say("there is no report: %s", problem->message);
+    }
+    g_autofree char *advice = done ? job_advice(job) : NULL;
+    if (advice)
+        say("%s", advice);
+    return true;
+}
+
+static void ignore(int number G_GNUC_UNUSED)
+{
+}
+
+bool job_command_run(bool (*run)(struct job *, GError **), struct job_options options,
+                     const char *pid, GError **error)
+{
+    if (!job_command_prepare(&options, pid, error))
+        return false;
+    /* A reader that has gone must not end us half way. A handler, so that children get neither. */
+    signal(SIGPIPE, ignore);
+    signal(SIGCHLD, SIG_DFL);
+    start_ns = monotonic_ns();
+
+    struct job job = {.options = options};
+    interruption_defer();
+    bool done = run(&job, error);
+    int interruption = interruption_collect();
+    erase_progress();
+    bool is_reported = print_report(&job, done, error);
+    job_clear(&job);
+    if (interruption && !done) {
+        say("%s", (*error)->message);
+        child_exit_alike(W_EXITCODE(0, interruption));
+    }
+    return done && is_reported;
+}

@@ -1,0 +1,16 @@
+/* A point in time, as people type it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/error.h"
+
+/*
+ * "2h", "3 days ago", "yesterday 14:00", "monday", "2030-01-31T14:05Z", "31 Jan", "@1896098700".
+ * The zone is the local one unless it is given. What is left out of a date makes it the latest
+ * such.
+ */
+bool parse_moment(const char *what, const char *text, int64_t *unix_ns, GError **error);
+
+/* Whether the word can only be more of a moment that the shell has split. */
+bool continues_moment(const char *word);

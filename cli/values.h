@@ -1,0 +1,18 @@
+/* Values that several commands take. `what` names one in a message: "--pid", "PID". */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/error.h"
+
+bool parse_pid(const char *what, const char *text, pid_t *pid, GError **error);
+
+/* "10s", "500 ms", "2min", "1.5h", "1h 30m", "3 days", or plain seconds. */
+bool parse_duration(const char *text, int64_t *ns);
+
+/* One of those, from 1 ms to 24 h. */
+bool parse_timeout(const char *what, const char *text, int64_t *ns, GError **error);
+
+/* Whether the word is a unit of those. */
+bool is_time_unit(const char *word);

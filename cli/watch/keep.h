@@ -1,0 +1,10 @@
+/* Bounds a spool, by deleting the oldest files that are counted and that nobody will write again.
+ */
+#pragma once
+
+#include "analysis/metrics/metrics.h"
+#include "cli/watch/writers.h"
+
+/* Sets the state's `files` and `bytes`, after deleting what its `limit_bytes` asks for. */
+void keep_within_limit(const char *folder, struct follower *follower, struct writers *writers,
+                       struct spool_state *state);

@@ -1,0 +1,22 @@
+/* Whether the process that wrote a spool file still lives, as far as this host can tell. */
+#pragma once
+
+#include "analysis/build/live.h"
+
+struct writers *writers_new(void);
+void writers_free(struct writers *writers);
+
+/* Drops what is known of other pid namespaces. Call it before each pass. */
+void writers_look_again(struct writers *writers);
+
+/* Whether the stream's process may come back to write more. If in doubt, for a day. */
+bool writers_may_return(void *writers, const struct stream *stream);
+
+/* A listener's `has_writer_left`. */
+bool writers_has_left(void *writers, const struct stream *stream);
+
+/* The writer may be in CRIU's images, from which it would come back to this stream's file. */
+bool writers_may_be_dumped(const struct writers *writers, const struct stream *stream);
+
+/* Within the time for which a writer that cannot be seen counts as live. */
+bool writers_was_heard_lately(const struct stream *stream);

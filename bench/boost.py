@@ -7,19 +7,18 @@ Stock against boosted checkpoint + restore, in turn, as a Markdown table. Every 
 import argparse
 import dataclasses
 import functools
-import json
 import os
 import statistics
-import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from bench import host_memory
 from bench import session as common
-from bench.session import Session, interleave, print_head, print_row
-from harness import PRELOAD, PRIVATE
-from workloads.program import BOOST_MODES, Program, environment, perform
+from bench.session import Session, interleave, medians, print_head, probe_caller
+from harness import PRELOAD
+from workloads.program import BOOST_MODES, Program, perform
 
 COPYING = ("checkpoint", "restore")
 STOCK = "stock"
@@ -32,6 +31,7 @@ METHOD = (
 )
 
 Times = Sequence[float]  # of a checkpoint and its restore, in ns
+Settings = Callable[[str, bool], Mapping[str, object]]  # of a mode, traced or not
 
 
 @dataclasses.dataclass
@@ -52,9 +52,15 @@ CASES = {
 }
 
 
-def settings(session: Session, mode: str, traced: bool) -> dict[str, object]:
-    if mode == STOCK:
+def baseline(other_preload: Path | None) -> dict[str, object]:
+    if not other_preload:
         return {}
+    return {"LD_PRELOAD": other_preload, **BOOST_MODES["boost"], "CKSCOPE_TRACE": 0}
+
+
+def settings(session: Session, against: Path | None, mode: str, traced: bool) -> dict[str, object]:
+    if mode == STOCK:
+        return baseline(against)
     tracing: dict[str, object] = {"CKSCOPE_TRACE": 0}
     if traced:
         (session.folder / mode).mkdir()
@@ -63,23 +69,11 @@ def settings(session: Session, mode: str, traced: bool) -> dict[str, object]:
 
 
 def run_probe(session: Session, case: Case, repeat: int, env: Mapping[str, object]) -> list[Any]:
-    """A fresh target. The probe fails unless every byte is intact after each cycle."""
-    command = [
-        str(PRIVATE / "probe-caller"),
-        "--json",
-        f"--ranks={case.ranks}",
-        f"--repeat={repeat}",
-    ]
-    command += ["--replay", "--size=32M"] if session.replayed else [f"--size={case.size}"]
-    if case.cores:
-        cores = sorted(os.sched_getaffinity(0))[: case.cores]
-        command = ["taskset", "--cpu-list", ",".join(map(str, cores)), *command]
-    done = subprocess.run(
-        command, env=environment(env), capture_output=True, text=True, timeout=120
-    )
-    if done.returncode != 0:
-        raise RuntimeError(f"{' '.join(command)}: {done.stderr}")
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    """A fresh target."""
+    flags = [f"--ranks={case.ranks}", f"--repeat={repeat}"]
+    flags.append("--size=32M" if session.replayed else f"--size={case.size}")
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: case.cores]))
+    return probe_caller(session, flags, env, ["taskset", "--cpu-list", cores] if case.cores else [])
 
 
 def wall_ns(spans: Sequence[Any]) -> int:
@@ -92,17 +86,19 @@ def last_of(action: str, records: Sequence[Any], case: Case) -> list[Any]:
     return [record for record in records if record.get("action") == action][-case.ranks :]
 
 
-def probe_cycle(session: Session, case: Case, mode: str, traced: bool) -> Times:
+def probe_cycle(session: Session, case: Case, env: Settings, mode: str, traced: bool) -> Times:
     repeat = 2 if mode == "keep" else 1  # the first cycle makes the buffer
-    lines = run_probe(session, case, repeat, settings(session, mode, traced))
+    lines = run_probe(session, case, repeat, env(mode, traced))
     return [wall_ns(last_of(action, lines, case)) for action in COPYING]
 
 
-def model_cycles(session: Session, modes: Sequence[str]) -> Callable[[str, bool], Times]:
+def model_cycles(
+    session: Session, env: Settings, modes: Sequence[str]
+) -> Callable[[str, bool], Times]:
     """The servers start side by side and stay, because that takes long."""
     servers: dict[tuple[str, bool], Program] = {
         (mode, traced): session.start(
-            f"{mode}-{traced}", session.model_command(), **settings(session, mode, traced)
+            f"{mode}-{traced}", session.model_command(), **env(mode, traced)
         )
         for mode in modes
         for traced in {False, mode != STOCK}
@@ -125,10 +121,6 @@ def pair(values: Sequence[float], form: str) -> str:
     return ", ".join(format(value, form) for value in values)
 
 
-def medians(samples: Sequence[Times]) -> Times:
-    return [statistics.median(column) for column in zip(*samples)]
-
-
 def median_total(samples: Sequence[Times]) -> float:
     return statistics.median(checkpoint + restore for checkpoint, restore in samples)
 
@@ -140,7 +132,7 @@ def speed_cells(stock: Sequence[Times], boosted: Sequence[Times], staged: int) -
         return [*times, "", "", *rates]
     ratios = [sum(before) / sum(after) for before, after in zip(stock, boosted)]
     ratio = median_total(stock) / median_total(boosted)
-    return [*times, f"**{ratio:.1f}**", f"{min(ratios):.1f} to {max(ratios):.1f}", *rates]
+    return [*times, f"**{ratio:.2f}**", f"{min(ratios):.2f} to {max(ratios):.2f}", *rates]
 
 
 def traced_cells(session: Session, case: Case, mode: str, link: Times) -> tuple[int, list[str]]:
@@ -161,13 +153,15 @@ def traced_cells(session: Session, case: Case, mode: str, link: Times) -> tuple[
 
 def measure(session: Session, case: Case, options: argparse.Namespace, link: Times) -> None:
     modes = [*([] if options.no_stock else [STOCK]), *case.rows]
-    cycle: Callable[[str, bool], Times] = functools.partial(probe_cycle, session, case)
+    env = functools.partial(settings, session, options.against)
+    cycle: Callable[[str, bool], Times] = functools.partial(probe_cycle, session, case, env)
     if not case.size:
-        cycle = model_cycles(session, modes)
+        cycle = model_cycles(session, env, modes)
 
     def sample(mode: str) -> Times:
         times = cycle(mode, False)
-        print(f"{mode}: {pair([ns / 1e6 for ns in times], '.0f')} ms", file=sys.stderr)
+        name = "other" if mode == STOCK and options.against else mode
+        print(f"{name}: {pair([ns / 1e6 for ns in times], '.0f')} ms", file=sys.stderr)
         return times
 
     cycle("boost", False)  # in a VM, memory is slower the first time it is touched
@@ -175,15 +169,24 @@ def measure(session: Session, case: Case, options: argparse.Namespace, link: Tim
     for mode, title in case.rows.items():
         cycle(mode, True)
         staged, cells = traced_cells(session, case, mode, link)
-        title = f"replayed: {title}" if session.replayed else title
-        print_row(title, *speed_cells(samples.get(STOCK, []), samples[mode], staged), *cells)
+        session.print_row(
+            title, *speed_cells(samples.get(STOCK, []), samples[mode], staged), *cells
+        )
 
 
 def main() -> int:
     parser = common.parser(__doc__, CASES)
     parser.add_argument("--repeat", type=common.positive, default=3, help="rounds; default 3")
     parser.add_argument("--no-stock", action="store_true", help="only boosted runs, for tuning")
+    parser.add_argument(
+        "--against",
+        type=lambda path: Path(path).resolve(),
+        metavar="PRELOAD",
+        help="in place of stock, boost with this other build of libckscope.so",
+    )
     options = parser.parse_args()
+    if options.against and not options.against.is_file():
+        parser.error(f"--against: there is no file {options.against}")
     names = common.chosen(parser, options.cases, CASES)
 
     session = Session(options)
@@ -196,7 +199,10 @@ def main() -> int:
         f" With no GPU involved, all cores together copy {new:.1f} GB/s into new huge pages and"
         f" {existing:.1f} into existing ones."
     )
-    print_head(f"{caption} {METHOD.format(repeat=options.repeat)}", *COLUMNS, *COLUMNS_TRACED)
+    if options.against:
+        caption += f" The other build is {options.against}, boosted."
+    columns = [name.replace(STOCK, "other") if options.against else name for name in COLUMNS]
+    print_head(f"{caption} {METHOD.format(repeat=options.repeat)}", *columns, *COLUMNS_TRACED)
     return session.run(
         {name: functools.partial(measure, session, CASES[name], options, link) for name in names}
     )

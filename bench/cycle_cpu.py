@@ -27,7 +27,7 @@ SETS_AT_ONCE = 3
 SLICE_NS = 15_000_000
 
 LIBC = ctypes.CDLL(None, use_errno=True)
-SYS_SCHED_SETATTR = 314  # on x86-64; glibc has no wrapper before 2.41
+SYS_SCHED_SETATTR = 274 if os.uname().machine == "aarch64" else 314  # no wrapper before glibc 2.41
 SCHED_ATTR = struct.Struct("IIQiIQQQ")  # the slice goes in sched_runtime
 
 

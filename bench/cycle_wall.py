@@ -42,19 +42,25 @@ def cycle_on(server: Program, core: int) -> Cycle:
     return Cycle(sum(perform(server, server.pid)), (start, time.time()))
 
 
-def run_square(servers: Mapping[str, Program], at_once: int) -> dict[str, list[Cycle]]:
+def run_turn(servers: Mapping[str, Program], turn: Sequence[str], at_once: int) -> dict[str, Cycle]:
+    """A server's place in the turn gives it its core, and its moment to start."""
     cores = usable_cores()
-    cycles = collections.defaultdict(list)
+    running = {}
     with ThreadPoolExecutor(min(at_once, len(cores))) as pool:
-        for turn in turns(list(servers), len(servers)):
-            running = {}
-            for place, name in enumerate(turn):
-                running[name] = pool.submit(cycle_on, servers[name], cores[place % len(cores)])
-                time.sleep(STAGGER_SECONDS)
-            for name in turn:
-                cycles[name].append(running[name].result())
-            times = (f"{name} {cycles[name][-1].ns / 1e6:.0f}" for name in turn)
-            print(f"{', '.join(times)} ms", file=sys.stderr)
+        for place, name in enumerate(turn):
+            running[name] = pool.submit(cycle_on, servers[name], cores[place % len(cores)])
+            time.sleep(STAGGER_SECONDS)
+    cycles = {name: future.result() for name, future in running.items()}
+    times = (f"{name} {cycle.ns / 1e6:.0f}" for name, cycle in cycles.items())
+    print(f"{', '.join(times)} ms", file=sys.stderr)
+    return cycles
+
+
+def run_square(servers: Mapping[str, Program], at_once: int) -> dict[str, list[Cycle]]:
+    cycles = collections.defaultdict(list)
+    for turn in turns(list(servers), len(servers)):
+        for name, cycle in run_turn(servers, turn, at_once).items():
+            cycles[name].append(cycle)
     return cycles
 
 

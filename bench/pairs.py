@@ -28,15 +28,15 @@ def shift(differences: Sequence[float]) -> tuple[float, tuple[float, float] | No
     return statistics.median(middles), interval
 
 
-def added_cells(base: Sequence[float], other: Sequence[float]) -> list[str]:
+def added_cells(base: Sequence[float], other: Sequence[float], places: int = 1) -> list[str]:
     added, interval = shift([after - before for before, after in zip(base, other, strict=True)])
     whole = statistics.median(base)
-    ends = " to ".join(f"{end / whole:+.1%}" for end in interval) if interval else "too few pairs"
-    return [f"{added / 1e6:+.3f}", f"{added / whole:+.1%}", ends]
+    ends = " to ".join(f"{end / whole:+.{places}%}" for end in interval or ()) or "too few pairs"
+    return [f"{added / 1e6:+.3f}", f"{added / whole:+.{places}%}", ends]
 
 
-def print_pairs(caption: str, samples: Mapping[str, Sequence[float]]) -> None:
+def print_pairs(caption: str, samples: Mapping[str, Sequence[float]], places: int = 1) -> None:
     print_head(f"{caption} {len(samples[UNTRACED])} interleaved pairs.", *COLUMNS)
     for name, times in samples.items():
-        cells = ["", "", ""] if name == UNTRACED else added_cells(samples[UNTRACED], times)
+        cells = ["", "", ""] if name == UNTRACED else added_cells(samples[UNTRACED], times, places)
         print_row(name, f"{statistics.median(times) / 1e6:.3f}", *cells)

@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,13 +14,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness import CKSCOPE, REPLAY
+from harness import CKSCOPE, PRIVATE, REPLAY
 from workloads import driver
-from workloads.program import Program, python
+from workloads.program import Program, environment, python
 
 Sample = TypeVar("Sample")
 
 MODEL_START_SECONDS = 180
+PROBE_SECONDS = 300
 
 
 def parser(description: str | None, cases: Iterable[str]) -> argparse.ArgumentParser:
@@ -41,6 +43,7 @@ class Session:
         self.replayed: bool = options.rehearse
         self._keep: Path | None = options.keep
         self._programs = contextlib.ExitStack()
+        self._failed: list[str] = []
         self.folder = self._keep or Path()
         if self.replayed:
             os.environ["LD_LIBRARY_PATH"] = str(REPLAY)
@@ -74,19 +77,26 @@ class Session:
 
     def run(self, cases: Mapping[str, Callable[[], None]]) -> int:
         """Returns the exit status."""
-        failed = []
         if self._keep:
             self._keep.mkdir(parents=True, exist_ok=True)
         for name, case in cases.items():
-            try:
-                with self.part(name):
-                    case()
-            except Exception:
-                traceback.print_exc()
-                failed.append(name)
-        if failed:
-            print(f"bench: failed: {', '.join(failed)}", file=sys.stderr)
-        return int(bool(failed))
+            with self.attempt(name), self.part(name):
+                case()
+        if self._failed:
+            print(f"bench: failed: {', '.join(self._failed)}", file=sys.stderr)
+        return int(bool(self._failed))
+
+    @contextlib.contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        """A failure is printed, and counts for the exit status."""
+        try:
+            yield
+        except Exception:
+            traceback.print_exc()
+            self._failed.append(name)
+
+    def print_row(self, title: object, *cells: object) -> None:
+        print_row(f"replayed: {title}" if self.replayed else title, *cells)
 
     @contextlib.contextmanager
     def part(self, name: str) -> Iterator[None]:
@@ -102,6 +112,20 @@ class Session:
                 yield
         finally:
             self.folder, self._programs = outer
+
+
+def probe_caller(
+    session: Session, flags: Sequence[str], env: Mapping[str, object], prefix: Sequence[str] = ()
+) -> list[Any]:
+    """Returns its journal. It fails unless every byte is intact after each cycle."""
+    replay = ["--replay"] if session.replayed else []
+    command = [*prefix, str(PRIVATE / "probe-caller"), "--json", *replay, *flags]
+    done = subprocess.run(
+        command, env=environment(env), capture_output=True, text=True, timeout=PROBE_SECONDS
+    )
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)}: {done.stderr}")
+    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def chosen(parser: argparse.ArgumentParser, names: list[str], known: Iterable[str]) -> list[str]:
@@ -129,6 +153,10 @@ def interleave(runs: Mapping[str, Callable[[], Sample]], rounds: int) -> dict[st
         for name in turn:
             samples[name].append(runs[name]())
     return samples
+
+
+def medians(samples: Sequence[Sequence[float]]) -> list[float]:
+    return [statistics.median(column) for column in zip(*samples)]
 
 
 def print_row(*cells: object) -> None:

@@ -24,13 +24,13 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(command: Command) -> Cost:
+def measure(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
     """CPU time is the sum over the command and its children; memory is their largest peak."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in statuses:
         sys.exit(f"{command[0]} failed")
     wall = time.perf_counter() - start
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import harness
-from gpu.criu import Criu
 from gpu.needs import on_path
 from workloads import driver
+from workloads.criu import Criu
 from workloads.lttng import Daemon
 from workloads.rig import STAND_IN, Site
 
@@ -81,5 +81,5 @@ def criu(site, folder, tmp_path):
     on_path("criu")
     if os.getuid() != 0:
         pytest.skip("CRIU needs root")
-    with contextlib.closing(Criu(site, images=tmp_path / "images", logs=folder)) as made:
+    with contextlib.closing(Criu(site.replayed, tmp_path / "images", logs=folder)) as made:
         yield made

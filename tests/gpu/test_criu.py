@@ -2,7 +2,8 @@
 
 import pytest
 
-from workloads.program import BOOST_MODES, perform
+import harness
+from workloads.program import ACTIONS, BOOST_MODES, perform
 from workloads.rig import check_cycles
 
 
@@ -19,7 +20,7 @@ def test_one_report_shows_the_dump_and_the_restore(rig, criu, mode):
     check_cycles(rig.report()["operations"], server.pid, cycles=2)
 
 
-def test_an_image_restored_without_its_spool_folder_runs_on_untraced(rig, criu):
+def test_an_image_restored_without_its_spool_folder_makes_it_again(rig, criu):
     server = rig.server(64)
     criu.dump(server)
     rig.trace.rename(rig.folder / "moved")
@@ -27,8 +28,9 @@ def test_an_image_restored_without_its_spool_folder_runs_on_untraced(rig, criu):
     perform(rig.caller(traced=False), server.pid)
     assert server.ask("damage") == []
     (line,) = server.log.read_text().splitlines()
-    assert "untraced" in line
-    assert not rig.trace.exists()
+    assert "moved or removed" in line
+    actions = [each["action"] for each in harness.report(rig.trace)["operations"]]
+    assert actions == ["restore", "unlock", *ACTIONS]
 
 
 def test_zeros_take_no_room_in_a_sparse_image(rig, criu):

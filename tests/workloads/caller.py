@@ -23,6 +23,13 @@ def through_ctypes(action: str, pid: int, timeout_ms: int) -> int:
     return int(driver.library()[f"cuCheckpointProcess{action.title()}"](pid, arguments))
 
 
+def restore_with_map(pid: int, pairs: int) -> int:
+    """The pairs are zeros, so only a map that is refused for its length makes sense."""
+    uuids = ctypes.create_string_buffer(32 * pairs)
+    arguments = (ctypes.c_uint64 * 8)(ctypes.addressof(uuids), pairs)
+    return int(driver.library().cuCheckpointProcessRestore(pid, arguments))
+
+
 def through_cuda_python() -> Way:
     from cuda.bindings import driver as bindings  # type: ignore
 
@@ -53,7 +60,8 @@ def timed(way: Way, action: str, pid: int, timeout_ms: int = 0) -> dict[str, int
 
 
 def commands(way: Way = through_ctypes) -> Commands:
-    return {action: functools.partial(timed, way, action) for action in (*ACTIONS, "toggle")}
+    actions: Commands = {name: functools.partial(timed, way, name) for name in (*ACTIONS, "toggle")}
+    return {**actions, "restore_with_map": restore_with_map}
 
 
 def choose(name: str) -> Way:

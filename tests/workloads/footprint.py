@@ -28,6 +28,17 @@ def mapped_files(pid: int) -> set[str]:
     return set(re.findall(r" (/.*)", Path(f"/proc/{pid}/maps").read_text()))
 
 
+def inaccessible_bytes(pid: int) -> int:
+    ranges = re.findall(r"(\w+)-(\w+) ---p", Path(f"/proc/{pid}/maps").read_text())
+    return sum(int(end, 16) - int(start, 16) for start, end in ranges)
+
+
 def restore_threads(pid: int) -> list[int]:
     """Those with the name that callers search for."""
     return [tid for tid, name in threads(pid).items() if re.fullmatch("cuda[0-9a-f]{11}", name)]
+
+
+def own_memory(pid: int) -> int:
+    """The resident bytes that no file backs, which a CRIU image must hold."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(int(size) << 10 for size in re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", status))

@@ -1,9 +1,12 @@
 """A target that holds so many MiB of pseudo-random device memory, and can be its own caller."""
 
 import ctypes
+import math
+import os
 import random
+import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from . import caller, driver
 from .serving import Commands, serve
@@ -36,6 +39,8 @@ class Memory:
     def __init__(self, mebibytes: int) -> None:
         self.size = mebibytes << 20
         self.base = ctypes.c_uint64()
+        self.offsets = range(0, self.size, PIECE)
+        self.windows: dict[int, int] = {}
         zeros = bytes(PIECE)
         noise = random.Random(0).randbytes(2 * PIECE)
         self.pool = ctypes.create_string_buffer(noise + zeros + b"\x01" + zeros)
@@ -43,31 +48,38 @@ class Memory:
         driver.call("cuMemAlloc_v2", ctypes.byref(self.base), ctypes.c_size_t(self.size))
         self.fill(0)
 
-    def pieces(self) -> Iterator[tuple[ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t]]:
-        """Yields each piece's device address, what belongs there, and its length."""
-        choice = random.Random(self.seed)
-        for offset in range(0, self.size, PIECE):
+    def piece(self, offset: int) -> tuple[ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t]:
+        """Its device address, what belongs there, and its length."""
+        return (
+            ctypes.c_uint64(self.base.value + offset),
+            ctypes.c_void_p(ctypes.addressof(self.pool) + self.windows[offset]),
+            ctypes.c_size_t(min(PIECE, self.size - offset)),
+        )
+
+    def rewrite(self, offsets: Iterable[int], choice: random.Random, zero_percent: int) -> None:
+        for offset in offsets:
             window = choice.randrange(PIECE)
-            if choice.randrange(100) < self.zero_percent:
+            if choice.randrange(100) < zero_percent:
                 # One in eight holds a single set bit, which a test for zeros must not miss.
                 window = 2 * PIECE + (window if choice.randrange(8) == 0 else 0)
-            yield (
-                ctypes.c_uint64(self.base.value + offset),
-                ctypes.c_void_p(ctypes.addressof(self.pool) + window),
-                ctypes.c_size_t(min(PIECE, self.size - offset)),
-            )
+            self.windows[offset] = window
+            driver.call("cuMemcpyHtoD_v2", *self.piece(offset))
+        driver.call("cuCtxSynchronize")
 
     def fill(self, seed: int, zero_percent: int = 0) -> None:
-        self.seed, self.zero_percent = seed, zero_percent
-        for address, content, length in self.pieces():
-            driver.call("cuMemcpyHtoD_v2", address, content, length)
-        driver.call("cuCtxSynchronize")
+        self.rewrite(self.offsets, random.Random(seed), zero_percent)
+
+    def change(self, seed: int, percent: int, zero_percent: int = 0) -> None:
+        """Rewrites so many percent of the pieces, scattered."""
+        choice = random.Random(seed)
+        count = math.ceil(len(self.offsets) * percent / 100)
+        self.rewrite(choice.sample(self.offsets, count), choice, zero_percent)
 
     def damage(self) -> list[int]:
         """Compares every byte, and returns the offsets of the first pieces that differ."""
         found, memcmp = ctypes.create_string_buffer(PIECE), ctypes.CDLL(None).memcmp
         offsets = []
-        for address, content, length in self.pieces():
+        for address, content, length in map(self.piece, self.offsets):
             driver.call("cuMemcpyDtoH_v2", found, address, length)
             if memcmp(found, content, length) != 0:
                 offsets.append(address.value - self.base.value)
@@ -84,9 +96,28 @@ def spin(milliseconds: int) -> None:
     driver.call("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, None, parameters, None)
 
 
+def default_signal(number: int) -> None:
+    """Python ignores some signals that end other servers."""
+    signal.signal(number, signal.SIG_DFL)
+
+
+def fork() -> int:
+    """A child that only waits, as a data loader does. It ends with this process."""
+    lifeline, held = os.pipe()
+    child = os.fork()
+    if child == 0:
+        os.close(held)
+        os.read(lifeline, 1)
+        os._exit(0)
+    os.close(lifeline)
+    return child
+
+
 def commands(mebibytes: int) -> Commands:
     memory = Memory(mebibytes)
-    return {"fill": memory.fill, "damage": memory.damage, "spin": spin, **caller.commands()}
+    own: Commands = {"fill": memory.fill, "change": memory.change, "damage": memory.damage}
+    own |= {"spin": spin, "default_signal": default_signal, "fork": fork}
+    return {**own, **caller.commands()}
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import select
+import shlex
 import signal
 import subprocess
 import sys
@@ -65,7 +66,9 @@ class Program:
         os.mkfifo(replies)
         self._requests = os.open(requests, os.O_RDWR)
         self._replies = os.open(replies, os.O_RDONLY | os.O_NONBLOCK)
-        with requests.open() as stdin, replies.open("w") as stdout, log.open("w") as stderr:
+        # CRIU refuses a file that has grown since the dump, unless it is open for appending.
+        log.unlink(missing_ok=True)
+        with requests.open() as stdin, replies.open("w") as stdout, log.open("a") as stderr:
             self.process = subprocess.Popen(
                 [str(word) for word in command],
                 env=environment(env),
@@ -104,6 +107,12 @@ class Program:
         self.send(*words)
         return self.receive(timeout)
 
+    def shell_question(self, question: str, answer: Path) -> str:
+        """A shell command that asks in our place, and leaves the answer in that file."""
+        paths = (Path(self._pipes.name, "in"), Path(self._pipes.name, "out"), answer)
+        words = map(shlex.quote, (question, *map(str, paths)))
+        return 'echo {} >{} && read -r line <{} && printf %s "$line" >{}'.format(*words)
+
     def finish(self) -> int:
         """Ends its input, which makes it leave in the ordinary way, and returns its status."""
         self._asked = "leave"
@@ -115,6 +124,8 @@ class Program:
 
     def close(self) -> None:
         """Lets it leave, for a moment, and then kills whatever is left of it."""
+        if self._replies < 0:
+            return
         self._end_input()
         while select.select([self._replies], [], [], 5)[0]:
             if not os.read(self._replies, 65536):
@@ -125,6 +136,7 @@ class Program:
                     os.killpg(os.getpgid(group), signal.SIGKILL)
         self.process.wait(PATIENCE)
         os.close(self._replies)
+        self._replies = -1
         self._pipes.cleanup()
 
     def _end_input(self) -> None:

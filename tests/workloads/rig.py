@@ -80,7 +80,7 @@ class Rig:
         self.end_recording()
         report = harness.report(self.trace)
         (self.folder / "report.json").write_text(json.dumps(report, indent=1))
-        (self.folder / "report.txt").write_text(harness.ckscope("report", self.trace).stdout)
+        (self.folder / "report.txt").write_text(harness.ckscope("report", "-v", self.trace).stdout)
         assert report["replayed"] == self.site.replayed
         assert report["lost_events"] == 0
         return report
@@ -128,8 +128,15 @@ def check_boosted(operations, mode):
         return
     assert {boost and boost["state"] for boost in boosts} == {"on"}
     assert {boost["sparse"] for boost in boosts} == {"sparse" in mode}
-    assert all(boost["reused"] == ("keep" in mode) for boost in boosts[1:])
+    keeps = "keep" in mode and not operations[0]["driver"].startswith("595.")
+    assert all(boost["reused"] == keeps for boost in boosts[1:])
 
 
 def finding_ids(report):
     return [finding["id"] for finding in report["findings"]]
+
+
+def calls_named(operation, name):
+    """Each phase's total of that call."""
+    calls = (call for phase in operation["phases"] for call in phase["calls"])
+    return [call for call in calls if call["name"] == name]

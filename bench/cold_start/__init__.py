@@ -1,0 +1,1 @@
+"""A cold start through CRIU, and the store on a disk."""

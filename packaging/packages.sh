@@ -2,17 +2,21 @@
 # What ckscope needs, by the names that Debian 12 gives it.
 
 build_packages=(
-    gcc libc6-dev cmake ninja-build pkgconf
-    libglib2.0-dev libjansson-dev libdw-dev libunwind-dev node-d3
-    liblttng-ust-dev liblttng-ctl-dev lttng-tools libbabeltrace2-dev
+    gcc g++ libc6-dev cmake ninja-build pkgconf
+    libglib2.0-dev libjansson-dev libdw-dev libunwind-dev libxxhash-dev node-d3
+    liblttng-ust-dev liblttng-ctl-dev lttng-tools libbabeltrace2-dev libmicrohttpd-dev
 )
 
 test_packages=(
-    g++ libcmocka-dev python3-pytest babeltrace2 procps util-linux man-db bash-completion
-    libxml2-utils chromium chromium-driver python3-selenium
+    clang libcmocka-dev python3-pytest babeltrace2 procps util-linux e2fsprogs man-db bash-completion
+    libxml2-utils chromium chromium-driver python3-selenium poppler-utils
+    prometheus python3-yaml
 )
 
 # For the .deb, the bundle and their checks.
-release_packages=(git dpkg-dev file patchelf)
+release_packages=(git dpkg-dev file patchelf babeltrace2)
+
+# To build for AArch64 on another processor, and run the result.
+cross_packages=(g++-aarch64-linux-gnu qemu-user)
 
 lint_packages=(git clang-format clang-tidy shellcheck black flake8 mypy eslint)

@@ -35,6 +35,10 @@ install_packages() {
     as_root apt-get -qq update || true
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         install --no-install-recommends "${missing[@]}" >/dev/null
+    # Debian starts it, open to every host. The tests start their own, on loopback.
+    if [[ " ${missing[*]} " == *" prometheus "* ]] && command -v systemctl >/dev/null; then
+        as_root systemctl --quiet disable --now prometheus || true
+    fi
 }
 
 # build FOLDER [CMAKE_OPTION...]
@@ -60,4 +64,22 @@ show_progress() {
         fi
     done
     [[ ! -t 1 ]] || printf '%20s\r' ''
+}
+
+# download_packages FOLDER SUITE ARCHITECTURE PACKAGE...
+# Puts them and all that they depend on into FOLDER/archives. The system's packages stay as they are.
+download_packages() {
+    local work=$1 suite=$2 architecture=$3 mirror
+    chmod a+rx "$work" # apt downloads as a user of its own
+    mkdir -p "$work/lists/partial" "$work/archives/partial"
+    touch "$work/status"
+
+    # shellcheck disable=SC2016 # a field of apt's
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    echo "deb ${mirror:-http://deb.debian.org/debian} $suite main" >"$work/sources.list"
+    local apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=
+        -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o Dir::State::status="$work/status"
+        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture")
+    "${apt[@]}" update
+    "${apt[@]}" install --download-only --no-install-recommends "${@:4}"
 }

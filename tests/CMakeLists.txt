@@ -1,4 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Threads REQUIRED)
 
 # Programs and libraries that the end-to-end tests run land in one folder.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -12,6 +13,6 @@ function(ckscope_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-foreach(area common ioctl preload probe analysis report cli harmless)
+foreach(area common ioctl preload store probe analysis report cli harmless)
   add_subdirectory(${area})
 endforeach()

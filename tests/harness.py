@@ -25,7 +25,7 @@ if SANITIZED:
 TIMEOUT = 180
 
 
-def environment(**extra):
+def environment(**extra: object) -> dict[str, str]:
     return {**os.environ, **{name: str(value) for name, value in extra.items()}}
 
 

@@ -27,6 +27,7 @@ STATES = {"lock": (0, 1), "checkpoint": (1, 2), "restore": (2, 1), "unlock": (1,
 FORMATS = dict(FLAG="B", I32="i", U32="I", HEX32="I", I64="q", U64="Q", HEX64="Q", TEXT="s")
 ORIGIN = [("op", "Q", None), ("pid", "i", None), ("tid", "i", None), ("depth", "B", None)]
 DEPTHS = dict(api=1, request=1, operation=1, phase=2, ioctl=3, mapping=3, file=3, copy=3)
+DEPTHS.update(transition=1, stage=2)
 
 
 def read_schema():
@@ -98,11 +99,11 @@ class Side:
     process: Process
     op: int
 
-    def emit(self, name, after=0, **fields):
+    def emit(self, name, after=0, /, **fields):
         """Moves the clock on by `after` nanoseconds, and then adds the event."""
         process, trace = self.process, self.process.trace
         trace.now += after
-        depth = DEPTHS.get(name.rpartition("_")[0], 0)
+        depth = DEPTHS.get(name.removesuffix("_begin").removesuffix("_end"), 0)
         origin = dict(op=self.op, pid=process.pid, tid=process.pid + 1, depth=depth)
         monotonic = trace.now + EPOCH - process.identity["clock_offset_ns"]
         process.events.append(Event(name, monotonic, {**origin, **fields}))
@@ -130,6 +131,13 @@ class Side:
         work()
         usage = {busy: self.process.trace.now - start, **usage}
         self.emit("phase_end", US, phase=phase, bytes=size, **usage)
+
+    def stage(self, name, work, size=0):
+        """`work` is the stage's time, or a function that makes its operations."""
+        self.emit("stage_begin", US, name=name)
+        if callable(work):
+            work()
+        self.emit("stage_end", US if callable(work) else work, name=name, bytes=size)
 
     def checkpoint(self, size, copy_rate=6.7e9, fault_rate=3e9):
         memory = dict(client=0xC1D00027, handle=0x5C000001)
@@ -177,8 +185,8 @@ class Trace:
 
         Options: `api=False` for a caller that uses no public function; `target_pid`, if the caller
         knows the target by another; `toggle`; `result`; `host` and `boost`, the fields of those
-        events; `work`, a function of the Side that replaces the usual phases. Any others go to the
-        Side's method for the action.
+        events, and `store`, a list of such; `work`, a function of the Side that replaces the usual
+        phases. Any others go to the Side's method for the action.
         """
         traced = isinstance(target, Process)
         pid = options.pop("target_pid", target.pid if traced else target)
@@ -205,7 +213,7 @@ class Trace:
             asking.emit("api_end", 10 * US, result=end["result"], value=-1, **api)
 
     @staticmethod
-    def serve(side, begin, end, size, host=None, boost=None, work=None, **pace):
+    def serve(side, begin, end, size, host=None, boost=None, store=(), work=None, **pace):
         copies = begin["action"] in ("checkpoint", "restore") and not end["result"]
         if host:
             unknown = {name: -1 for name, code, _ in EVENTS["host_state"][1] if code != "s"}
@@ -217,11 +225,19 @@ class Trace:
             getattr(side, begin["action"])(size, **pace)
         if boost:
             side.emit("boost", **boost)
+        for file in store:
+            side.emit("store", **file)
         side.emit("operation_end", US, bytes=size if copies else 0, throttled_ns=-1, **end)
 
     def cycle(self, target, caller=None, size=64 * MIB, **options):
         for action in ACTIONS:
             self.operation(action, target, caller, size, **options)
+
+    def mark(self, name, after=0, identity=None, **fields):
+        """From a short process of its own, as `ckscope mark` makes it."""
+        self.now += after
+        process = self.process(9000 + len(self.processes), "ckscope", **(identity or {}))
+        process.side().emit("mark", name=name, **fields)
 
     def write(self, folder):
         """Writes a file for each process, named NUMBER-PID.spool, and returns the folder."""

@@ -5,10 +5,18 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
 #define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
+
+/* qemu-user ignores most of madvise and the limits on memory, and /proc shows the emulator. */
+static inline void skip_if_emulated(void)
+{
+    if (getenv("QEMU_LD_PREFIX"))
+        skip();
+}
 
 /* SplitMix64. */
 static inline uint64_t random_next(uint64_t *seed)

@@ -17,19 +17,20 @@ def build_step(*command):
     subprocess.run([str(word) for word in command], check=True, timeout=BUILD_TIMEOUT)
 
 
-def build(source, folder, *options):
+def configure(source, folder, *options):
     build_step("cmake", "-S", source, "-B", folder, "-GNinja", "-DBUILD_TESTING=OFF", *options)
-    build_step("cmake", "--build", folder)
 
 
 @pytest.fixture(scope="session")
 def made():
     os.umask(0o022)
     with open_folder() as root:
-        source, tree = root / "clone", root / "tree"
+        source, tree = root / "clone", root / "clone/build"
         build_step("git", "clone", "--quiet", harness.SOURCE.as_uri(), source)
 
-        build(source, tree, "-DCMAKE_INSTALL_LIBDIR=lib/some-triplet")
+        configure(source, tree, "-DCMAKE_INSTALL_LIBDIR=lib/some-triplet")
+        probe = ["--replay", "--size=8M", "--sink=spool", "-o", root / "first-trace"]
+        build_step(source / "quickstart", *probe)
         build_step("cmake", "--install", tree, "--prefix", root / "first place")
         (root / "first place").rename(root / "any prefix")
         for name in ("bin", "lib"):
@@ -44,10 +45,11 @@ def made():
         build_step("tar", "-xf", archive, "-C", root / "bundle", "--strip-components=1")
 
         no_pkg_config = "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON"
-        build(source, root / "small", "-DCKSCOPE_PRELOAD_ONLY=ON", no_pkg_config)
+        configure(source, root / "small", "-DCKSCOPE_PRELOAD_ONLY=ON", no_pkg_config)
+        build_step("cmake", "--build", root / "small")
         build_step("cmake", "--install", root / "small", "--prefix", root / "preload-only")
 
-        for folder in (source, tree, root / "small"):
+        for folder in (source, root / "small"):
             shutil.rmtree(folder)
         prefixes = {
             "as built": root / "as-built",

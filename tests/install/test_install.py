@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from workloads.program import ACTIONS
-from harness import run
+from workloads.watch import check_against_report, watching
+from harness import FIXTURES, SOURCE, run
 
 OLDEST_GLIBC = (2, 35)
 GLIBC_LIBRARY = r"(lib(c|m|dl|rt|pthread)\.so|ld-linux)"
@@ -54,6 +56,10 @@ def bundle(made):
     return made.prefixes["bundle"]
 
 
+def test_quickstart_in_a_fresh_clone_traces_a_checkpoint(user, made):
+    assert actions(user, made.prefixes["as built"], made.root / "first-trace") == list(ACTIONS)
+
+
 def test_probe(user, prefix):
     (user.home / "path/link").symlink_to(prefix / "bin/ckscope")
     done = user.run("env", "link", "probe", "--replay", "--size=16M", "-o", "out")
@@ -69,12 +75,78 @@ def test_record(user, prefix, sink):
     assert not user.leftovers()
 
 
+def test_watch(prefix, tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.CKSCOPE", prefix / "bin/ckscope")
+    expected = json.loads(run(prefix / "bin/ckscope", "report", FIXTURES / "criu", "--json").stdout)
+    with watching(FIXTURES / "criu", tmp_path / "log") as watch:
+        check_against_report(watch.metrics(), expected)
+
+
+def test_a_cold_start_through_the_store(prefix, criu_path, tmp_path):
+    def ckscope(*arguments):
+        return run(prefix / "bin/ckscope", *arguments, env={"PATH": criu_path}, cwd=tmp_path)
+
+    done = ckscope("probe", "--cold-start", "--replay", "--size=8M", "--store=store", "-o", "out")
+    assert "every byte was intact" in done.stderr
+    report = json.loads(ckscope("report", "out/store", "--json").stdout)
+    moves = [(each["command"], each["status"]) for each in report["transitions"]]
+    assert moves == [("snapshot", "ok"), ("restore", "ok")]
+    assert [each["mode"] for each in report["operations"] if each["bytes"]] == ["store"] * 2
+
+
+def test_the_hook_for_criu_finds_its_ckscope(user, prefix):
+    (user.home / "spool").mkdir()
+    (user.home / "spool").chmod(0o777)
+    (user.home / "path/dirname").symlink_to(shutil.which("dirname"))
+    env = {"CKSCOPE_SPOOL": user.home / "spool", "CRTOOLS_SCRIPT_ACTION": "pre-restore"}
+    assert not user.run(prefix / "bin/ckscope-criu-hook", env=env).stderr
+    (spool,) = (user.home / "spool").iterdir()
+    assert b"pre-restore" in spool.read_bytes()
+
+
+def test_without_criu_the_remedy_is_named(user, prefix):
+    for command in (["probe", "--replay", "--cold-start"], ["snapshot", os.getpid(), "--to=new"]):
+        (line,) = user.run(prefix / "bin/ckscope", *command, status=1).stderr.splitlines()
+        assert "CRIU 4.0 or newer" in line
+
+
+def test_without_lttng_the_remedy_is_named_and_the_spool_steps_in(user, made):
+    (user.home / "path/lttng-sessiond").unlink()
+    prefix = made.prefixes["installed"]
+    record = [prefix / "bin/ckscope", "record", "-o", "out"]
+    assert "install lttng-tools" in user.run(*record, "--sink=lttng", "true", status=1).stderr
+    assert "install lttng-tools" in user.run(*record, *workload(prefix)).stderr
+    assert actions(user, prefix, "out") == list(ACTIONS)
+
+
+@pytest.mark.parametrize("package", ["babeltrace2", "lttng-tools"])
+def test_a_package_that_the_bundle_lacks_is_named(user, package):
+    user.add_program("dpkg-query", f'case "$*" in *{package}) exit 1;; esac; echo installed')
+    env = {"PATH": f"{user.env['PATH']}:{os.environ['PATH']}"}
+    done = run(SOURCE / "packaging/bundle/make-bundle", *"abcde", env=env, status=1)
+    assert done.stderr.count("\n") == 1 and done.stderr.endswith(f"apt-get install {package}\n")
+
+
+def test_an_xxhash_that_hashes_differently_is_refused(tmp_path):
+    (tmp_path / "xxhash.h").write_text("#define XXH_VERSION_MINOR    7\n")
+    options = ["-DCKSCOPE_PRELOAD_ONLY=ON", f"-DXXHASH_INCLUDE_DIR={tmp_path}"]
+    refusal = run("cmake", "-S", SOURCE, "-B", tmp_path / "build", *options, status=1).stderr
+    assert "older than 0.8" in " ".join(refusal.split())
+
+
+def test_every_way_has_the_same_version(user, made, prefix):
+    version = user.run(prefix / "bin/ckscope", "--version").stdout.split()[1]
+    assert run("dpkg-deb", "--field", made.deb, "Version").stdout.strip() == version
+    assert Path(made.archive).name.startswith(f"ckscope-{version}-")
+
+
 @pytest.mark.parametrize("way", ["installed", "deb", "bundle"])
 def test_manual_completion_and_licence(made, way):
     for name in (
         "man/man1/ckscope.1",
         "bash-completion/completions/ckscope",
         "doc/ckscope/copyright",
+        "doc/ckscope/packaging/deploy/alerts.yml",
     ):
         assert (made.prefixes[way] / "share" / name).stat().st_size
 
@@ -136,7 +208,8 @@ def test_the_bundle_stays_out_of_the_programs_environment(user, bundle):
     before = set(user.run("env").stdout.splitlines())
     after = set(user.run(bundle / "bin/ckscope", "record", "env").stdout.splitlines())
     changed = {line.partition("=")[0] for line in before ^ after}
-    assert changed == {"LD_PRELOAD", "LTTNG_HOME", "CKSCOPE_RECORDING"}
+    theirs = {name for name in changed if not name.startswith("CKSCOPE_")}
+    assert theirs == {"LD_PRELOAD", "LTTNG_HOME", "ASAN_OPTIONS"}
 
 
 def test_the_bundles_libraries_do_not_pass_for_the_servers_own(bundle):

@@ -10,7 +10,7 @@ build_packages=(
 test_packages=(
     clang libcmocka-dev python3-pytest babeltrace2 procps util-linux e2fsprogs man-db bash-completion
     libxml2-utils chromium chromium-driver python3-selenium poppler-utils
-    prometheus python3-yaml
+    prometheus python3-yaml curl
 )
 
 # For the .deb, the bundle and their checks.

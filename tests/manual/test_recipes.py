@@ -1,0 +1,90 @@
+"""The manual's recipes work as written. Those that build or install are in tests/install."""
+
+import contextlib
+import json
+
+import pytest
+
+import harness
+from manual.reader import Reader, recipe
+from workloads.folders import tmpfs_folder
+
+TOGGLE = "cuda-checkpoint --toggle --pid PID"
+
+
+@pytest.fixture
+def reader(folder):
+    with tmpfs_folder(256 << 20) as tmpfs, contextlib.closing(Reader(folder, tmpfs)) as made:
+        yield made
+
+
+@pytest.fixture
+def criu(criu_path, monkeypatch):
+    """It also makes `record` take the spool, which leaves no session daemon when it is killed."""
+    monkeypatch.setenv("PATH", criu_path)
+
+
+def transitions(trace):
+    return [(each["command"], each["mode"]) for each in harness.report(trace)["transitions"]]
+
+
+def cycle(mode):
+    return [("checkpoint", mode), ("restore", mode)]
+
+
+def copies(trace):
+    operations = harness.report(trace)["operations"]
+    return [(each["action"], each["mode"]) for each in operations if each["bytes"]]
+
+
+@pytest.mark.parametrize("page, spool", [("README.md", "spool"), ("docs/server.md", "trace")])
+def test_a_cold_start(reader, criu, page, spool):
+    shown = reader.follow(recipe(page, "setsid"), "healthy")
+    assert "to the first answer" in shown
+    assert transitions(reader.folder / spool) == [("snapshot", "store"), ("restore", "store")]
+
+
+def test_each_command_on_a_whole_server(reader, criu):
+    start = "setsid python3 server.py </dev/null >>server.log 2>&1 &"
+    reader.follow(start, recipe("docs/server.md", "ckscope status"), "healthy")
+    assert (reader.folder / "llama/manifest.json").exists()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/record.md"])
+def test_a_diagnosis_leaves_the_server_running(reader, criu, page):
+    shown = reader.follow(recipe(page, "ckscope record"), "healthy")
+    assert "allocate" in shown
+    assert copies(reader.folder / "trace") == cycle("stock")
+
+
+def test_boost(reader, criu):
+    _, traced = recipe("docs/boost.md", "--boost").splitlines()
+    reader.follow(traced, TOGGLE, TOGGLE, "healthy")
+    assert copies(next(reader.folder.glob("ckscope-*"))) == cycle("boost")
+
+
+def test_the_store(reader):
+    reader.follow(recipe("docs/store.md", "CKSCOPE_STORE"), TOGGLE, TOGGLE, "healthy")
+    assert len(list(reader.tmpfs.glob("store/*.store"))) == 1
+
+
+def test_a_spool_that_is_left_on(reader):
+    start, ask = recipe("docs/operating.md", "CKSCOPE_SPOOL").splitlines()
+    reader.follow(start, TOGGLE, TOGGLE, ask, recipe("docs/operating.md", "--redact"))
+    assert copies(reader.folder / "public") == cycle("stock")
+
+
+def test_the_probe(reader, criu):
+    shown = reader.follow(recipe("docs/probe.md", "--cold-start"))
+    assert "criu_memory" in shown
+
+
+def test_the_probes_caller(reader):
+    shown = reader.follow(recipe("docs/probe.md", "probe-caller"))
+    events = [json.loads(line)["event"] for line in shown.splitlines() if line.startswith("{")]
+    assert events.count("verified") == 10
+
+
+def test_the_sweep_behind_the_cost_model(reader):
+    shown = reader.follow(recipe("docs/performance.md", "sweep"))
+    assert "Prediction for 32 MiB" in shown

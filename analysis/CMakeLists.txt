@@ -17,6 +17,9 @@ add_library(ckscope_report STATIC
   describe_identity.c
   describe_model.c
   describe_operation.c
+  describe_ranks.c
+  describe_store.c
+  describe_transition.c
   factors.c
   figures.c
   fit.c
@@ -43,6 +46,7 @@ add_library(ckscope_report STATIC
   findings/outcome.c
   findings/page_faults.c
   findings/ranks.c
+  findings/rule.c
   findings/settings.c
   findings/speed.c
   findings/stage_remedies.c
@@ -63,6 +67,7 @@ add_library(ckscope_report STATIC
   render/json_store.c
   render/json_stream.c
   render/json_transition.c
+  render/json_values.c
   render/output.c
   render/perfetto.c
   render/screen.c

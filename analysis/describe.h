@@ -39,19 +39,4 @@ struct short_text describe_more_warnings(const struct timeline *timeline);
 /* " with boost", or nothing for stock. */
 const char *describe_mode(enum mode mode);
 
-/* "on tmpfs", or "on a disk, with direct I/O". */
-const char *describe_store_place(const struct event_store *store);
-
-/* A clause, such as "the file is missing", with the errno behind it. */
-struct short_text describe_store_problem(const struct event_store *store);
-
-/* Its path and all that happened to it, in one line for g_free(). */
-char *describe_store_file(const struct event_store *file);
-
-/* pid 1475 (python3), or "a server" where even the pid is unknown. */
-struct short_text describe_server(const struct transition *transition);
-
-/* What a sum of stages moved, and how fast; empty if nothing. */
-struct short_text describe_stage(const struct transition *transition, const struct stage *sum);
-
 const char *status_name(enum operation_status status);

@@ -32,6 +32,19 @@ struct short_text describe_period(const struct timeline *timeline,
                        format_time(timeline->origin_unix_ns + last_ns).text);
 }
 
+struct short_text describe_trend(const struct trend *trend)
+{
+    return format_text("%s%s", trend->is_transition ? "whole " : "", trend->name);
+}
+
+struct short_text describe_shift(const struct shift *shift)
+{
+    return format_text("%s to %s, %+.0f%%%s%s", format_duration(shift->before_ns).text,
+                       format_duration(shift->after_ns).text,
+                       100 * share_of(shift->after_ns - shift->before_ns, MAX(shift->before_ns, 1)),
+                       *shift->cause ? ": " : "", shift->cause);
+}
+
 struct short_text describe_dated_shift(const struct timeline *timeline, const struct shift *shift)
 {
     return format_text(

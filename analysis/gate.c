@@ -1,6 +1,6 @@
 #include "analysis/gate.h"
 
-#include "analysis/trends.h"
+#include "analysis/describe_history.h"
 
 /* A run, and whose it is. */
 struct culprit {

@@ -1,7 +1,7 @@
 /* Processes that were checkpointed, or restored, together. */
 #pragma once
 
-#include "analysis/describe.h"
+#include "analysis/figures.h"
 
 struct rank_group {
     enum action action;
@@ -28,15 +28,9 @@ struct rank_group {
 /* Returns struct rank_group *, by start. */
 GPtrArray *rank_groups_find(const struct timeline *timeline);
 
-/* "in turn", "at once" or "partly at once". */
-const char *rank_group_order(const struct rank_group *group);
-
 /* Whether every rank succeeded. */
 bool rank_group_ok(const struct rank_group *group);
 
 /* Of the `rounds` with that action, the slowest that went wrong, or else the slowest; or NULL. */
 const struct rank_group *rank_groups_worst(const GPtrArray *groups, enum action action,
                                            unsigned *rounds);
-
-/* The checkpoint of 2 ranks, at once: 472 ms of wall time for 1.24 GB, 2.63 GB/s */
-struct short_text describe_rank_group(const struct rank_group *group);

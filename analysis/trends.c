@@ -243,16 +243,3 @@ const char *trend_direction(const struct trend *trend)
     double ratio = trend_ratio(trend);
     return ratio > 1 ? "slower" : ratio < 1 ? "faster" : "steady";
 }
-
-struct short_text describe_trend(const struct trend *trend)
-{
-    return format_text("%s%s", trend->is_transition ? "whole " : "", trend->name);
-}
-
-struct short_text describe_shift(const struct shift *shift)
-{
-    return format_text("%s to %s, %+.0f%%%s%s", format_duration(shift->before_ns).text,
-                       format_duration(shift->after_ns).text,
-                       100 * share_of(shift->after_ns - shift->before_ns, MAX(shift->before_ns, 1)),
-                       *shift->cause ? ": " : "", shift->cause);
-}

@@ -1,5 +1,4 @@
-/* The history of each server: how long each kind of its work took over time, and when that changed.
- */
+/* Each server's history: how long each kind of its work took, and when that changed. */
 #pragma once
 
 #include "analysis/describe.h"
@@ -54,9 +53,3 @@ double trend_ratio(const struct trend *trend);
 
 /* "slower", "faster" or "steady". */
 const char *trend_direction(const struct trend *trend);
-
-/* "restore", or "whole restore" for a transition. */
-struct short_text describe_trend(const struct trend *trend);
-
-/* 1.20 s to 2.41 s, +101%: mostly copy, 161 ms to 1.30 s */
-struct short_text describe_shift(const struct shift *shift);

@@ -14,8 +14,8 @@ static bool faults_before_copy(const struct subject *subject, struct finding *fi
     const struct operation *operation = subject->operation;
     struct phase_sum allocate = phase_sum(operation, PHASE_ALLOCATE);
     if (operation_mode(operation) != MODE_STOCK ||
-        !takes_much(operation, finding, "Faulting in the staging buffer", "allocate_ns",
-                    allocate.duration_ns))
+        !finding_large_part(finding, operation, "Faulting in the staging buffer", "allocate_ns",
+                            allocate.duration_ns))
         return false;
     finding_say(finding, "One thread takes %s page faults for %s before it can copy.",
                 allocate.faults_unknown ? "all the" : format_count(allocate.faults).text,

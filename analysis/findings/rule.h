@@ -59,10 +59,6 @@ void explain_copy_limit(const struct subject *subject, struct finding *finding);
 /* What would shorten the stage of that name. */
 const char *remedy_for_stage(const struct transition *transition, const char *name);
 
-/* Starts a finding about a part of the operation, unless that part is small. */
-bool takes_much(const struct operation *operation, struct finding *finding, const char *part,
-                const char *evidence, int64_t ns);
-
 /* Whether the driver's work around the copy is half of the operation or more. */
 bool fixed_cost_dominates(const struct operation *operation);
 
@@ -78,3 +74,7 @@ void finding_stake(struct finding *finding, const char *name, int64_t ns,
 
 /* The same where all of its time is at stake. */
 void finding_stake_whole(struct finding *finding, const struct operation *operation);
+
+/* Says what share of the operation a part takes, and stakes that. False if the share is small. */
+bool finding_large_part(struct finding *finding, const struct operation *operation,
+                        const char *part, const char *evidence, int64_t ns);

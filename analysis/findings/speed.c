@@ -1,25 +1,12 @@
 /* Where the time of a cycle goes. */
 #include "analysis/findings/rule.h"
 
-#define LARGE_SHARE 0.25
 #define MAP_READING_SHARE 0.05
 #define LONG_MAP_READING_NS (20 * NS_PER_MS)
 #define LONG_LOCK_NS (100 * NS_PER_MS)
 
 static const char free_memory_first[] =
     "free the device memory that need not survive, such as the KV cache, before the checkpoint";
-
-bool takes_much(const struct operation *operation, struct finding *finding, const char *part,
-                const char *evidence, int64_t ns)
-{
-    double share = share_of(ns, operation->duration_ns);
-    if (share < LARGE_SHARE)
-        return false;
-    finding_say(finding, "%s takes %s, %s of the %s.", part, format_duration(ns).text,
-                format_share(share).text, action_name(operation->action));
-    finding_stake(finding, evidence, ns, operation);
-    return true;
-}
 
 /* Starts a finding about the copy, if that is a large part and `limit` holds it back. */
 static bool copy_bound_by(const struct subject *subject, struct finding *finding,
@@ -28,7 +15,7 @@ static bool copy_bound_by(const struct subject *subject, struct finding *finding
     const struct operation *operation = subject->operation;
     struct phase_sum copy = phase_sum(operation, PHASE_COPY);
     if (operation_copy_limit(subject->timeline, operation) != limit ||
-        !takes_much(operation, finding, "The copy", "copy_ns", copy.duration_ns))
+        !finding_large_part(finding, operation, "The copy", "copy_ns", copy.duration_ns))
         return false;
     finding_cite(finding, "memcpy_ns", UNIT_NS, copy.memcpy_ns);
     finding_cite(finding, "between_copies_ns", UNIT_NS, copy.between_copies_ns);
@@ -107,8 +94,8 @@ static bool fixed_cost(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
     if (!fixed_cost_dominates(operation) ||
-        !takes_much(operation, finding, "The driver's work around the copy", "fixed_ns",
-                    fixed_ns(operation)))
+        !finding_large_part(finding, operation, "The driver's work around the copy", "fixed_ns",
+                            fixed_ns(operation)))
         return false;
     finding_say(finding, "This fixed cost outweighs moving the %s.",
                 format_bytes(operation->bytes).text);

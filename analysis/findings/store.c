@@ -1,4 +1,5 @@
 /* Where the store would help, and how it did. */
+#include "analysis/describe_store.h"
 #include "analysis/findings/rule.h"
 
 /* CRIU's time for the whole image, most of which is then the staging buffer; 0 if not known. */

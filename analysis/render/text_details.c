@@ -1,6 +1,7 @@
 /* An operation from close by: its caller, its host, and the calls in each phase. */
 #include "analysis/describe_details.h"
 #include "analysis/describe_identity.h"
+#include "analysis/describe_store.h"
 #include "analysis/render/text_sections.h"
 #include "analysis/spill.h"
 

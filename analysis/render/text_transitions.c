@@ -1,4 +1,5 @@
 /* What the user waited for: each transition, stage by stage. */
+#include "analysis/describe_transition.h"
 #include "analysis/identity.h"
 #include "analysis/render/text_sections.h"
 

@@ -1,4 +1,5 @@
 /* Where the time went: of transitions or operations that repeat one another, the median one. */
+#include "analysis/describe_store.h"
 #include "analysis/render/html/page.h"
 
 #define MOST_TRANSITIONS 12

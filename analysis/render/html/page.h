@@ -15,6 +15,7 @@
 
 #include "analysis/describe_identity.h"
 #include "analysis/describe_operation.h"
+#include "analysis/describe_transition.h"
 #include "analysis/render/json_objects.h"
 
 struct page {

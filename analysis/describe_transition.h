@@ -1,0 +1,10 @@
+/* What every view says of a transition. Text from the trace is not escaped. */
+#pragma once
+
+#include "analysis/describe.h"
+
+/* pid 1475 (python3), or "a server" where even the pid is unknown. */
+struct short_text describe_server(const struct transition *transition);
+
+/* What a sum of stages moved, and how fast; empty if nothing. */
+struct short_text describe_stage(const struct transition *transition, const struct stage *sum);

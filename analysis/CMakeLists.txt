@@ -24,8 +24,10 @@ add_library(ckscope_report STATIC
   figures.c
   fit.c
   gate.c
+  groups.c
   identity.c
   levels.c
+  overlap.c
   rank_order.c
   ranks.c
   report.c

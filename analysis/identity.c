@@ -1,6 +1,7 @@
 #include "analysis/identity.h"
 
 #include "analysis/figures.h"
+#include "analysis/groups.h"
 
 static int by_number(const void *a, const void *b)
 {
@@ -52,20 +53,20 @@ void identity_sum_free(struct identity_sum *sum)
     g_free(sum);
 }
 
+guint operation_labels_hash(const void *operation)
+{
+    return g_str_hash(((const struct operation *)operation)->target->labels);
+}
+
+gboolean same_labels(const void *a, const void *b)
+{
+    const struct operation *one = a, *other = b;
+    return g_str_equal(one->target->labels, other->target->labels);
+}
+
 GPtrArray *operations_by_labels(const struct timeline *timeline)
 {
-    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_labels = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < timeline->operations->len; i++) {
-        struct operation *operation = timeline->operations->pdata[i];
-        GPtrArray *list = g_hash_table_lookup(by_labels, operation->target->labels);
-        if (!list) {
-            g_ptr_array_add(lists, list = g_ptr_array_new());
-            g_hash_table_insert(by_labels, (void *)operation->target->labels, list);
-        }
-        g_ptr_array_add(list, operation);
-    }
-    return lists;
+    return groups_of(timeline->operations, operation_labels_hash, same_labels);
 }
 
 bool timeline_has_several_names(const struct timeline *timeline)

@@ -16,6 +16,10 @@ struct identity_sum *identity_sum_of(const GPtrArray *operations);
 void identity_sum_free(struct identity_sum *sum);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(IdentitySum, identity_sum_free)
 
+/* Of const struct operation *, for groups_of(). */
+guint operation_labels_hash(const void *operation);
+gboolean same_labels(const void *a, const void *b);
+
 /* For each set of labels, the empty one too, a GPtrArray of its operations. By first start. */
 GPtrArray *operations_by_labels(const struct timeline *timeline);
 

@@ -1,5 +1,7 @@
 #include "analysis/rank_order.h"
 
+#include "analysis/overlap.h"
+
 /* Shares of the time for which the ranks could have overlapped. */
 #define MOST_OVERLAP_IN_TURN 0.1
 #define LEAST_OVERLAP_AT_ONCE 0.5
@@ -8,63 +10,15 @@
 #define STRAGGLER_RATIO 1.5
 #define STRAGGLER_LEAST_NS (50 * NS_PER_MS)
 
-/* Where a rank starts (+1) or stops (-1). */
-struct edge {
-    int64_t ns;
-    int step;
-};
-
-struct overlap {
-    unsigned most_at_once;
-    int64_t busy_ns;   /* in which any ran */
-    int64_t beside_ns; /* that ranks spent beside an earlier one */
-};
-
-static void add_span(GArray *edges, int64_t start_ns, int64_t duration_ns)
-{
-    struct edge ends[] = {{start_ns, 1}, {start_ns + duration_ns, -1}};
-    g_array_append_vals(edges, ends, 2);
-}
-
-static int earliest_first(const void *a, const void *b)
-{
-    const struct edge *one = a, *other = b;
-    return one->ns != other->ns ? ORDER(one->ns, other->ns) : ORDER(one->step, other->step);
-}
-
-static struct overlap measure(GArray *edges)
-{
-    g_array_sort(edges, earliest_first);
-    struct overlap overlap = {.most_at_once = 1};
-    int running = 0;
-    for (guint i = 0; i < edges->len; i++) {
-        const struct edge *edge = &g_array_index(edges, struct edge, i);
-        if (running > 0) {
-            int64_t ns = edge->ns - edge[-1].ns;
-            overlap.busy_ns += ns;
-            overlap.beside_ns += ns * (running - 1);
-            overlap.most_at_once = MAX(overlap.most_at_once, (unsigned)running);
-        }
-        running += edge->step;
-    }
-    return overlap;
-}
-
 /* Ranks that are asked at once still run in turn if each copy waits for the one before it. */
 static bool copied_in_turn(const struct rank_group *group)
 {
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
     int64_t longest_ns = 0;
     for (guint i = 0; i < group->operations->len; i++) {
         const struct operation *operation = group->operations->pdata[i];
         longest_ns = MAX(longest_ns, phase_sum(operation, PHASE_COPY).duration_ns);
-        for (guint j = 0; j < operation->phases->len; j++) {
-            const struct phase *phase = &g_array_index(operation->phases, struct phase, j);
-            if (phase->kind == PHASE_COPY)
-                add_span(edges, phase->start_ns, phase->duration_ns);
-        }
     }
-    struct overlap copies = measure(edges);
+    struct overlap copies = overlap_of_copies(group->operations);
     int64_t others_ns = copies.busy_ns + copies.beside_ns - longest_ns;
     return share_of(copies.busy_ns, group->wall_ns) >= COPIES_SHARE &&
            others_ns >= longest_ns / 2 && copies.beside_ns <= MOST_OVERLAP_IN_TURN * others_ns;
@@ -72,12 +26,7 @@ static bool copied_in_turn(const struct rank_group *group)
 
 static void judge_order(struct rank_group *group)
 {
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
-    for (guint i = 0; i < group->operations->len; i++) {
-        const struct operation *operation = group->operations->pdata[i];
-        add_span(edges, operation->start_ns, operation->duration_ns);
-    }
-    struct overlap overlap = measure(edges);
+    struct overlap overlap = overlap_of_operations(group->operations);
     double share = share_of(overlap.beside_ns, group->sum_ns - group->longest_ns);
     group->most_at_once = overlap.most_at_once;
     group->copied_in_turn = share > MOST_OVERLAP_IN_TURN && copied_in_turn(group);

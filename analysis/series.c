@@ -1,5 +1,8 @@
 #include "analysis/series.h"
 
+#include "analysis/groups.h"
+#include "analysis/identity.h"
+
 /* The driver's own state makes the image of one workload vary by about this much. */
 #define SIZE_TOLERANCE 0.05
 
@@ -15,12 +18,13 @@ bool same_size(const struct operation *a, const struct operation *b)
     return about_as_many(a->bytes, b->bytes);
 }
 
-static bool repeats(const struct operation *a, const struct operation *b)
+static gboolean repeats(const void *one, const void *other)
 {
-    return a->action == b->action && a->toggle == b->toggle && a->status == b->status &&
-           a->result == b->result && a->target_traced == b->target_traced &&
-           a->start_missing == b->start_missing && operation_mode(a) == operation_mode(b) &&
-           same_store(a, b) && same_size(a, b);
+    const struct operation *a = one, *b = other;
+    return same_labels(a, b) && a->action == b->action && a->toggle == b->toggle &&
+           a->status == b->status && a->result == b->result &&
+           a->target_traced == b->target_traced && a->start_missing == b->start_missing &&
+           operation_mode(a) == operation_mode(b) && same_store(a, b) && same_size(a, b);
 }
 
 static void series_free(void *pointer)
@@ -30,35 +34,17 @@ static void series_free(void *pointer)
     g_free(series);
 }
 
-/* `by_labels` holds a list of series for each text of labels. */
-static struct series *series_for(GPtrArray *all, GHashTable *by_labels,
-                                 const struct operation *operation)
-{
-    GPtrArray *own = g_hash_table_lookup(by_labels, operation->target->labels);
-    if (!own)
-        g_hash_table_insert(by_labels, (void *)operation->target->labels, own = g_ptr_array_new());
-    for (guint i = 0; i < own->len; i++) {
-        struct series *series = own->pdata[i];
-        if (repeats(series->operations->pdata[0], operation))
-            return series;
-    }
-    struct series *series = g_new0(struct series, 1);
-    series->operations = g_ptr_array_new();
-    series->start_ns = operation->start_ns;
-    g_ptr_array_add(all, series);
-    g_ptr_array_add(own, series);
-    return series;
-}
-
 static int shortest_first(const void *a, const void *b)
 {
     return ORDER((*(struct operation *const *)a)->duration_ns,
                  (*(struct operation *const *)b)->duration_ns);
 }
 
-static void series_finish(struct series *series)
+static struct series *series_new(GPtrArray *operations)
 {
-    GPtrArray *operations = series->operations;
+    struct series *series = g_new0(struct series, 1);
+    series->operations = g_ptr_array_ref(operations);
+    series->start_ns = ((struct operation *)operations->pdata[0])->start_ns;
     g_ptr_array_sort(operations, shortest_first);
     series->typical = operations->pdata[(operations->len - 1) / 2];
 
@@ -66,19 +52,15 @@ static void series_finish(struct series *series)
     for (guint i = 0; i < operations->len; i++)
         g_hash_table_add(targets, (void *)((struct operation *)operations->pdata[i])->target);
     series->targets = g_hash_table_size(targets);
+    return series;
 }
 
 GPtrArray *series_find(const struct timeline *timeline)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(series_free);
-    g_autoptr(GHashTable) by_labels =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < timeline->operations->len; i++) {
-        struct operation *operation = timeline->operations->pdata[i];
-        g_ptr_array_add(series_for(all, by_labels, operation)->operations, operation);
-    }
-    for (guint i = 0; i < all->len; i++)
-        series_finish(all->pdata[i]);
+    g_autoptr(GPtrArray) groups = groups_of(timeline->operations, operation_labels_hash, repeats);
+    for (guint i = 0; i < groups->len; i++)
+        g_ptr_array_add(all, series_new(groups->pdata[i]));
     return all;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/transition_figures.h"
 
+#include "analysis/overlap.h"
+
 static const struct stage *stage_at(const struct transition *transition, guint index)
 {
     return &g_array_index(transition->stages, struct stage, index);
@@ -83,26 +85,6 @@ const struct operation *transition_first_copy(const struct transition *transitio
     return NULL;
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-    return ORDER((*(struct phase *const *)a)->start_ns, (*(struct phase *const *)b)->start_ns);
-}
-
-/* The time in at least one of the phases, which it sorts. */
-static int64_t covered_ns(GPtrArray *phases)
-{
-    g_ptr_array_sort(phases, earliest_first);
-    int64_t covered = 0;
-    int64_t until_ns = 0;
-    for (guint i = 0; i < phases->len; i++) {
-        const struct phase *phase = phases->pdata[i];
-        int64_t end_ns = MAX(phase->start_ns + phase->duration_ns, until_ns);
-        covered += end_ns - MAX(phase->start_ns, until_ns);
-        until_ns = end_ns;
-    }
-    return covered;
-}
-
 double transition_copy_rate(const struct transition *transition, enum action action)
 {
     g_autoptr(GPtrArray) copies = g_ptr_array_new();
@@ -112,11 +94,7 @@ double transition_copy_rate(const struct transition *transition, enum action act
         if (operation->action != action || !operation_copied_by_driver(operation))
             continue;
         bytes += operation->bytes;
-        for (guint j = 0; j < operation->phases->len; j++) {
-            struct phase *phase = &g_array_index(operation->phases, struct phase, j);
-            if (phase->kind == PHASE_COPY)
-                g_ptr_array_add(copies, phase);
-        }
+        g_ptr_array_add(copies, (void *)operation);
     }
-    return rate_of(bytes, covered_ns(copies));
+    return rate_of(bytes, overlap_of_copies(copies).busy_ns);
 }

@@ -1,0 +1,10 @@
+/* Sorts items into groups of those that are alike. */
+#pragma once
+
+#include <glib.h>
+
+/*
+ * Returns a GPtrArray of items for each group, all in the order of `items`. An item joins the first
+ * group whose first item is `alike`, which need not be transitive, but implies an equal `hash`.
+ */
+GPtrArray *groups_of(const GPtrArray *items, GHashFunc hash, GEqualFunc alike);

@@ -84,8 +84,7 @@ static int fewest_bytes_first(const void *a, const void *b)
     return ORDER((*(struct operation *const *)a)->bytes, (*(struct operation *const *)b)->bytes);
 }
 
-/* A disk and tmpfs lie on no one line, and nor do a first checkpoint and one that reuses its file.
- */
+/* One line cannot fit both a disk and tmpfs, or both a new file and a reused one. */
 static void keep_latest_store(GPtrArray *operations)
 {
     const struct operation *latest = operations->pdata[operations->len - 1];

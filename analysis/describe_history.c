@@ -47,9 +47,9 @@ struct short_text describe_shift(const struct shift *shift)
 
 struct short_text describe_dated_shift(const struct timeline *timeline, const struct shift *shift)
 {
-    return format_text(
-        "Changed at %s, %s: %s", format_time(timeline->origin_unix_ns + shift->run->start_ns).text,
-        shift->after_ns > shift->before_ns ? "slower" : "faster", describe_shift(shift).text);
+    return format_text("Changed at %s, %s: %s",
+                       format_time(timeline->origin_unix_ns + shift->run->start_ns).text,
+                       shift_is_slower(shift) ? "slower" : "faster", describe_shift(shift).text);
 }
 
 struct short_text describe_mishaps(const struct timeline *timeline, const struct trend *trend,
@@ -58,9 +58,7 @@ struct short_text describe_mishaps(const struct timeline *timeline, const struct
     unsigned count = status == OPERATION_FAILED ? trend->failed : trend->unfinished;
     if (!count)
         return (struct short_text){""};
-    const struct run *last = &g_array_index(trend->runs, struct run, trend->runs->len - 1);
-    while (last->status != status)
-        last--;
+    const struct run *last = trend_last_run(trend, status);
     return format_text("%u %s, %sat %s", count, status_name(status), count > 1 ? "the last " : "",
                        format_time(timeline->origin_unix_ns + last->start_ns).text);
 }

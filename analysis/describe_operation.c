@@ -8,8 +8,8 @@ struct short_text describe_link_share(const struct timeline *timeline,
     struct link link = operation_link(timeline, operation);
     if (!operation_copied(operation) || link.source == LINK_UNKNOWN)
         return nothing;
-    double rate = rate_of(operation->bytes, operation->duration_ns);
-    return format_text("%s of the link's %s%s", format_share(share_of(rate, link.rate)).text,
+    double share = share_of(operation_rate(operation), link.rate);
+    return format_text("%s of the link's %s%s", format_share(share).text,
                        link.source == LINK_NOMINAL ? "nominal " : "", format_rate(link.rate).text);
 }
 

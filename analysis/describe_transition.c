@@ -26,3 +26,15 @@ struct short_text describe_stage(const struct transition *transition, const stru
                        store && store->state == STORE_STORED ? place : "",
                        format_rate(copy_rate).text);
 }
+
+const char *describe_until(const struct transition *transition)
+{
+    return transition_reached_answer(transition) ? " to the first answer" : "";
+}
+
+struct short_text describe_stop(const struct transition *transition)
+{
+    const struct stage *stage = transition_stopped_in(transition);
+    return stage ? format_text("%s in %s", status_name(transition->status), stage->name)
+                 : (struct short_text){""};
+}

@@ -8,3 +8,9 @@ struct short_text describe_server(const struct transition *transition);
 
 /* What a sum of stages moved, and how fast; empty if nothing. */
 struct short_text describe_stage(const struct transition *transition, const struct stage *sum);
+
+/* What follows its time: " to the first answer", or "". */
+const char *describe_until(const struct transition *transition);
+
+/* "failed in gpu_restore"; empty if it went well. */
+struct short_text describe_stop(const struct transition *transition);

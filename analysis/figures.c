@@ -112,6 +112,11 @@ unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHA
     return count;
 }
 
+int64_t phase_unaccounted_ns(const struct phase *phase)
+{
+    return phase->duration_ns - phase->traced_ns;
+}
+
 int64_t operation_unaccounted_ns(const struct operation *operation)
 {
     int64_t left = operation->duration_ns;
@@ -164,6 +169,11 @@ bool operation_bytes_known(const struct operation *operation)
 bool operation_target_went_away(const struct operation *operation)
 {
     return operation->caller && operation->caller->target_went_away;
+}
+
+double operation_rate(const struct operation *operation)
+{
+    return rate_of(operation->bytes, operation->duration_ns);
 }
 
 double operation_copy_rate(const struct operation *operation)

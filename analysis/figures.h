@@ -71,6 +71,7 @@ struct phase_sum phase_sum(const struct operation *operation, enum phase_kind ki
 unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHASE_KINDS]);
 
 /* The time in no traced call. */
+int64_t phase_unaccounted_ns(const struct phase *phase);
 int64_t operation_unaccounted_ns(const struct operation *operation);
 
 /* The version of the target's driver, or else of the caller's; "" if neither is known. */
@@ -94,7 +95,8 @@ bool operation_target_went_away(const struct operation *operation);
 /* Whether it is a checkpoint or a restore. */
 bool action_copies(enum action action);
 
-/* Of the copy phase alone, in bytes per second. */
+/* In bytes per second: over all of its time, and over its copy phase alone. */
+double operation_rate(const struct operation *operation);
 double operation_copy_rate(const struct operation *operation);
 
 /* Whether boost was asked for and left the operation to the driver. */

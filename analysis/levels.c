@@ -1,7 +1,8 @@
 /*
- * The row is cut wherever that best lowers the squared error of its logarithms, more often than it
- * can deserve. The least convincing cut is then undone until all that are left convince. That is
- * judged on medians and quartiles, so a few slow runs are a tail, and never a change.
+ * Change points by binary segmentation, then pruning. The times are first cut too often, each time
+ * where that most lowers the squared error of their logarithms. The weakest cut is then undone
+ * until all that are left are significant. That is judged on medians and quartiles, so a few slow
+ * runs never count as a change.
  */
 #include "analysis/levels.h"
 
@@ -12,7 +13,7 @@
 #define MOST_CUTS 48
 #define FEWEST_RUNS 3
 
-/* By which two medians must differ. It is high because the cuts were chosen to look good. */
+/* By how many two medians must differ. It is high because each cut is the best of many tried. */
 #define STANDARD_ERRORS 5
 
 /* Of a normal distribution: a median's standard error, from the median step between neighbours. */
@@ -93,7 +94,7 @@ static struct stretch stretch_of(const int64_t *times, unsigned first, unsigned 
                             g_array_index(sorted, int64_t, level.count - 1 - quarter)};
 }
 
-/* A long row has short bursts by chance. Its latest runs, though, are news as soon as can be. */
+/* More runs hold longer bursts by chance. The last level is exempt, to show a change early. */
 static bool is_long_enough(const struct row *row, struct level level)
 {
     bool is_last = level.first + level.count == row->count;
@@ -101,8 +102,8 @@ static bool is_long_enough(const struct row *row, struct level level)
 }
 
 /* 1 or more for a cut that stays. Of those that do not, the smallest step goes first. */
-static double conviction(const struct row *row, const struct stretch *before,
-                         const struct stretch *after)
+static double significance(const struct row *row, const struct stretch *before,
+                           const struct stretch *after)
 {
     int64_t from_ns = before->level.median_ns, to_ns = after->level.median_ns;
     double error = row->noise * sqrt(1.0 / before->level.count + 1.0 / after->level.count);
@@ -120,7 +121,7 @@ static bool undo_weakest_cut(const struct row *row, GArray *all)
     double least = 1;
     guint weakest = 0;
     for (guint i = 1; i < all->len; i++) {
-        double value = conviction(row, &stretches[i - 1], &stretches[i]);
+        double value = significance(row, &stretches[i - 1], &stretches[i]);
         if (value < least)
             least = value, weakest = i;
     }

@@ -177,6 +177,11 @@ char *local_time(int64_t unix_ns)
     return g_date_time_format(time, "%F %T %Z");
 }
 
+bool call_failed(const struct call *call)
+{
+    return call->error || call->status;
+}
+
 int64_t operation_end_ns(const struct operation *operation)
 {
     return operation->start_ns + operation->duration_ns;

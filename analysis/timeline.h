@@ -269,6 +269,8 @@ void keep_members(GPtrArray *array, GHashTable *set);
 /* "2030-01-31 14:05:00 CET", for g_free(). */
 char *local_time(int64_t unix_ns);
 
+bool call_failed(const struct call *call);
+
 int64_t operation_end_ns(const struct operation *operation);
 int64_t transition_end_ns(const struct transition *transition);
 

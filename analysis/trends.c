@@ -238,6 +238,19 @@ double trend_ratio(const struct trend *trend)
     return ratio >= LEVEL_RATIO || ratio <= 1 / LEVEL_RATIO ? ratio : 1;
 }
 
+bool shift_is_slower(const struct shift *shift)
+{
+    return shift->after_ns > shift->before_ns;
+}
+
+const struct run *trend_last_run(const struct trend *trend, enum operation_status status)
+{
+    for (guint i = trend->runs->len; i-- > 0;)
+        if (g_array_index(trend->runs, struct run, i).status == status)
+            return &g_array_index(trend->runs, struct run, i);
+    return NULL;
+}
+
 const char *trend_direction(const struct trend *trend)
 {
     double ratio = trend_ratio(trend);

@@ -51,5 +51,10 @@ GPtrArray *server_histories_find(const struct timeline *timeline);
 /* The latest level over the first, where they differ; otherwise 1. */
 double trend_ratio(const struct trend *trend);
 
+bool shift_is_slower(const struct shift *shift);
+
+/* The latest run with that status, or NULL. */
+const struct run *trend_last_run(const struct trend *trend, enum operation_status status);
+
 /* "slower", "faster" or "steady". */
 const char *trend_direction(const struct trend *trend);

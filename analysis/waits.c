@@ -38,8 +38,9 @@ static double off_cpu_ns(const struct phase_sum *phase)
 }
 
 /*
- * The kernel counts sleeps and preemptions, and times neither. Where there were both, preemptions
- * must be most of them, get a time slice each at most, and none of the waits between copies.
+ * The kernel counts sleeps and preemptions, and times neither. Where there were both, time off the
+ * CPU counts only if most switches were preemptions: a time slice for each at most, and never the
+ * waits between copies.
  */
 int64_t phase_preempted_ns(const struct phase_sum *phase)
 {
@@ -51,7 +52,7 @@ int64_t phase_preempted_ns(const struct phase_sum *phase)
     return whole(CLAMP(ns, 0, (double)phase->preemptions * TIME_SLICE_NS));
 }
 
-/* Boost's threads also enter the kernel to wait for one another, so it takes more to tell there. */
+/* Boost's threads also wait for one another in the kernel, so more faults are asked of them. */
 static bool copy_faulted(const struct operation *operation, const struct phase_sum *copy)
 {
     if (operation_mode(operation) == MODE_STOCK)
@@ -74,6 +75,24 @@ int64_t operation_copy_fault_ns(const struct operation *operation)
     /* On a busy host, preemption stretches the copy and would hide its faults. */
     int64_t own_ns = copy.duration_ns - phase_preempted_ns(&copy);
     return share_of(ns, own_ns) >= WAIT_BOUND_SHARE ? whole(ns) : 0;
+}
+
+static int64_t drivers_own_ns(const struct operation *operation, enum phase_kind kind)
+{
+    struct phase_sum sum = phase_sum(operation, kind);
+    return MAX(sum.duration_ns - sum.store_ns - sum.boost_ns, 0);
+}
+
+int64_t operation_fixed_ns(const struct operation *operation)
+{
+    return drivers_own_ns(operation, PHASE_SETUP) + drivers_own_ns(operation, PHASE_TEARDOWN) +
+           drivers_own_ns(operation, PHASE_REBUILD);
+}
+
+bool fixed_cost_dominates(const struct operation *operation)
+{
+    return operation_copied(operation) &&
+           operation_fixed_ns(operation) >= operation->duration_ns / 2;
 }
 
 enum copy_limit operation_copy_limit(const struct timeline *timeline,

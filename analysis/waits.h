@@ -13,6 +13,10 @@ int64_t operation_copy_fault_ns(const struct operation *operation);
 /* The time that the phase's thread was ready to run and had no CPU, as far as that is certain. */
 int64_t phase_preempted_ns(const struct phase_sum *phase);
 
+/* The driver's own work around the copy, and whether that is half of the operation or more. */
+int64_t operation_fixed_ns(const struct operation *operation);
+bool fixed_cost_dominates(const struct operation *operation);
+
 /* What holds the copy phase back. */
 enum copy_limit {
     COPY_LIMIT_LINK,

@@ -5,11 +5,6 @@
 #define SORTS_MAX 256
 #define RM_STATUS_NOT_SUPPORTED 0x56
 
-bool call_failed(const struct call *call)
-{
-    return call->error || call->status;
-}
-
 static bool has_sort(const GArray *failures, const struct call *call)
 {
     for (unsigned i = 0; i < failures->len; i++) {

@@ -6,8 +6,6 @@
 
 #include "analysis/timeline.h"
 
-bool call_failed(const struct call *call);
-
 /* Appends the call to `failures` (struct call) if it failed, and none of its sort is there. */
 void failures_note(GArray *failures, const struct call *call);
 

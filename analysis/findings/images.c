@@ -48,7 +48,7 @@ static int by_cgroup(const void *a, const void *b)
                ?: ORDER(one->host->memory_limit, other->host->memory_limit);
 }
 
-/* The index of the first that sorts after those in the place of `like` that began by `ns`. */
+/* Bisects for the first image that began after `ns` on the host, or in the cgroup, of `like`. */
 static guint first_after(const GArray *all, GCompareFunc by_place, const struct image *like,
                          int64_t ns)
 {

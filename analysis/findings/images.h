@@ -8,7 +8,7 @@ struct images {
     unsigned count;
 };
 
-/* A checkpoint's image and those begun during it, which its host state could not show yet. */
+/* A checkpoint's image and those begun during it: none was yet in the memory that it saw in use. */
 struct new_images {
     struct images in_cgroup, on_host;
 };

@@ -114,14 +114,19 @@ static bool failed(const struct subject *subject, struct finding *finding)
     return true;
 }
 
+static bool awaits_custom_caller(const struct operation *operation)
+{
+    return operation->custom_storage && !operation->exit;
+}
+
 static bool unfinished(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
     if (operation->status != OPERATION_UNFINISHED || store_stopped(operation))
         return false;
     cite_outcome(operation, finding);
-    /* Custom storage's causes count down from the top, so that they meet none of the others. */
-    if (operation->custom_storage && !operation->exit)
+    /* Custom storage's causes are numbered downwards, so that none shares a number with another. */
+    if (awaits_custom_caller(operation))
         keep_apart(finding, CAUSES_MAX - 1 - explain_custom_storage_unfinished(operation, finding));
     else
         keep_apart(finding, explain_unfinished(operation, finding));
@@ -160,8 +165,8 @@ const char *operation_cause(const struct operation *operation)
     if (store_stopped(operation))
         return "store";
     if (operation->status == OPERATION_UNFINISHED)
-        return operation->custom_storage && !operation->exit ? "custom_storage"
-                                                             : unfinished_cause_name(operation);
+        return awaits_custom_caller(operation) ? "custom_storage"
+                                               : unfinished_cause_name(operation);
     if (timed_out(operation))
         return "lock_timeout";
     return out_of_order(operation) ? "wrong_order" : failure_cause_name(operation);

@@ -59,9 +59,6 @@ void explain_copy_limit(const struct subject *subject, struct finding *finding);
 /* What would shorten the stage of that name. */
 const char *remedy_for_stage(const struct transition *transition, const char *name);
 
-/* Whether the driver's work around the copy is half of the operation or more. */
-bool fixed_cost_dominates(const struct operation *operation);
-
 /* Each adds a sentence: to the message, and to the remedy. */
 void finding_say(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_advise(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -73,29 +73,12 @@ static bool gpu_wait(const struct subject *subject, struct finding *finding)
     return true;
 }
 
-static int64_t drivers_own_ns(const struct operation *operation, enum phase_kind kind)
-{
-    struct phase_sum sum = phase_sum(operation, kind);
-    return MAX(sum.duration_ns - sum.store_ns - sum.boost_ns, 0);
-}
-
-static int64_t fixed_ns(const struct operation *operation)
-{
-    return drivers_own_ns(operation, PHASE_SETUP) + drivers_own_ns(operation, PHASE_TEARDOWN) +
-           drivers_own_ns(operation, PHASE_REBUILD);
-}
-
-bool fixed_cost_dominates(const struct operation *operation)
-{
-    return operation_copied(operation) && fixed_ns(operation) >= operation->duration_ns / 2;
-}
-
 static bool fixed_cost(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
     if (!fixed_cost_dominates(operation) ||
         !finding_large_part(finding, operation, "The driver's work around the copy", "fixed_ns",
-                            fixed_ns(operation)))
+                            operation_fixed_ns(operation)))
         return false;
     finding_say(finding, "This fixed cost outweighs moving the %s.",
                 format_bytes(operation->bytes).text);

@@ -34,7 +34,7 @@ static bool start_missing(const struct subject *subject, struct finding *finding
     return true;
 }
 
-/* Where no opens were traced, these results tell: libcuda gives them before it asks a target. */
+/* Without a traced contact, the result tells: libcuda gives these before it asks a target. */
 static bool never_reached_target(const struct operation *operation)
 {
     const struct caller *caller = operation->caller;
@@ -49,7 +49,7 @@ static bool never_reached_target(const struct operation *operation)
             operation->result == CUDA_RESULT_NOT_SUPPORTED);
 }
 
-/* With custom storage the caller has the phases and the bytes, and a lock around those has none. */
+/* Custom storage's phases and bytes come from the caller, and its locks and unlocks have none. */
 static bool caller_shows_all(const struct subject *subject)
 {
     const struct operation *operation = subject->operation;

@@ -80,8 +80,7 @@ static bool dominant_stage(const struct subject *subject, struct finding *findin
                 transition_command_name(transition->command), describe_server(transition).text,
                 longest->name, format_duration(longest->duration_ns).text,
                 format_share(share_of(longest->duration_ns, transition->duration_ns)).text,
-                format_duration(transition->duration_ns).text,
-                transition_reached_answer(transition) ? " to the first answer" : "",
+                format_duration(transition->duration_ns).text, describe_until(transition),
                 *moved.text ? " (" : "", moved.text, *moved.text ? ")" : "");
     finding_advise(finding, "%s", remedy_for_stage(transition, longest->name));
     cite_transition(transition, longest, finding);

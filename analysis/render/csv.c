@@ -115,7 +115,7 @@ static void write_caller(FILE *stream, struct row row, const struct operation *o
 static void write_call(FILE *stream, struct row row, const struct call *call)
 {
     struct label name = call_label(call->kind, call->subject);
-    bool failed = call->error || call->status;
+    bool failed = call_failed(call);
     struct short_text failure = failed ? describe_call_failure(call) : (struct short_text){""};
     row.level = "call";
     row.name = name.text;

@@ -93,7 +93,7 @@ static json_t *json_phase(const struct phase *phase)
     put(object, "start_ns", json_integer(phase->start_ns));
     put(object, "duration_ns", json_integer(phase->duration_ns));
     put(object, "bytes", json_count(phase->bytes));
-    put(object, "unaccounted_ns", json_integer(phase->duration_ns - phase->traced_ns));
+    put(object, "unaccounted_ns", json_integer(phase_unaccounted_ns(phase)));
     if (phase->kind == PHASE_COPY && !phase->in_caller) {
         put(object, "memcpy_ns", json_integer(phase->memcpy_ns));
         put(object, "between_copies_ns", json_integer(phase->between_copies_ns));

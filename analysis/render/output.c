@@ -48,7 +48,7 @@ bool output_write(const char *path, renderer *render, const struct report *repor
     }
     if (belongs_to_trace(path))
         return fail(error, "writing %s would damage a trace; choose another place", path);
-    /* Its other names may be a trace's, and keep what they have. */
+    /* A hard link may lead to a trace's file, so it is replaced and not written through. */
     struct stat old;
     if (lstat(path, &old) == 0 && S_ISREG(old.st_mode) && old.st_nlink > 1)
         unlink(path);

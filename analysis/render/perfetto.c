@@ -123,7 +123,7 @@ static void write_calls(struct writer *writer, const struct operation *operation
             put(arguments, "bytes", json_count(call->bytes));
         if (call->path)
             put(arguments, "path", json_string(call->path));
-        if (call->error || call->status)
+        if (call_failed(call))
             put(arguments, "failure", json_string(describe_call_failure(call).text));
         if (!call->finished)
             put(arguments, "status", json_string(status_name(OPERATION_UNFINISHED)));

@@ -1,7 +1,7 @@
 /* The verdict and the remedy. */
 #include "analysis/render/text_sections.h"
 
-/* In brief, advice and notes only fill up to the first number, and problems go on to the second. */
+/* A brief report has up to MOST_PROBLEMS problems. Advice and notes fill it up to FEW_FINDINGS. */
 #define FEW_FINDINGS 2
 #define MOST_PROBLEMS 4
 

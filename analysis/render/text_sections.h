@@ -17,6 +17,10 @@ void text_servers(struct screen *screen, const struct timeline *timeline, bool v
 /* Adds any labels to the line, or below it where they do not fit. No line end. */
 void text_labels(struct screen *screen, const char *labels);
 
+/* How many did not fit a brief list. `kinds` is "actions" or "commands". */
+void text_more_series(struct screen *screen, const struct timeline *timeline, unsigned count,
+                      const char *kinds);
+
 void text_predictions(struct screen *screen, const struct report *report);
 void text_history(struct screen *screen, const struct report *report, bool verbose);
 void text_transition(struct screen *screen, const struct transition *transition);

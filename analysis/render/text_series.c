@@ -68,6 +68,13 @@ static bool leads_its_server(const GPtrArray *ranked, guint place)
     return *typical->target->labels && action_copies(typical->action);
 }
 
+void text_more_series(struct screen *screen, const struct timeline *timeline, unsigned count,
+                      const char *kinds)
+{
+    screen_paragraph(screen, STYLE_DIM, 0, "And %u more, of other %s%s, sizes or modes.", count,
+                     timeline_has_several_names(timeline) ? "servers, " : "", kinds);
+}
+
 void text_brief_operations(struct screen *screen, const struct report *report)
 {
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
@@ -78,7 +85,7 @@ void text_brief_operations(struct screen *screen, const struct report *report)
     const struct series *checkpoint = featured(ranked, ACTION_CHECKPOINT);
     const struct series *restore = featured(ranked, ACTION_RESTORE);
 
-    /* Where all do not fit, a few more of the sizes would tell nothing. */
+    /* Of too many, only the featured two, the failures, the slowest, and each server's slowest. */
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = 0; i < ranked->len; i++) {
         struct series *series = ranked->pdata[i];
@@ -99,7 +106,5 @@ void text_brief_operations(struct screen *screen, const struct report *report)
                      is_featured && !report->timeline->transitions->len);
     }
     if (shown->len < ranked->len)
-        screen_paragraph(screen, STYLE_DIM, 0, "And %u more, of other %sactions, sizes or modes.",
-                         ranked->len - shown->len,
-                         timeline_has_several_names(report->timeline) ? "servers, " : "");
+        text_more_series(screen, report->timeline, ranked->len - shown->len, "actions");
 }

@@ -25,7 +25,7 @@ void text_operation(struct screen *screen, const struct timeline *timeline,
     screen_print(screen, STYLE_BOLD, "  %7s", format_duration(operation->duration_ns).text);
     if (operation_copied(operation))
         screen_print(screen, STYLE_PLAIN, "  %7s  %s", format_bytes(operation->bytes).text,
-                     format_rate(rate_of(operation->bytes, operation->duration_ns)).text);
+                     format_rate(operation_rate(operation)).text);
     print_unless_empty(screen, STYLE_PLAIN, ", ", describe_link_share(timeline, operation).text,
                        "");
     print_unless_empty(screen, STYLE_RED, "  ", describe_outcome(operation).text, "");

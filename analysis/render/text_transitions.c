@@ -1,6 +1,5 @@
 /* What the user waited for: each transition, stage by stage. */
 #include "analysis/describe_transition.h"
-#include "analysis/identity.h"
 #include "analysis/render/text_sections.h"
 
 #define STAGE_BAR_WIDTH 16
@@ -20,12 +19,11 @@ static void print_headline(struct screen *screen, const struct transition *trans
     if (transition->ranks)
         screen_print(screen, STYLE_PLAIN, ", %s", format_counted(transition->ranks, "rank").text);
     screen_print(screen, STYLE_BOLD, "   %s%s", format_duration(transition->duration_ns).text,
-                 transition_reached_answer(transition) ? " to the first answer" : "");
+                 describe_until(transition));
     if (transition_bytes(transition))
         screen_print(screen, STYLE_PLAIN, "   %s", format_bytes(transition_bytes(transition)).text);
     if (transition->status != OPERATION_OK)
-        screen_print(screen, STYLE_RED, "   %s in %s", status_name(transition->status),
-                     transition_stopped_in(transition)->name);
+        screen_print(screen, STYLE_RED, "   %s", describe_stop(transition).text);
     if (transition->from_marks)
         screen_print(screen, STYLE_CYAN, "   [marks]");
     text_labels(screen, transition->target.labels);
@@ -96,7 +94,5 @@ void text_brief_transitions(struct screen *screen, const struct report *report)
     for (guint i = MOST_WITH_STAGES; i < MIN(ranked->len, MOST_SERIES); i++)
         print_headline(screen, typical_of(&ranked->pdata[i]));
     if (ranked->len > MOST_SERIES)
-        screen_paragraph(screen, STYLE_DIM, 0, "And %u more, of other %scommands, sizes or modes.",
-                         ranked->len - MOST_SERIES,
-                         timeline_has_several_names(report->timeline) ? "servers, " : "");
+        text_more_series(screen, report->timeline, ranked->len - MOST_SERIES, "commands");
 }

@@ -38,7 +38,7 @@ static const char *call_family(enum call_kind kind)
 static json_t *json_shape(const struct call *call)
 {
     const char *family = call_family(call->kind);
-    bool failed = call->error || call->status;
+    bool failed = call_failed(call);
     bool moved = call->finished && !failed;
     bool copies = g_str_equal(family, "memcpy");
 

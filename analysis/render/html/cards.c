@@ -66,14 +66,13 @@ static json_t *transition_card(const struct page *page, const struct transition_
     put_new_text(card, "identity",
                  typical->operations->len ? describe_identities(typical->operations)
                                           : g_strdup(typical->target.labels));
-    put_text(card, "until", transition_reached_answer(typical) ? "to the first answer" : "");
+    put_text(card, "until", describe_until(typical));
     add_badge(card, SEVERITY_NOTE, typical->from_marks ? "marks" : "");
 
     json_t *lines = put_array(card, "lines");
     if (typical->status != OPERATION_OK) {
         add_badge(card, SEVERITY_PROBLEM, status_name(typical->status));
-        json_array_append_new(lines, json_sprintf("%s in %s%s%s", status_name(typical->status),
-                                                  transition_stopped_in(typical)->name,
+        json_array_append_new(lines, json_sprintf("%s%s%s", describe_stop(typical).text,
                                                   *typical->cause ? ": " : "", typical->cause));
     }
     add_stages(card, typical);
@@ -116,10 +115,10 @@ json_t *operation_lines(const struct page *page, const struct operation *operati
     json_t *lines = json_array();
     if (operation_copied(operation)) {
         struct short_text link = describe_link_share(page->report->timeline, operation);
-        json_array_append_new(
-            lines, json_sprintf("%s at %s%s%s", format_bytes(operation->bytes).text,
-                                format_rate(rate_of(operation->bytes, operation->duration_ns)).text,
-                                *link.text ? ", " : "", link.text));
+        json_array_append_new(lines,
+                              json_sprintf("%s at %s%s%s", format_bytes(operation->bytes).text,
+                                           format_rate(operation_rate(operation)).text,
+                                           *link.text ? ", " : "", link.text));
     }
     append_text(lines, describe_outcome(operation).text);
     append_text(lines, describe_staging(operation).text);

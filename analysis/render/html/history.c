@@ -66,14 +66,10 @@ static void add_event(json_t *events, const struct page *page, enum severity sev
 static void add_mishaps(json_t *events, const struct page *page, const struct trend *trend,
                         enum operation_status status)
 {
-    for (guint i = trend->runs->len; i-- > 0;) {
-        const struct run *run = &g_array_index(trend->runs, struct run, i);
-        if (run->status == status) {
-            add_event(events, page, SEVERITY_PROBLEM,
-                      describe_mishaps(page->report->timeline, trend, status), run);
-            return;
-        }
-    }
+    const struct run *last = trend_last_run(trend, status);
+    if (last)
+        add_event(events, page, SEVERITY_PROBLEM,
+                  describe_mishaps(page->report->timeline, trend, status), last);
 }
 
 static void write_trend(const struct page *page, const struct trend *trend)
@@ -89,8 +85,7 @@ static void write_trend(const struct page *page, const struct trend *trend)
     json_t *events = put_array(object, "events");
     for (guint i = 0; i < trend->shifts->len; i++) {
         const struct shift *shift = &g_array_index(trend->shifts, struct shift, i);
-        add_event(events, page,
-                  shift->after_ns > shift->before_ns ? SEVERITY_ADVICE : SEVERITY_NOTE,
+        add_event(events, page, shift_is_slower(shift) ? SEVERITY_ADVICE : SEVERITY_NOTE,
                   describe_dated_shift(page->report->timeline, shift), shift->run);
     }
     add_mishaps(events, page, trend, OPERATION_FAILED);

@@ -8,7 +8,7 @@ function card({ place, name, badges, about, identity, time, until, lines, parts,
   const node = element(parts.length > 0 ? "div.series.parted" : "div.series",
     element("h3", linkButton(name, () => goTo(place)), badges.map(badge),
       element("span.muted.about", about),
-      element("span.figure", time, until && element("span.muted", ` ${until}`))),
+      element("span.figure", time, until && element("span.muted", until))),
     identityLine(identity),
     lines.map((line) => element("p.line", line)),
     parts.length > 0 && table([

@@ -19,6 +19,7 @@
 #include "common/folder.h"
 #include "common/own_fd.h"
 #include "common/setting.h"
+#include "common/sysfile.h"
 #include "common/units.h"
 #include "common/warn.h"
 #include "common/write_signals.h"
@@ -39,6 +40,7 @@ static _Atomic uint64_t hold;
 static _Atomic uint64_t name_salt; /* 0: the next opening starts a new file */
 static _Atomic uint64_t name_hash;
 static atomic_bool is_cut;
+static _Atomic int64_t start_time_at_last_opening;
 
 /* From a failure to the next whole use of the spool. Each outage gets one line on stderr. */
 static atomic_bool is_out;
@@ -154,6 +156,14 @@ static int create(const struct identity *identity)
     return fd;
 }
 
+/* The one thing that tells a process that CRIU has restored from the one that it dumped. */
+static int64_t process_start_time(void)
+{
+    char stat[STAT_SIZE];
+    sysfile_read(stat, sizeof stat, "/proc/self/stat");
+    return sysfile_number(sysfile_stat_field(stat, STAT_START_TIME));
+}
+
 static int open_or_create(const struct identity *identity)
 {
     if (!room_for_fds(1)) {
@@ -169,7 +179,8 @@ static int open_or_create(const struct identity *identity)
     int fd = reopen();
     if (fd >= 0 && lseek(fd, 0, SEEK_END) < FULL_FILE_BYTES)
         return fd;
-    bool is_lost = fd < 0 && errno == ENOENT;
+    /* A restored process has written nothing yet, and an image may well outlive its spool file. */
+    bool is_lost = fd < 0 && errno == ENOENT && process_start_time() == start_time_at_last_opening;
     if (fd >= 0)
         syscall(SYS_close, fd);
     fd = create(identity);
@@ -212,6 +223,7 @@ bool spool_open(const struct identity *identity)
             announce_outage();
             return false;
         }
+        start_time_at_last_opening = process_start_time();
         uint64_t closed = 0;
         if (atomic_compare_exchange_strong(&hold, &closed, (uint64_t)fd << 32 | 1))
             break;

@@ -4,6 +4,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Above the numbers that shells and servers pick for dup2(), and below the usual limit of 1024. */
+#define OUT_OF_THE_WAY 512
+
 int own_fd_open(const char *path, int flags)
 {
     return own_fd_create(path, flags, 0666);
@@ -15,6 +18,15 @@ int own_fd_create(const char *path, int flags, mode_t mode)
     if (fd < 0 || fd > STDERR_FILENO)
         return fd;
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    syscall(SYS_close, fd);
+    return moved;
+}
+
+int own_fd_move_high(int fd)
+{
+    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
+    if (moved < 0)
+        return fd;
     syscall(SYS_close, fd);
     return moved;
 }

@@ -2,14 +2,17 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "preload/boost/backing/store/store.h"
 #include "tests/store/driver.h"
 #include "tests/unit.h"
 
 #define NOBODY 65534
+#define LOW_FDS 256
 
 static struct gpu gpu;
 static const char *folder;
@@ -61,6 +64,47 @@ UNIT_TEST(a_child_does_not_keep_the_lease)
     expect_success(cycle_beside_a_child_with_the_fd, false, 1);
 }
 
+/* As a shell or a server does with the numbers that it takes to be free. */
+static void take_low_fds(void)
+{
+    int own = memfd_create("host", 0);
+    for (int fd = STDERR_FILENO + 1; fd < LOW_FDS; fd++)
+        assert_int_equal(dup2(own, fd), fd);
+}
+
+/* Each must still be open, and its file empty. */
+static void check_and_close_low_fds(void)
+{
+    for (int fd = STDERR_FILENO + 1; fd < LOW_FDS; fd++) {
+        assert_int_equal(lseek(fd, 0, SEEK_END), 0);
+        close(fd);
+    }
+}
+
+static int cycle_while_the_host_takes_fds(void)
+{
+    begin_operation();
+    map_staging(&gpu);
+    take_low_fds();
+    copy_range(&gpu, gpu.staging, gpu.memory, gpu.length);
+    end_operation();
+    check_and_close_low_fds();
+    assert_int_equal(outcome.state, STORE_STORED);
+
+    begin_operation();
+    assert_true(store_prepare_restore());
+    take_low_fds();
+    bring_back(&gpu);
+    end_operation();
+    check_and_close_low_fds();
+    return !is_intact(&gpu);
+}
+
+UNIT_TEST(a_dup2_in_mid_operation_harms_neither_the_host_nor_the_store)
+{
+    expect_success(cycle_while_the_host_takes_fds, false, 1);
+}
+
 static void *save_while_cancelled(void *context)
 {
     pthread_cancel(pthread_self());
@@ -103,6 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_folder_need_not_be_readable),
         cmocka_unit_test(a_child_does_not_keep_the_lease),
+        cmocka_unit_test(a_dup2_in_mid_operation_harms_neither_the_host_nor_the_store),
         cmocka_unit_test(mapping_and_copying_are_no_cancellation_points),
         cmocka_unit_test(reuse_removes_a_half_written_file_at_exit),
     };

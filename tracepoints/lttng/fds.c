@@ -1,13 +1,12 @@
 #include "tracepoints/lttng/fds.h"
 
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Above the numbers that shells and servers pick for dup2(), and below the usual limit of 1024. */
-#define OUT_OF_THE_WAY 512
+#include "common/own_fd.h"
+
 #define FD_LIMIT (1 << 20) /* the kernel's default for nr_open */
 
 /* Exported by liblttng-ust-common, whose header for it is not installed. */
@@ -24,10 +23,7 @@ static uint64_t bit_of(int fd)
 /* LTTng goes on with the number returned, and holds its own lock around this. */
 int lttng_fds_add(int fd)
 {
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
-    if (moved >= 0)
-        syscall(SYS_close, fd);
-    fd = lttng_ust_add_fd_to_tracker(moved >= 0 ? moved : fd);
+    fd = lttng_ust_add_fd_to_tracker(own_fd_move_high(fd));
     if (fd >= 0 && fd < FD_LIMIT) {
         owned[fd / 64] |= bit_of(fd);
         if (fd > highest)

@@ -43,7 +43,7 @@ static void take_seat(enum ranks_resource resource, uint32_t number)
 
 void ranks_join(uint32_t cpus, uint32_t quota)
 {
-    fd = own_fd_open(meeting_path, O_RDONLY);
+    fd = own_fd_move_high(own_fd_open(meeting_path, O_RDONLY));
     take_seat(RANKS_CPUS, cpus);
     take_seat(RANKS_QUOTA, quota);
 }

@@ -36,7 +36,7 @@ static int error_of(long result)
 /* O_NONBLOCK, because a pipe in the file's place or another's lease would hang the host. */
 static int open_as(struct store_file *file, const char *path, int flags)
 {
-    int fd = own_fd_create(path, flags | O_NONBLOCK | O_NOCTTY, OWNER_ONLY);
+    int fd = own_fd_move_high(own_fd_create(path, flags | O_NONBLOCK | O_NOCTTY, OWNER_ONLY));
     if (fd < 0)
         return errno;
     struct statfs system;

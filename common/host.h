@@ -22,6 +22,7 @@ uint64_t largest_huge_page(uint64_t page_size);
 /* The setting for pages of that size: "always", "madvise" or "never"; "" if unknown or absent. */
 const char *host_huge_page_mode(void);
 
+/* The same with the file to change, for a folder laid out as this one. */
 #define HUGE_PAGE_FOLDER "/sys/kernel/mm/transparent_hugepage"
 struct huge_page_setting {
     const char *mode;

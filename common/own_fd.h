@@ -1,8 +1,9 @@
+/* The fds that the preload holds in a host. preload/close.c hides them from the host's close(). */
 #pragma once
 
 #include <sys/types.h>
 
-/* Opens a file of our own in the host: close-on-exec, and never in the place of a closed stream. */
+/* Like open(), but close-on-exec, and never 0, 1 or 2, even if the host has closed those. */
 int own_fd_open(const char *path, int flags);
 
 /* The same, with the mode for a file that the flags create. */

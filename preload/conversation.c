@@ -28,9 +28,7 @@ struct message {
     uint32_t timeout_ms;
 };
 
-/*
- * One end of a conversation, the caller's or the target's. It has one message unanswered at most.
- */
+/* The caller's or the target's end of a conversation. At most one message is unanswered. */
 struct end {
     enum {
         AWAITS_NOTHING,

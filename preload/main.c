@@ -107,8 +107,9 @@ static void meet_object(const void *address)
 void __gmon_start__(void);
 
 /*
- * Every library's _init calls this if it is defined, which tells of its loading without a
- * dlopen wrapper and its broken $ORIGIN. A host built with -pg hides it, so others look as well.
+ * Every library's _init calls this if it is defined. So we learn of each load without wrapping
+ * dlopen, which would break the caller's $ORIGIN. A host built with -pg defines its own, so start()
+ * and dlsym look for the driver too.
  */
 __attribute__((no_sanitize("address"))) void __gmon_start__(void)
 {

@@ -1,7 +1,6 @@
 /*
  * The host may cancel a thread anywhere in the driver, also between two of our hooks, where no
- * cleanup handler of ours is on its stack. So what a thread has begun is ended when the thread
- * ends.
+ * cleanup handler of ours is on its stack. So a destructor of thread-specific data cleans up.
  */
 #pragma once
 

@@ -1,5 +1,4 @@
-/* The labels of the enum `call_kind`: every call of libcuda's that has a name, and three of ours.
- */
+/* The labels of `enum call_kind`: libcuda's calls, and the work of the store and of boost. */
 #pragma once
 
 /* An RM escape or UVM request is its family's base plus the driver's own number. */

@@ -32,7 +32,7 @@ static _Atomic enum sink sink;
 static char module_path[PATH_MAX];
 static const struct lttng_module *_Atomic lttng;
 static bool has_fallback;
-static bool lttng_is_parents; /* its threads did not come through the fork */
+static bool lttng_is_inherited; /* through a fork, and so without its threads */
 static int64_t started_ns;
 static atomic_uint operations;
 
@@ -46,7 +46,7 @@ static void forget_parent(void)
     started_ns = monotonic_ns();
     operations = 0;
     spool_forget_parent();
-    lttng_is_parents = lttng;
+    lttng_is_inherited = lttng;
     if (sink == SINK_LTTNG)
         sink = SINK_LTTNG_UNLOADED;
 }
@@ -88,7 +88,7 @@ bool sink_needs_loading(void)
 /* Returns why LTTng cannot carry this process's events, or NULL. */
 static const char *load_lttng(void)
 {
-    if (lttng_is_parents)
+    if (lttng_is_inherited)
         return "the process was forked after LTTng had started";
     if (!room_for_lttng_memory())
         return "it would take address space that a checkpoint may need: see ulimit -v and -d";
@@ -228,6 +228,6 @@ void sink_emit_from(struct event_origin origin, enum event_depth depth, struct e
 
 int sink_next_fd(int first)
 {
-    int of_spool = spool_fd(), of_lttng = lttng && !lttng_is_parents ? lttng->next_fd(first) : -1;
+    int of_spool = spool_fd(), of_lttng = lttng && !lttng_is_inherited ? lttng->next_fd(first) : -1;
     return of_spool >= first && (of_lttng < 0 || of_spool < of_lttng) ? of_spool : of_lttng;
 }

@@ -35,11 +35,10 @@ void sink_close(void);
  */
 void sink_set_quiet(bool quiet);
 
-/* Whether this thread has opened the fallback in that way. */
+/* Whether this thread has the fallback spool open only because it may not load LTTng yet. */
 bool sink_is_stopgap(void);
 
-/* Safe from any thread at any time: an event outside sink_open() and sink_close() may be dropped.
- */
+/* From any thread, at any time. While the sink is not open, the event may be dropped. */
 void sink_emit(const struct event *event);
 
 /* The same for an event that has no origin yet. */

@@ -33,17 +33,18 @@
 
 static char folder[PATH_MAX - 64];
 
-/* The fd in the high half and its users in the low one: the last one out closes, so none waits. */
-static _Atomic uint64_t hold;
-#define HOLD_FD(word) ((int)((word) >> 32))
+/* The fd in the high half, and the count of its users in the low one. The last user closes it. */
+static _Atomic uint64_t fd_and_users;
+#define FD_OF(word) ((int)((word) >> 32))
 
-static _Atomic uint64_t name_salt; /* 0: the next opening starts a new file */
+/* The file's name has identity_hash() of this salt. With 0, the next opening starts a new file. */
+static _Atomic uint64_t name_salt;
 static _Atomic uint64_t name_hash;
-static atomic_bool is_cut;
+static atomic_bool is_cut; /* a write to the file has failed, and no more are tried */
 static _Atomic int64_t start_time_at_last_opening;
 
-/* From a failure to the next whole use of the spool. Each outage gets one line on stderr. */
-static atomic_bool is_out;
+/* An outage lasts from a failure until the spool is next opened and closed without one. */
+static atomic_bool is_outage_announced;
 static atomic_int outage_error;
 static _Atomic uint64_t missed_openings, lost_files;
 
@@ -108,12 +109,12 @@ static bool append(int fd, const void *bytes, size_t size)
 
 static void announce_outage(void)
 {
-    if (!is_quiet && !atomic_exchange(&is_out, true))
+    if (!is_quiet && !atomic_exchange(&is_outage_announced, true))
         warn_line("cannot write to the spool in %s: %s; events are lost", folder,
                   errno_text(outage_error));
 }
 
-/* The reader learns of the loss from the name, which needs no room on the disk. */
+/* After a failed write. The file's new name tells readers of the loss, even on a full disk. */
 static void cut_file(void)
 {
     if (atomic_exchange(&is_cut, true))
@@ -204,18 +205,18 @@ uint64_t spool_take_loss(char *text, size_t size)
 }
 
 /* Joins the fd's users, if it has any. */
-static int share(void)
+static int share_fd(void)
 {
-    uint64_t word = hold;
+    uint64_t word = fd_and_users;
     while (word)
-        if (atomic_compare_exchange_weak(&hold, &word, word + 1))
-            return HOLD_FD(word);
+        if (atomic_compare_exchange_weak(&fd_and_users, &word, word + 1))
+            return FD_OF(word);
     return -1;
 }
 
 bool spool_open(const struct identity *identity)
 {
-    while (share() < 0) {
+    while (share_fd() < 0) {
         int fd = open_or_create(identity);
         if (fd < 0) {
             outage_error = errno;
@@ -225,7 +226,7 @@ bool spool_open(const struct identity *identity)
         }
         start_time_at_last_opening = process_start_time();
         uint64_t closed = 0;
-        if (atomic_compare_exchange_strong(&hold, &closed, (uint64_t)fd << 32 | 1))
+        if (atomic_compare_exchange_strong(&fd_and_users, &closed, (uint64_t)fd << 32 | 1))
             break;
         syscall(SYS_close, fd);
     }
@@ -234,13 +235,13 @@ bool spool_open(const struct identity *identity)
 
 void spool_close(void)
 {
-    uint64_t word = hold;
+    uint64_t word = fd_and_users;
     while (word) {
         bool last = (uint32_t)word == 1;
-        if (atomic_compare_exchange_weak(&hold, &word, last ? 0 : word - 1)) {
+        if (atomic_compare_exchange_weak(&fd_and_users, &word, last ? 0 : word - 1)) {
             if (last) {
-                is_out = is_out && is_cut;
-                syscall(SYS_close, HOLD_FD(word));
+                is_outage_announced = is_outage_announced && is_cut;
+                syscall(SYS_close, FD_OF(word));
             }
             return;
         }
@@ -249,7 +250,7 @@ void spool_close(void)
 
 void spool_emit(const struct event *event)
 {
-    int fd = share();
+    int fd = share_fd();
     if (fd < 0)
         return;
     char record[SPOOL_RECORD_MAX];
@@ -262,15 +263,15 @@ void spool_emit(const struct event *event)
 
 int spool_fd(void)
 {
-    uint64_t word = hold;
-    return word ? HOLD_FD(word) : -1;
+    uint64_t word = fd_and_users;
+    return word ? FD_OF(word) : -1;
 }
 
 void spool_forget_parent(void)
 {
-    uint64_t word = atomic_exchange(&hold, 0);
+    uint64_t word = atomic_exchange(&fd_and_users, 0);
     if (word)
-        syscall(SYS_close, HOLD_FD(word));
+        syscall(SYS_close, FD_OF(word));
     name_salt = missed_openings = lost_files = 0;
-    is_out = false;
+    is_outage_announced = false;
 }

@@ -1,5 +1,5 @@
 /*
- * A spool is a folder with one file per process: a header, then records, all little-endian.
+ * A spool is a folder of files, each of one process: a header, then records, all little-endian.
  *
  * A record is its head and then the event's fields in the schema's order, packed, each text ended
  * by a zero byte. A reader skips an id or trailing fields that it does not know, and takes missing

@@ -31,7 +31,7 @@ void boost_attach(const char *libcuda_path)
     if (!settings.wanted)
         return;
     context.vector = vector_copy_best();
-    ranks_meet_at(libcuda_path);
+    ranks_use_file(libcuda_path);
 }
 
 bool boost_is_wanted(void)

@@ -3,7 +3,7 @@
 
 #include "preload/ioctl/family.h"
 
-/* A number and the dot after it. One too large to be part of a version stays too large. */
+/* Takes a number and the dot after it. One above 999 gives 999, so that nothing overflows. */
 static int take_version_part(const char **text)
 {
     int part = 0;

@@ -12,11 +12,11 @@
 #define DIGITS "0123456789"
 
 /*
- * Asking /proc costs more than many an ioctl. Fds share places, each of which holds an fd in its
- * high half and a device of the driver's in the low one.
+ * A cache, since asking /proc costs more than many an ioctl. An fd's slot is its number modulo the
+ * size, and holds the fd in its high half and the device in the low one.
  */
-#define PLACES 256
-static _Atomic uint64_t known[PLACES];
+#define CACHE_SLOTS 256
+static _Atomic uint64_t cache[CACHE_SLOTS];
 
 static enum ioctl_device device_named(const char *name)
 {
@@ -47,29 +47,29 @@ static enum ioctl_device look_up(int fd)
     return device_named(slash ? slash + 1 : path);
 }
 
-static _Atomic uint64_t *place_of(int fd)
+static _Atomic uint64_t *slot_of(int fd)
 {
-    return &known[(unsigned)fd % PLACES];
+    return &cache[(unsigned)fd % CACHE_SLOTS];
 }
 
 enum ioctl_device ioctl_device_of(int fd)
 {
-    uint64_t word = *place_of(fd);
+    uint64_t word = *slot_of(fd);
     enum ioctl_device device = (uint32_t)word;
     if (device == IOCTL_DEVICE_OTHER || word >> 32 != (uint32_t)fd) {
         KEEPING_ERRNO(device = look_up(fd));
-        *place_of(fd) = (uint64_t)fd << 32 | device;
+        *slot_of(fd) = (uint64_t)fd << 32 | device;
     }
     return device;
 }
 
 void ioctl_device_forget(int fd)
 {
-    *place_of(fd) = 0;
+    *slot_of(fd) = 0;
 }
 
 void ioctl_device_forget_all(void)
 {
-    for (int fd = 0; fd < PLACES; fd++)
+    for (int fd = 0; fd < CACHE_SLOTS; fd++)
         ioctl_device_forget(fd);
 }

@@ -137,8 +137,7 @@ static int refuse_pipe(int fds[2], int flags)
     return -1;
 }
 
-/* libunwind opens a pipe when it starts, for the local unwinder alone, and would hold it for good.
- */
+/* libunwind would open a pipe that only its local unwinder uses, and never close it. */
 __attribute__((constructor)) static void start_libunwind(void)
 {
     unw_accessors_t accessors = {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/units.h"
 
 /* The loader has no name for the program itself. */
 static char program_path[PATH_MAX];
@@ -33,11 +34,6 @@ bool code_object_at(uintptr_t address, struct code_object *object)
     return true;
 }
 
-static size_t aligned(size_t size, size_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static void find_in_notes(const unsigned char *notes, const Elf64_Phdr *segment,
                           char text[BUILD_ID_TEXT_SIZE])
 {
@@ -45,8 +41,8 @@ static void find_in_notes(const unsigned char *notes, const Elf64_Phdr *segment,
     Elf64_Nhdr note;
     for (size_t at = 0; at + sizeof note <= segment->p_memsz;) {
         memcpy(&note, notes + at, sizeof note);
-        size_t name = at + sizeof note, value = aligned(name + note.n_namesz, alignment);
-        at = aligned(value + note.n_descsz, alignment);
+        size_t name = at + sizeof note, value = round_up(name + note.n_namesz, alignment);
+        at = round_up(value + note.n_descsz, alignment);
         if (at <= segment->p_memsz && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
             memcmp(notes + name, "GNU", 4) == 0)
             for (size_t i = 0; i < note.n_descsz && 2 * i + 2 < BUILD_ID_TEXT_SIZE; i++)

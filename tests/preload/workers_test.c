@@ -53,7 +53,7 @@ static pid_t start_rank(uint32_t cpus, uint32_t quota)
 UNIT_TEST(ranks_count_those_that_share_and_forget_the_dead)
 {
     uint32_t ours = getpid(), other = ~ours;
-    ranks_meet_at("/proc/self/exe");
+    ranks_use_file("/proc/self/exe");
     ranks_join(ours, ours);
     pid_t ranks[] = {start_rank(ours, ours), start_rank(ours, other), start_rank(other, other)};
     assert_int_equal(ranks_sharing(RANKS_CPUS), 3);
@@ -71,7 +71,7 @@ UNIT_TEST(the_ranks_fd_never_takes_the_place_of_a_closed_stream)
 {
     int input = dup(STDIN_FILENO);
     close(STDIN_FILENO);
-    ranks_meet_at("/proc/self/exe");
+    ranks_use_file("/proc/self/exe");
     ranks_join(0, 0);
     assert_true(ranks_fd() > STDERR_FILENO);
     ranks_leave();

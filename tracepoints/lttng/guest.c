@@ -60,7 +60,10 @@ static int create_renamed(pthread_t *thread, const pthread_attr_t *attributes,
     return error;
 }
 
-/* A frozen session daemon would hold the request for 3 s. setenv() is not safe among threads. */
+/*
+ * LTTng waits 3 s for a frozen session daemon. Its variable for that cannot be set here, since
+ * setenv() is not safe among threads, so the deadline is replaced unless the user has set one.
+ */
 static int wait_briefly(sem_t *registered, const struct timespec *deadline)
 {
     if (start_error)
@@ -75,7 +78,7 @@ static int wait_briefly(sem_t *registered, const struct timespec *deadline)
 }
 
 /* LTTng waits also for a thread that it could not start. */
-static int wait_unless_in_vain(sem_t *registered)
+static int wait_unless_start_failed(sem_t *registered)
 {
     return start_error ? 0 : sem_wait(registered);
 }
@@ -94,12 +97,12 @@ static pid_t waitpid_any_kind(pid_t pid, int *status, int options)
     return waitpid(pid, status, options | __WALL);
 }
 
-static const struct redirection manners[] = {
+static const struct redirection replacements[] = {
     {"lttng_ust_add_fd_to_tracker", lttng_fds_add},
     {"close", lttng_fds_close},
     {"pthread_create", create_renamed},
     {"sem_timedwait", wait_briefly},
-    {"sem_wait", wait_unless_in_vain},
+    {"sem_wait", wait_unless_start_failed},
     {"connect", lttng_clock_connect},
     {"clock_gettime", lttng_clock_gettime},
     {"fork", fork_quietly},
@@ -125,7 +128,7 @@ void lttng_ust_common_ctor(void)
 {
     struct loaded_object lttng;
     if (loaded_object_find("liblttng-ust.so", &lttng)) {
-        loaded_object_redirect(&lttng, manners);
+        loaded_object_redirect(&lttng, replacements);
         loaded_object_skip_destructors(&lttng);
     }
     void (*original)(void) = dlsym(RTLD_NEXT, "lttng_ust_common_ctor");

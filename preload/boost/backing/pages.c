@@ -81,9 +81,9 @@ char *pages_resize(char *start, size_t length, size_t new_length)
 }
 
 /*
- * Every small page, in case no huge one is to be had, gets an atomic write of nothing. TSan cannot
- * know that this is safe beside a copy. The compiler must not know that it is nothing: Clang would
- * make it a read, which brings no page.
+ * An atomic OR with 0 faults a page in and changes no byte, even beside a copy, which TSan cannot
+ * know. Each small page gets one, in case there is no huge page. The 0 is volatile, or Clang would
+ * turn the OR into a read, which allocates no page.
  */
 __attribute__((no_sanitize("thread"))) void pages_touch(void *start, size_t offset, size_t size)
 {

@@ -1,6 +1,9 @@
 /*
  * Each rank holds a read lock on one byte, far beyond the end of libcuda's file, which containers
  * get from the host. That needs no file of our own and no permission, and ends with the process.
+ *
+ * Each resource and its number have a range of bytes. A rank locks a random byte of the range, and
+ * counts the other locks in it.
  */
 #include "preload/boost/workers/ranks.h"
 
@@ -14,17 +17,17 @@
 #include "common/clock.h"
 #include "common/own_fd.h"
 
-#define SEATS (INT64_C(1) << 24) /* in each row; two ranks rarely pick the same */
+#define RANGE_BYTES (INT64_C(1) << 24) /* so many that two ranks rarely pick the same */
 #define RANKS_MAX 256
 
-static char meeting_path[PATH_MAX];
+static char shared_path[PATH_MAX];
 static _Atomic int fd = -1;
-static off_t rows[RANKS_RESOURCES];
+static off_t range_starts[RANKS_RESOURCES];
 
-void ranks_meet_at(const char *path)
+void ranks_use_file(const char *path)
 {
-    if (!realpath(path, meeting_path))
-        meeting_path[0] = '\0';
+    if (!realpath(path, shared_path))
+        shared_path[0] = '\0';
 }
 
 static struct flock bytes(short type, off_t start, off_t end)
@@ -33,19 +36,19 @@ static struct flock bytes(short type, off_t start, off_t end)
         .l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = end - start};
 }
 
-static void take_seat(enum ranks_resource resource, uint32_t number)
+static void lock_one_byte(enum ranks_resource resource, uint32_t number)
 {
-    rows[resource] = ((off_t)(resource + 1) << 32 | number) * SEATS;
-    off_t seat = rows[resource] + (monotonic_ns() ^ getpid()) % SEATS;
-    struct flock lock = bytes(F_RDLCK, seat, seat + 1);
+    range_starts[resource] = ((off_t)(resource + 1) << 32 | number) * RANGE_BYTES;
+    off_t byte = range_starts[resource] + (monotonic_ns() ^ getpid()) % RANGE_BYTES;
+    struct flock lock = bytes(F_RDLCK, byte, byte + 1);
     syscall(SYS_fcntl, fd, F_OFD_SETLK, &lock);
 }
 
 void ranks_join(uint32_t cpus, uint32_t quota)
 {
-    fd = own_fd_move_high(own_fd_open(meeting_path, O_RDONLY));
-    take_seat(RANKS_CPUS, cpus);
-    take_seat(RANKS_QUOTA, quota);
+    fd = own_fd_move_high(own_fd_open(shared_path, O_RDONLY));
+    lock_one_byte(RANKS_CPUS, cpus);
+    lock_one_byte(RANKS_QUOTA, quota);
 }
 
 void ranks_leave(void)
@@ -75,6 +78,6 @@ static void count_others(off_t start, off_t end, unsigned *count)
 unsigned ranks_sharing(enum ranks_resource resource)
 {
     unsigned count = 1;
-    count_others(rows[resource], rows[resource] + SEATS, &count);
+    count_others(range_starts[resource], range_starts[resource] + RANGE_BYTES, &count);
     return count;
 }

@@ -10,7 +10,7 @@ enum ranks_resource {
 };
 
 /* Any file that all of them can read and see as the same one. */
-void ranks_meet_at(const char *path);
+void ranks_use_file(const char *path);
 
 /* Processes with the same number for a resource share it. */
 void ranks_join(uint32_t cpus, uint32_t quota);

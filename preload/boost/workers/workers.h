@@ -14,7 +14,7 @@ void workers_begin(unsigned threads, int node, pool_idle_task *idle_task);
 /* Brings the pool to its size, which changes as other ranks come and go. Cheap to call often. */
 void workers_adjust(void);
 
-/* With the driver's thread. */
+/* The workers, and one for the driver's thread. */
 unsigned workers_threads(void);
 
 /* Returns the most that there were. */

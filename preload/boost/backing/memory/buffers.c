@@ -22,7 +22,7 @@ static bool take(struct buffer *buffer, enum buffer_state expected)
 {
     if (!atomic_compare_exchange_strong(&buffer->state, &expected, BUFFER_CHANGING))
         return false;
-    for (struct backoff backoff = {0}; buffer->visitors;)
+    for (struct backoff backoff = {0}; buffer->helpers;)
         backoff_wait(&backoff);
     return true;
 }
@@ -133,7 +133,7 @@ void buffers_disown(void *address, size_t length)
             buffer->state = BUFFER_UNUSED;
 }
 
-/* Reads atomic fields alone: idle workers ask all the time, without counting in `visitors`. */
+/* Reads atomic fields alone: idle workers ask all the time, without counting in `helpers`. */
 static bool has_idle_task(struct buffer *buffer, unsigned worker)
 {
     switch (atomic_load(&buffer->state)) {
@@ -160,13 +160,13 @@ bool buffers_do_idle_task(unsigned worker)
     for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS_MAX; buffer++) {
         if (!has_idle_task(buffer, worker))
             continue;
-        buffer->visitors++;
+        buffer->helpers++;
         enum buffer_state state = buffer->state;
         if (state == BUFFER_IN_USE)
             prefault_step(&buffer->prefault);
         else if (state == BUFFER_EMPTYING)
             empty_step(buffer);
-        buffer->visitors--;
+        buffer->helpers--;
         return true;
     }
     return false;

@@ -26,7 +26,7 @@ enum buffer_state {
 
 struct buffer {
     _Atomic enum buffer_state state;
-    atomic_uint visitors; /* threads at an idle task in it */
+    atomic_uint helpers; /* workers that are faulting its pages in, or freeing them */
     char *start;
     size_t length;
     size_t reused_length; /* came from a kept buffer, with its pages and its old bytes */

@@ -41,8 +41,8 @@ struct mapped_access {
     char *spare;            /* a window's segments, for those that are read and not mapped */
     _Atomic uint8_t *pages; /* for each segment, an enum pages_state */
     struct prefault prefault;
-    atomic_bool takes_help;
-    atomic_uint helpers;
+    atomic_bool takes_help; /* idle workers may fault its pages in */
+    atomic_uint helpers;    /* those that are doing so */
     _Atomic uint64_t huge_bytes, small_bytes;
 };
 
@@ -76,7 +76,7 @@ struct streamed_access {
 
     atomic_uint queue[RING_SLOTS]; /* of busy slots, from `taken` up to `queued` */
     atomic_uint taken, queued;
-    atomic_uint news; /* changes with each slot that is queued, and at the stop */
+    atomic_uint wakeups; /* a futex: raised for each queued slot, and at the stop */
     atomic_bool is_stopping;
     struct thread threads[RING_THREADS];
     unsigned thread_count;

@@ -9,8 +9,9 @@
 #include "preload/boost/copy/transfer.h"
 
 /*
- * The flags of `in_memory`, the receipt's page, and an inaccessible page that keeps the kernel from
- * merging the receipt with the next mapping.
+ * The notes are what a buffer keeps between operations, in one mapping: the flags of `in_memory`,
+ * the receipt's page, and an inaccessible page that keeps the kernel from merging the receipt with
+ * the next mapping.
  */
 static size_t notes_size(const struct stored_buffer *buffer)
 {

@@ -36,8 +36,8 @@ struct open_state {
     struct file_head *head;
     /* The hashes of what the file holds, to skip writing it again. In a restore, this is `head`. */
     struct file_head *old_head;
-    uint32_t *filled; /* of each segment, the bytes that the driver has written */
-    struct event_store facts;
+    uint32_t *filled;         /* of each segment, the bytes that the driver has written */
+    struct event_store facts; /* for this operation's event; they outlast the closing */
 };
 
 struct stored_buffer {

@@ -59,7 +59,7 @@ static void serve_queue(void *context)
     struct stored_buffer *buffer = context;
     struct streamed_access *streamed = &buffer->streamed;
     for (;;) {
-        unsigned news = streamed->news, next = streamed->taken;
+        unsigned wakeups = streamed->wakeups, next = streamed->taken;
         if (next != streamed->queued) {
             unsigned slot = streamed->queue[next % RING_SLOTS];
             if (atomic_compare_exchange_strong(&streamed->taken, &next, next + 1))
@@ -67,7 +67,7 @@ static void serve_queue(void *context)
         } else if (streamed->is_stopping) {
             return;
         } else {
-            sleep_while(&streamed->news, news);
+            sleep_while(&streamed->wakeups, wakeups);
         }
     }
 }
@@ -83,8 +83,8 @@ static void submit(struct stored_buffer *buffer, struct ring_slot *slot, struct 
     }
     streamed->queue[streamed->queued % RING_SLOTS] = slot - streamed->slots;
     streamed->queued++;
-    streamed->news++;
-    wake(&streamed->news, 1);
+    streamed->wakeups++;
+    wake(&streamed->wakeups, 1);
 }
 
 /* Waits for the slot's read or write. If that has failed, the slot is empty afterwards. */
@@ -200,8 +200,8 @@ static void stop(struct stored_buffer *buffer)
 {
     struct streamed_access *streamed = &buffer->streamed;
     streamed->is_stopping = true;
-    streamed->news++;
-    wake(&streamed->news, INT_MAX);
+    streamed->wakeups++;
+    wake(&streamed->wakeups, INT_MAX);
     for (unsigned i = 0; i < streamed->thread_count; i++)
         thread_join(&streamed->threads[i]);
     munmap(streamed->ring, streamed->slot_count * STORE_SEGMENT);

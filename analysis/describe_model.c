@@ -105,6 +105,12 @@ struct short_text describe_prediction(const struct prediction *prediction)
                        room.text);
 }
 
+static bool stores_on_disk(const struct cost_model *model)
+{
+    const struct operation *run = model->operations->pdata[0];
+    return operation_is_stored(run) && store_is_on_disk(run->store);
+}
+
 GPtrArray *prediction_caveats(const GArray *predictions)
 {
     bool one_size = false;
@@ -118,7 +124,7 @@ GPtrArray *prediction_caveats(const GArray *predictions)
         bool is_custom = prediction->model->mode == MODE_CUSTOM_STORAGE;
         one_size |= !prediction->model->fitted && !is_custom;
         custom_one_size |= !prediction->model->fitted && is_custom;
-        needs_host_memory |= !is_custom;
+        needs_host_memory |= !is_custom && !stores_on_disk(prediction->model);
         context_unknown |= prediction->model->context_bytes < 0;
         outgrown |= bends_upward(prediction->model) && prediction->reach > 1;
         reach = MAX(reach, prediction->reach);

@@ -20,10 +20,9 @@ struct short_text describe_stage(const struct transition *transition, const stru
         return format_text("%s at %s", format_bytes(sum->bytes).text,
                            format_rate(rate_of(sum->bytes, sum->duration_ns)).text);
 
-    const struct event_store *store = transition_first_copy(transition)->store;
     const char *place = restores ? " from the store" : " to the store";
     return format_text("%s%s; the copy ran at %s", format_bytes(sum->bytes).text,
-                       store && store->state == STORE_STORED ? place : "",
+                       transition_unstored_copy(transition) ? "" : place,
                        format_rate(copy_rate).text);
 }
 

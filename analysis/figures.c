@@ -53,6 +53,11 @@ bool store_is_on_disk(const struct event_store *store)
     return store->access == STORE_DIRECT || store->access == STORE_BUFFERED;
 }
 
+bool operation_is_stored(const struct operation *operation)
+{
+    return operation->store && operation->store->state == STORE_STORED;
+}
+
 bool phase_has_usage(const struct phase *phase)
 {
     return phase->finished && !phase->in_caller;

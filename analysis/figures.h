@@ -40,6 +40,9 @@ bool same_store(const struct operation *a, const struct operation *b);
 
 bool store_is_on_disk(const struct event_store *store);
 
+/* Whether the store's files hold all of its bytes. */
+bool operation_is_stored(const struct operation *operation);
+
 bool phase_has_usage(const struct phase *phase);
 
 /* All of an operation's phases of one kind. */

@@ -75,14 +75,42 @@ uint64_t transition_bytes(const struct transition *transition)
            larger_stage(transition, STAGE_CRIU_DUMP, STAGE_CRIU_MEMORY);
 }
 
+static bool is_traced_copy(const struct operation *operation)
+{
+    return action_copies(operation->action) && operation_bytes_known(operation);
+}
+
 const struct operation *transition_first_copy(const struct transition *transition)
 {
     for (guint i = 0; i < transition->operations->len; i++) {
         const struct operation *operation = transition->operations->pdata[i];
-        if (action_copies(operation->action) && operation_bytes_known(operation))
+        if (is_traced_copy(operation))
             return operation;
     }
     return NULL;
+}
+
+const struct operation *transition_unstored_copy(const struct transition *transition)
+{
+    for (guint i = 0; i < transition->operations->len; i++) {
+        const struct operation *operation = transition->operations->pdata[i];
+        if (is_traced_copy(operation) && !operation_is_stored(operation))
+            return operation;
+    }
+    return NULL;
+}
+
+const struct operation *transition_longest_copy(const struct transition *transition,
+                                                enum action action)
+{
+    const struct operation *longest = NULL;
+    for (guint i = 0; i < transition->operations->len; i++) {
+        const struct operation *operation = transition->operations->pdata[i];
+        if (operation->action == action && is_traced_copy(operation) &&
+            (!longest || operation->duration_ns > longest->duration_ns))
+            longest = operation;
+    }
+    return longest;
 }
 
 double transition_copy_rate(const struct transition *transition, enum action action)

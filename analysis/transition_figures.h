@@ -22,8 +22,15 @@ double transition_named_share(const struct transition *transition);
 /* The GPUs' state and CRIU's image. */
 uint64_t transition_bytes(const struct transition *transition);
 
-/* Its first checkpoint or restore, which stands for those of all ranks; or NULL. */
+/* Its first checkpoint or restore, whose mode stands for that of all ranks; or NULL. */
 const struct operation *transition_first_copy(const struct transition *transition);
+
+/* The first whose bytes are not all in the store, or NULL. */
+const struct operation *transition_unstored_copy(const struct transition *transition);
+
+/* The longest in that direction, or NULL. */
+const struct operation *transition_longest_copy(const struct transition *transition,
+                                                enum action action);
 
 /* Of all ranks together, while any of them copied in that direction; 0 if none did. */
 double transition_copy_rate(const struct transition *transition, enum action action);

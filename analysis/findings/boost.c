@@ -41,9 +41,14 @@ static bool boost_recommended(const struct subject *subject, struct finding *fin
         return false;
     finding_say(finding, "%s of the %s (%s) is work on host memory that boost can speed up.",
                 format_share(share).text, action_name(operation->action), format_duration(ns).text);
-    finding_advise(finding,
-                   "Start the server with CKSCOPE_BOOST=1, or add --boost to `ckscope "
-                   "record` or `ckscope probe`. If CRIU dumps it, use CKSCOPE_STORE=DIR instead.");
+    if (subject->settings->under_criu)
+        finding_advise(finding, "CRIU dumps this server too, so start it with CKSCOPE_STORE=DIR, "
+                                "which includes boost.");
+    else
+        finding_advise(
+            finding,
+            "Start the server with CKSCOPE_BOOST=1, or add --boost to `ckscope "
+            "record` or `ckscope probe`. If CRIU dumps it, use CKSCOPE_STORE=DIR instead.");
     finding_stake(finding, "boostable_ns", ns, operation);
     return true;
 }

@@ -38,6 +38,7 @@ static bool caller_startup(const struct subject *subject, struct finding *findin
     int64_t startup_ns = 0;
     int64_t operations_ns = 0;
     bool toggles = false;
+    bool under_criu = false;
     for (guint i = 0; i < subject->timeline->operations->len; i++) {
         struct operation *operation = subject->timeline->operations->pdata[i];
         operations_ns += operation->duration_ns;
@@ -46,6 +47,7 @@ static bool caller_startup(const struct subject *subject, struct finding *findin
         callers += 1 + operation->caller->queries;
         startup_ns += operation->caller->process_startup_ns + operation->caller->queries_ns;
         toggles |= operation->toggle;
+        under_criu |= operation->under_criu;
         g_ptr_array_add(finding->operations, operation);
     }
     if (startup_ns < LONG_STARTUP_NS ||
@@ -55,9 +57,13 @@ static bool caller_startup(const struct subject *subject, struct finding *findin
                 format_counted(callers, "caller").text, format_duration(startup_ns).text,
                 format_duration(operations_ns).text);
     finding->inference = "Each caller initialises the driver, which is slowest on an idle GPU.";
-    finding_advise(finding, "Call the API from one process that stays%s. %s",
-                   toggles ? "" : ", or use --toggle for two actions in one start",
-                   CHECK_PERSISTENCE);
+    if (under_criu)
+        finding_advise(finding, "In place of CRIU's plugin, use `ckscope snapshot` and `ckscope "
+                                "restore`, which start the driver once.");
+    else
+        finding_advise(finding, "Call the API from one process that stays%s.",
+                       toggles ? "" : ", or use --toggle for two actions in one start");
+    finding_advise(finding, CHECK_PERSISTENCE);
     finding_cite(finding, "startup_ns", UNIT_NS, startup_ns);
     finding_cite(finding, "operations_ns", UNIT_NS, operations_ns);
     finding->weight = startup_ns;

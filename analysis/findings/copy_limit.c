@@ -14,7 +14,7 @@ static void explain_disk(const struct subject *subject, struct finding *finding)
     finding_advise(finding, "A faster disk helps, and tmpfs most, if the host has the memory.");
     if (store->access == STORE_BUFFERED)
         finding_advise(finding, "Prefer a file system that takes direct I/O.");
-    if (operation->action == ACTION_CHECKPOINT && !operation->under_criu &&
+    if (operation->action == ACTION_CHECKPOINT && !subject->settings->under_criu &&
         subject->settings->stored_checkpoints > 1 && !subject->settings->reuse)
         finding_advise(finding, "Without CRIU, CKSCOPE_STORE_REUSE=1 has later checkpoints write "
                                 "only the chunks that changed.");

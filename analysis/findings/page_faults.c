@@ -46,9 +46,10 @@ static void advise_on_copy_faults(const struct subject *subject, struct finding 
                                 "are absent pages.");
     else
         finding_advise(finding, "Have whatever restores the process load its pages beforehand.");
-    finding_advise(finding,
-                   "Or keep the image in a file, with CKSCOPE_STORE=DIR, which reads ahead "
-                   "of the copy.");
+    if (!operation_boost_stayed_out(operation)) /* or the store would stay out too */
+        finding_advise(finding,
+                       "Or keep the image in a file, with CKSCOPE_STORE=DIR, which reads ahead "
+                       "of the copy.");
 }
 
 static bool faults_within_copy(const struct subject *subject, struct finding *finding)

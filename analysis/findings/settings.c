@@ -9,6 +9,7 @@ static void learn(struct settings *settings, const struct operation *operation)
     settings->sparse |= boost && boost->sparse;
     settings->reuse |= store && store->reused;
     settings->custom_storage |= operation->custom_storage != CUSTOM_STORAGE_NONE;
+    settings->under_criu |= operation->under_criu;
     settings->stored_checkpoints +=
         store && store->state == STORE_STORED && operation->action == ACTION_CHECKPOINT;
 }

@@ -9,6 +9,7 @@ struct settings {
     bool sparse;
     bool reuse;
     bool custom_storage;
+    bool under_criu;             /* in any of its cycles */
     unsigned stored_checkpoints; /* `reuse` shows only from the second on */
 };
 

@@ -30,13 +30,13 @@ static const char *remedy_for_criu_image(const struct operation *copy)
     if (copy && copy->custom_storage)
         return "The GPU's state is in custom storage, so this is the server's own host memory: "
                "free what need not survive.";
-    if (copy && copy->store && copy->store->state == STORE_STORED)
+    if (copy && operation_is_stored(copy))
         return "The GPU's state is in the store, so this is the server's own host memory, which "
                "CRIU moves on one thread. Free what need not survive, such as a copy of the "
                "weights, and keep the image on tmpfs or a fast disk.";
     if (copy && (copy->store || operation_boost_stayed_out(copy)))
-        return "The GPU's state is in CRIU's image, because it did not reach the store: see the "
-               "finding on that.";
+        return "GPU state is in CRIU's image, because it did not reach the store: see the finding "
+               "on that.";
     return "CRIU moves its image on one thread. If the server has no store yet, keep the GPU's "
            "state out of the image: start it with the preload and CKSCOPE_STORE=DIR.";
 }
@@ -66,11 +66,14 @@ const char *remedy_for_stage(const struct transition *transition, const char *na
 {
     const struct operation *copy = transition_first_copy(transition);
     if (g_str_equal(name, STAGE_CRIU_DUMP) || g_str_equal(name, STAGE_CRIU_MEMORY))
-        return remedy_for_criu_image(copy);
+        return remedy_for_criu_image(transition_unstored_copy(transition) ?: copy);
+    if (g_str_equal(name, STAGE_GPU_CHECKPOINT))
+        return remedy_for_gpu(transition_longest_copy(transition, ACTION_CHECKPOINT));
+    if (g_str_equal(name, STAGE_GPU_RESTORE))
+        return remedy_for_gpu(transition_longest_copy(transition, ACTION_RESTORE));
     /* Where the server is not traced, marks cannot tell the plugin's work from CRIU's. */
-    if (g_str_equal(name, STAGE_GPU_CHECKPOINT) || g_str_equal(name, STAGE_GPU_RESTORE) ||
-        (g_str_equal(name, STAGE_CRIU_RESUME) && transition->from_marks && !copy))
-        return remedy_for_gpu(copy);
+    if (g_str_equal(name, STAGE_CRIU_RESUME) && transition->from_marks && !copy)
+        return remedy_for_gpu(NULL);
     if (g_str_has_prefix(name, "criu_") && !g_str_equal(name, STAGE_CRIU_PLUGIN))
         return "That is CRIU's own work. Its log, with -v4, times each step.";
     for (size_t i = 0; i < G_N_ELEMENTS(stage_remedies); i++)

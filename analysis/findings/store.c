@@ -36,7 +36,7 @@ static bool store_on(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
     const struct event_store *store = operation->store;
-    if (!store || store->state != STORE_STORED)
+    if (!operation_is_stored(operation))
         return false;
     bool writes = operation->action == ACTION_CHECKPOINT;
     uint64_t file_bytes = writes ? store->written_bytes : store->read_bytes;

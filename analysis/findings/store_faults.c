@@ -100,13 +100,15 @@ static bool store_refused(const struct subject *subject, struct finding *finding
     const struct event_store *store = operation->store;
     if (!was_refused(store))
         return false;
-    finding_say(finding,
-                "The restore of %s from %s was refused: %s. The driver never started, and the "
-                "process is still checkpointed.",
-                describe_process(operation->target).text, store->path,
-                describe_store_problem(store).text);
-    finding_advise(finding, "%s", remedy_for_refusal(store));
+    bool mended = operation->history.restored_later;
+    finding_say(
+        finding, "The restore of %s from %s was refused: %s. The driver never started, and %s.",
+        describe_process(operation->target).text, store->path, describe_store_problem(store).text,
+        mended ? "a later restore succeeded" : "the process is still checkpointed");
+    finding_advise(finding, "%s%s", mended ? "None is needed now. If it happens again: " : "",
+                   remedy_for_refusal(store));
     cite_fault(operation, finding);
+    finding->variant = finding->variant * 2 + mended;
     return true;
 }
 

@@ -1,9 +1,10 @@
 """Findings on speed name the real cause, and no setting that is already on."""
 
 import pytest
-from harness import FIXTURES, report
+from harness import FIXTURES, ckscope, report
 from report import scenes
 from report import store_scenes as store
+from report import transition_scenes as server
 from report.scenes import BOOST, HOST, edited, single
 from synthetic import GIB, MIB, MS, SECOND, Trace
 
@@ -100,6 +101,7 @@ def stayed_out():
 
 
 FAULTING, TIGHT = dict(fault_wait_ns=20 * MS), dict(memory_limit=GIB // 2)
+ABSENT = dict(system_ns=850 * MS, minor_faults=262144)
 
 # What a remedy says, a trace without that setting, and one with it.
 SETTINGS = [
@@ -123,6 +125,11 @@ SETTINGS = [
         "store on a disk",
         lambda: store.in_memory(access="mapped", host=TIGHT),
         lambda: store.in_memory(access="direct", host=TIGHT),
+    ),
+    (
+        "CKSCOPE_STORE=DIR, which reads",
+        lambda: slow_restore(**ABSENT),
+        lambda: slow_restore(dict(state="unknown_driver"), **ABSENT),
     ),
     (
         "--toggle",
@@ -159,3 +166,68 @@ def test_fewer_bytes_are_not_advised_where_they_would_not_help():
     found = report(FIXTURES / "eight-ranks")["findings"]
     remedies = [each["remedy"] for each in found if each["id"] == "dominant_stage"]
     assert len(remedies) == 2 and all("neither boost nor fewer bytes" in each for each in remedies)
+
+
+def test_a_server_that_criu_dumps_is_not_also_sent_to_boost():
+    """The trace's second cycle is without CRIU."""
+    remedies = {each["id"]: each["remedy"] for each in report(FIXTURES / "criu")["findings"]}
+    assert "CKSCOPE_STORE=DIR" in remedies["boost_recommended"]
+    assert "CKSCOPE_BOOST=1" not in str(remedies)
+
+
+def test_the_callers_of_crius_plugin_are_not_the_users_to_change(tmp_path):
+    trace = scenes.tools(SECOND)
+    restore = trace.processes[0].named("process")[2]
+    restore.fields["clock_offset_ns"] += SECOND
+    remedy = findings(trace, tmp_path)["caller_startup"]["remedy"]
+    assert "`ckscope snapshot`" in remedy and "--toggle" not in remedy
+
+
+def test_a_refusal_that_was_mended_stays_apart_from_one_that_holds(tmp_path):
+    trace, target, _ = scenes.pair()
+    trace.operation("restore", target, **store.refusal())
+    trace.operation("restore", target, size=GIB, **store.options("restore"))
+    trace.operation("restore", trace.process(700), **store.refusal())
+    found = report(trace.write(tmp_path))["findings"]
+    refusals = [each for each in found if each["id"] == "store_refused"]
+    said = {tuple(each["operations"]): each["message"] for each in refusals}
+    assert said[0,].endswith("a later restore succeeded.")
+    assert said[2,].endswith("the process is still checkpointed.")
+
+
+def test_one_rank_outside_the_store_is_not_hidden_by_the_first(tmp_path):
+    pair = server.Server()
+    full = dict(state="memory", problem="no_room", written_bytes=0, memory_bytes=server.SIZE)
+
+    def checkpoints():
+        for rank, fields in zip(pair.ranks, ({}, full)):
+            options = store.options("checkpoint", server.SIZE, **fields)
+            pair.trace.operation("checkpoint", rank, size=server.SIZE, **options)
+
+    pair.run("snapshot", [("gpu_checkpoint", checkpoints), ("criu_dump", SECOND, GIB)])
+    assert "did not reach the store" in findings(pair.trace, tmp_path)["dominant_stage"]["remedy"]
+    assert "GB to the store" not in ckscope("report", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "first, last",
+    [("restore", "restore"), ("checkpoint", "restore")],
+    ids=["a small rank", "a snapshot that leaves it running"],
+)
+def test_a_stage_is_judged_by_the_copy_that_it_waited_for(tmp_path, first, last):
+    pair = server.Server()
+
+    def copy(action, rank, size):
+        options = store.options(action, size)
+        return f"gpu_{action}", lambda: pair.trace.operation(action, rank, size=size, **options)
+
+    pair.run("snapshot", [copy(first, pair.ranks[0], MIB), copy(last, pair.ranks[1], 6 * GIB)])
+    assert "KV cache" in findings(pair.trace, tmp_path)["dominant_stage"]["remedy"]
+
+
+def test_a_store_on_a_disk_is_not_said_to_need_host_memory(tmp_path):
+    def caveats(trace, name):
+        return ckscope("report", trace.write(tmp_path / name), "--predict=140G").stdout
+
+    assert "memory free" in " ".join(caveats(store.stored(), "tmpfs").split())
+    assert "memory free" not in " ".join(caveats(store.on_disk(), "disk").split())

@@ -23,6 +23,11 @@ bool output_flush(FILE *stream, const char *name, GError **error)
     return (fflush(stream) == 0 && !ferror(stream)) || fail_to_write(name, error);
 }
 
+bool output_finish(FILE *stream, const char *name, const struct report *report, GError **error)
+{
+    return output_flush(stream, name, error) && spill_check(report->timeline, error);
+}
+
 static bool is_ctf_folder(const char *folder)
 {
     g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
@@ -44,7 +49,7 @@ bool output_write(const char *path, renderer *render, const struct report *repor
 {
     if (g_str_equal(path, "-")) {
         render(stdout, report);
-        return output_flush(stdout, "the output", error) && spill_check(report->timeline, error);
+        return output_finish(stdout, "the output", report, error);
     }
     if (belongs_to_trace(path))
         return fail(error, "writing %s would damage a trace; choose another place", path);
@@ -60,7 +65,7 @@ bool output_write(const char *path, renderer *render, const struct report *repor
     struct stat opened;
     unfinished_file = lstat(path, &opened) == 0 && S_ISREG(opened.st_mode) ? path : NULL;
     render(stream, report);
-    bool written = output_flush(stream, path, error) && spill_check(report->timeline, error);
+    bool written = output_finish(stream, path, report, error);
     if (fclose(stream) != 0 && written)
         written = fail_to_write(path, error);
     if (!written)

@@ -14,6 +14,9 @@ bool output_write(const char *path, renderer *render, const struct report *repor
 /* Fails if anything written to the stream so far did not arrive. */
 bool output_flush(FILE *stream, const char *name, GError **error);
 
+/* The same after a rendering, which also fails if calls of the report could not be fetched. */
+bool output_finish(FILE *stream, const char *name, const struct report *report, GError **error);
+
 /* Removes the file that is being written: half of it would pass for the whole. Never allocates. */
 void output_abandon(void);
 

@@ -93,5 +93,5 @@ bool text_report_folder(FILE *stream, const char *folder, bool verbose, GError *
     if (!report)
         return false;
     text_report(stream, report, verbose);
-    return output_flush(stream, "the report", error);
+    return output_finish(stream, "the report", report, error);
 }

@@ -3,7 +3,6 @@
 #include "analysis/render/json.h"
 #include "analysis/render/output.h"
 #include "analysis/render/text.h"
-#include "analysis/spill.h"
 
 bool print_transition(FILE *stream, const char *folder, uint64_t op, int64_t since_unix_ns,
                       bool as_json, bool verbose, GError **error)
@@ -23,5 +22,5 @@ bool print_transition(FILE *stream, const char *folder, uint64_t op, int64_t sin
         text_report(stream, report, true);
     else
         text_transition_report(stream, report);
-    return output_flush(stream, "the report", error) && spill_check(report->timeline, error);
+    return output_finish(stream, "the report", report, error);
 }

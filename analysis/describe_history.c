@@ -37,19 +37,21 @@ struct short_text describe_trend(const struct trend *trend)
     return format_text("%s%s", trend->is_transition ? "whole " : "", trend->name);
 }
 
-struct short_text describe_shift(const struct shift *shift)
+char *describe_shift(const struct shift *shift)
 {
-    return format_text("%s to %s, %+.0f%%%s%s", format_duration(shift->before_ns).text,
-                       format_duration(shift->after_ns).text,
-                       100 * share_of(shift->after_ns - shift->before_ns, MAX(shift->before_ns, 1)),
-                       *shift->cause ? ": " : "", shift->cause);
+    return g_strdup_printf(
+        "%s to %s, %+.0f%%%s%s", format_duration(shift->before_ns).text,
+        format_duration(shift->after_ns).text,
+        100 * share_of(shift->after_ns - shift->before_ns, MAX(shift->before_ns, 1)),
+        *shift->cause ? ": " : "", shift->cause);
 }
 
-struct short_text describe_dated_shift(const struct timeline *timeline, const struct shift *shift)
+char *describe_dated_shift(const struct timeline *timeline, const struct shift *shift)
 {
-    return format_text("Changed at %s, %s: %s",
-                       format_time(timeline->origin_unix_ns + shift->run->start_ns).text,
-                       shift_is_slower(shift) ? "slower" : "faster", describe_shift(shift).text);
+    g_autofree char *change = describe_shift(shift);
+    return g_strdup_printf("Changed at %s, %s: %s",
+                           format_time(timeline->origin_unix_ns + shift->run->start_ns).text,
+                           shift_is_slower(shift) ? "slower" : "faster", change);
 }
 
 struct short_text describe_mishaps(const struct timeline *timeline, const struct trend *trend,

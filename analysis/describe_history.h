@@ -13,11 +13,11 @@ struct short_text describe_period(const struct timeline *timeline,
 /* "restore", or "whole restore" for a transition. */
 struct short_text describe_trend(const struct trend *trend);
 
-/* 1.20 s to 2.41 s, +101%: mostly copy, 161 ms to 1.30 s */
-struct short_text describe_shift(const struct shift *shift);
+/* "1.20 s to 2.41 s, +101%: mostly copy, 161 ms to 1.30 s", for g_free(). */
+char *describe_shift(const struct shift *shift);
 
-/* Changed at 2030-01-31 14:05:00 CET, slower: 1.20 s to 2.41 s, +101%: mostly copy, ... */
-struct short_text describe_dated_shift(const struct timeline *timeline, const struct shift *shift);
+/* The same after "Changed at 2030-01-31 14:05:00 CET, slower: ". */
+char *describe_dated_shift(const struct timeline *timeline, const struct shift *shift);
 
 /* "2 failed, the last at ...", for OPERATION_FAILED or OPERATION_UNFINISHED; "" if none did. */
 struct short_text describe_mishaps(const struct timeline *timeline, const struct trend *trend,

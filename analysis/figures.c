@@ -191,9 +191,11 @@ bool operation_boost_stayed_out(const struct operation *operation)
     return operation->boost && operation->boost->state != BOOST_ON;
 }
 
-bool operation_was_mapped(const struct operation *operation)
+enum operation_status caller_status(const struct operation *operation)
 {
-    return operation->custom_storage >= CUSTOM_STORAGE_MAPPED;
+    if (operation->custom_storage >= CUSTOM_STORAGE_MAPPED) /* `caller` is the first of two calls */
+        return OPERATION_OK;
+    return operation->caller->unfinished ? OPERATION_UNFINISHED : operation->status;
 }
 
 bool action_copies(enum action action)

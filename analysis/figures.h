@@ -105,8 +105,8 @@ double operation_copy_rate(const struct operation *operation);
 /* Whether boost was asked for and left the operation to the driver. */
 bool operation_boost_stayed_out(const struct operation *operation);
 
-/* Whether `caller` is the first of custom storage's two calls, and succeeded whatever followed. */
-bool operation_was_mapped(const struct operation *operation);
+/* How its caller's call ended, which differs where that was killed, and with custom storage. */
+enum operation_status caller_status(const struct operation *operation);
 
 /* Whether it succeeded and was traced from start to end, so that its speed can be judged. */
 bool operation_copied(const struct operation *operation);

@@ -103,12 +103,9 @@ static void write_caller(FILE *stream, struct row row, const struct operation *o
     row.start_ns = caller->start_ns;
     row.duration_ns = caller->duration_ns;
     row.bytes = NULL;
-    if (caller->unfinished)
-        row.status = OPERATION_UNFINISHED;
-    if (operation_was_mapped(operation)) {
-        row.status = OPERATION_OK;
+    row.status = caller_status(operation);
+    if (row.status != OPERATION_FAILED)
         row.error = NULL;
-    }
     write_row(stream, &row);
 }
 

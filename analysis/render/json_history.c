@@ -22,7 +22,8 @@ static json_t *json_shift(const struct trend *trend, const struct shift *shift)
     put(object, "before_ns", json_integer(shift->before_ns));
     put(object, "after_ns", json_integer(shift->after_ns));
     put(object, "cause", json_text(shift->cause));
-    put(object, "text", json_string(describe_shift(shift).text));
+    g_autofree char *text = describe_shift(shift);
+    put(object, "text", json_string(text));
     return object;
 }
 

@@ -85,12 +85,13 @@ static void write_startup(struct writer *writer, struct track track, int64_t end
              slice("tracer", "ckscope start-up", end_ns - start_ns, json_object()));
 }
 
-static json_t *outcome(const struct operation *operation)
+static json_t *outcome(const struct operation *operation, enum operation_status status)
 {
     json_t *arguments =
-        json_pack("{ss sb}", "status", status_name(operation->status), "toggle", operation->toggle);
-    if (operation->status != OPERATION_UNFINISHED)
-        put(arguments, "result", json_string(cuda_result_label(operation->result).text));
+        json_pack("{ss sb}", "status", status_name(status), "toggle", operation->toggle);
+    int32_t result = status == OPERATION_FAILED ? operation->result : 0;
+    if (status != OPERATION_UNFINISHED)
+        put(arguments, "result", json_string(cuda_result_label(result).text));
     if (operation_bytes_known(operation))
         put(arguments, "bytes", json_count(operation->bytes));
     put_identity(arguments, operation);
@@ -102,11 +103,7 @@ static void write_caller(struct writer *writer, const struct operation *operatio
     const struct caller *caller = operation->caller;
     struct track track = {caller->process, caller->tid};
     struct short_text request = format_text("%s request", action_name(operation->action));
-    json_t *arguments = outcome(operation);
-    if (operation_was_mapped(operation)) {
-        put(arguments, "status", json_string(status_name(OPERATION_OK)));
-        put(arguments, "result", json_string(cuda_result_label(0).text));
-    }
+    json_t *arguments = outcome(operation, caller_status(operation));
     put(arguments, "target_pid", json_integer(operation->target->pid));
     write_startup(writer, track, caller->start_ns, caller->tracer_startup_ns);
     emit(writer, track, caller->start_ns,
@@ -166,7 +163,7 @@ static void write_target(struct writer *writer, const struct operation *operatio
 {
     struct track track = {operation->target, operation->tid};
     write_startup(writer, track, operation->start_ns, operation->tracer_startup_ns);
-    json_t *result = outcome(operation);
+    json_t *result = outcome(operation, operation->status);
     if (operation->store)
         put(result, "store", json_store(operation));
     emit(writer, track, operation->start_ns,

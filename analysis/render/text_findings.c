@@ -1,4 +1,5 @@
 /* The verdict and the remedy. */
+#include "analysis/groups.h"
 #include "analysis/render/text_sections.h"
 
 /* A brief report has up to MOST_PROBLEMS problems. Advice and notes fill it up to FEW_FINDINGS. */
@@ -70,6 +71,11 @@ void text_findings(struct screen *screen, const GPtrArray *findings)
     print_findings(screen, findings, true);
 }
 
+static guint hash_rule(const void *finding)
+{
+    return g_direct_hash(((const struct finding *)finding)->id);
+}
+
 static gboolean same_rule(const void *a, const void *b)
 {
     return ((const struct finding *)a)->id == ((const struct finding *)b)->id;
@@ -83,23 +89,34 @@ static bool fits_in_brief(GPtrArray *shown, const struct finding *finding)
            !g_ptr_array_find_with_equal_func(shown, finding, same_rule, NULL);
 }
 
+/* "failed (2), cpu_copy", for g_free(). */
+static char *list_rules(const GPtrArray *findings)
+{
+    g_autoptr(GPtrArray) rules = groups_of(findings, hash_rule, same_rule);
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < rules->len; i++) {
+        const GPtrArray *alike = rules->pdata[i];
+        g_string_append_printf(list, "%s%s", i ? ", " : "",
+                               ((struct finding *)alike->pdata[0])->id);
+        if (alike->len > 1)
+            g_string_append_printf(list, " (%u)", alike->len);
+    }
+    return g_string_free(list, false);
+}
+
 void text_brief_findings(struct screen *screen, const GPtrArray *findings)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    g_autoptr(GPtrArray) other_ids = g_ptr_array_new_null_terminated(1, NULL, true);
-    for (guint i = 0; i < findings->len; i++) {
-        struct finding *finding = findings->pdata[i];
-        if (fits_in_brief(shown, finding))
-            g_ptr_array_add(shown, finding);
-        else if (!g_ptr_array_find(other_ids, finding->id, NULL))
-            g_ptr_array_add(other_ids, (void *)finding->id);
-    }
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; i < findings->len; i++)
+        g_ptr_array_add(fits_in_brief(shown, findings->pdata[i]) ? shown : others,
+                        findings->pdata[i]);
     print_findings(screen, shown, false);
 
-    g_autofree char *others = g_strjoinv(", ", (char **)other_ids->pdata);
-    if (*others)
+    g_autofree char *rules = list_rules(others);
+    if (others->len)
         screen_paragraph(screen, STYLE_DIM, 0, "-v shows the details, and %s: %s.",
-                         format_counted(findings->len - shown->len, "more finding").text, others);
+                         format_counted(others->len, "more finding").text, rules);
     else
         screen_paragraph(screen, STYLE_DIM, 0, "-v shows the details.");
 }

@@ -54,8 +54,9 @@ static void print_shifts(struct screen *screen, const struct timeline *timeline,
                          "After %s, which -v lists:", format_counted(first, "earlier change").text);
     for (guint i = first; i < shifts->len; i++) {
         const struct shift *shift = &g_array_index(shifts, struct shift, i);
+        g_autofree char *text = describe_dated_shift(timeline, shift);
         screen_paragraph(screen, shift_is_slower(shift) ? STYLE_YELLOW : STYLE_PLAIN, NOTE_INDENT,
-                         "%s", describe_dated_shift(timeline, shift).text);
+                         "%s", text);
     }
 }
 

@@ -74,6 +74,17 @@ def test_perfetto_keeps_equal_pids_apart_and_marks_a_replay(tmp_path):
     assert list(names.values()) == ["[replayed] pid 1 (server) on node"] * 2
 
 
+def test_both_formats_show_a_caller_that_never_returned(tmp_path):
+    trace = scenes.single()
+    caller = trace.processes[1]
+    caller.events = [event for event in caller.events if not event.name.endswith("_end")]
+    rows = csv.DictReader(io.StringIO(export(trace.write(tmp_path), "csv")))
+    in_csv = {row["level"]: row["status"] for row in rows}
+    in_perfetto = {each["cat"]: each["args"].get("status") for each in events_of(tmp_path, "X")}
+    for statuses in in_csv, in_perfetto:
+        assert (statuses["operation"], statuses["caller"]) == ("ok", "unfinished")
+
+
 def test_csv_adds_up_to_the_report(trace):
     rows = list(csv.DictReader(io.StringIO(export(trace, "csv"))))
     checkpoint = [row for row in rows if row["operation"] == "1"]

@@ -77,3 +77,15 @@ def test_a_failure_is_counted_and_has_no_time(tmp_path):
     trend = trends["pid 100 (server)", "restore"]
     assert (trend["failed"], trend["timed"], trend["median_ns"]) == (1, 0, None)
     assert "1 failed, at 2025-" in ckscope("report", tmp_path, "--history").stdout
+
+
+def test_a_long_cause_is_not_cut(tmp_path):
+    trace = Trace()
+    hosts = "a" * 63, "b" * 63
+    for host, driver, size in zip(hosts, ("580.178.04", "590.48.01"), (8 * MIB, 512 * MIB)):
+        server = trace.process(100, labels="model=llama", host=host, driver=driver)
+        for _ in range(4):
+            trace.now += HOUR
+            trace.operation("restore", server, size=size)
+    text = ckscope("report", trace.write(tmp_path), "--history").stdout
+    assert f"host {hosts[0]} to {hosts[1]}" in " ".join(text.split())

@@ -106,6 +106,13 @@ def test_problems_come_before_advice_and_the_rest_is_named(tmp_path):
     assert text_of(trace, tmp_path, "-v").count("Evidence: ") == 8
 
 
+def test_the_findings_that_are_left_out_add_up(tmp_path):
+    trace, target, _ = scenes.pair()
+    for result in (1, 2, 3, 4, 304, 999):
+        trace.operation("restore", target, result=result)
+    assert text_of(trace, tmp_path).endswith("2 more findings: failed (2).\n")
+
+
 def test_colour_is_for_terminals_without_no_color(tmp_path):
     assert "\x1b" not in text_of(scenes.cycle(), tmp_path)
     assert b"\x1b[" in on_terminal(tmp_path, NO_COLOR="")

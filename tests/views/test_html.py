@@ -102,14 +102,15 @@ def test_text_from_the_trace_stays_text(open_report, tmp_path):
         side.phase("setup", open_file)
 
     trace = Trace()
-    target = trace.process(7, HOSTILE, host=HOSTILE + "\u202e\x1b\udcff", driver=HOSTILE)
+    unseen = "\u202e\u200f\u2028\x1b\udcff"
+    target = trace.process(7, HOSTILE, host=HOSTILE + unseen, driver=HOSTILE)
     trace.operation("restore", target, trace.process(8, HOSTILE), work=work, result=304)
     page = open_report(trace.write(tmp_path / "trace"))
     page.follow("#slowest", "open")
 
     assert page.all("img") == []
     assert HOSTILE[:40] in page.one("h1").text
-    assert HOSTILE + "\ufffd" * 3 in page.one("#origin").text
+    assert HOSTILE + "\ufffd" * len(unseen) in page.one("#origin").text
     assert page.selection()["Path"] == HOSTILE
     assert page.selection()["Failed"] == "errno 2 (No such file or directory)"
 

@@ -57,10 +57,10 @@ static json_t *figures(const struct trend *trend)
 }
 
 static void add_event(json_t *events, const struct page *page, enum severity severity,
-                      struct short_text text, const struct run *run)
+                      const char *text, const struct run *run)
 {
     json_array_append_new(events, json_pack("{ss ss so}", "severity", severity_name(severity),
-                                            "text", text.text, "place", link_to_run(page, run)));
+                                            "text", text, "place", link_to_run(page, run)));
 }
 
 static void add_mishaps(json_t *events, const struct page *page, const struct trend *trend,
@@ -69,7 +69,7 @@ static void add_mishaps(json_t *events, const struct page *page, const struct tr
     const struct run *last = trend_last_run(trend, status);
     if (last)
         add_event(events, page, SEVERITY_PROBLEM,
-                  describe_mishaps(page->report->timeline, trend, status), last);
+                  describe_mishaps(page->report->timeline, trend, status).text, last);
 }
 
 static void write_trend(const struct page *page, const struct trend *trend)
@@ -85,8 +85,9 @@ static void write_trend(const struct page *page, const struct trend *trend)
     json_t *events = put_array(object, "events");
     for (guint i = 0; i < trend->shifts->len; i++) {
         const struct shift *shift = &g_array_index(trend->shifts, struct shift, i);
-        add_event(events, page, shift_is_slower(shift) ? SEVERITY_ADVICE : SEVERITY_NOTE,
-                  describe_dated_shift(page->report->timeline, shift), shift->run);
+        g_autofree char *text = describe_dated_shift(page->report->timeline, shift);
+        add_event(events, page, shift_is_slower(shift) ? SEVERITY_ADVICE : SEVERITY_NOTE, text,
+                  shift->run);
     }
     add_mishaps(events, page, trend, OPERATION_FAILED);
     add_mishaps(events, page, trend, OPERATION_UNFINISHED);

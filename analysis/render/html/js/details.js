@@ -1,10 +1,10 @@
 // What the timeline says of one span: a line under the pointer, and all of it when selected.
-/* global element, facts, format, itemOf, swatch, table */
+/* global element, facts, format, itemOf, printable, swatch, table */
 /* exported spanHeadline, spanDetails, callStack */
 
 function stackList(frames) {
   return element("ol.stack", frames.map(({ text, file }) =>
-    Object.assign(element("li", text), { title: file })));
+    Object.assign(element("li", text), { title: printable(file) })));
 }
 
 // Few calls have a stack of their own. One that is another call's says so.

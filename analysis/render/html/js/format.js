@@ -25,7 +25,7 @@ const format = {
   short: (text) => text.replace(/^[\d.]+/, Number).replace(/^0 .*/, "0"),
 };
 
-// Control characters would hide, or turn around, the text beside them.
+// Control and format characters would hide, or turn around, the text beside them.
 function printable(text) {
-  return String(text).replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
+  return String(text).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, "\ufffd");
 }

@@ -23,13 +23,13 @@ add_library(ckscope_cli STATIC
   doctor/verdict.c
   export.c
   help.c
+  install_paths.c
   interruption.c
   job_command.c
   lttng/keeper.c
   mark.c
   moments.c
   new_folders.c
-  parts.c
   probe.c
   probe_cold_start.c
   record.c

@@ -7,8 +7,8 @@
 #include "analysis/render/screen.h"
 #include "analysis/render/transition.h"
 #include "cli/child.h"
+#include "cli/install_paths.h"
 #include "cli/interruption.h"
-#include "cli/parts.h"
 #include "cli/values.h"
 #include "common/clock.h"
 #include "probe/progress.h"
@@ -60,7 +60,7 @@ bool job_command_prepare(struct job_options *options, const char *pid, GError **
            parse_timeout("--timeout", job_flags.timeout ?: "10s", &options->timeout_ns, error) &&
            parse_timeout("--ready-timeout", job_flags.ready_timeout ?: "2min",
                          &options->ready_timeout_ns, error) &&
-           (options->private_dir = parts_find("", error));
+           (options->private_dir = find_private_file("", error));
 }
 
 /* Real time may be set while the command runs. */

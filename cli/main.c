@@ -8,7 +8,7 @@
 #include "analysis/render/output.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
-#include "cli/parts.h"
+#include "cli/install_paths.h"
 #include "cli/spelling.h"
 
 static const char *const help_words[] = {"--help", "-h", "help", NULL};
@@ -62,7 +62,7 @@ static bool run_command(char **arguments, GError **error)
     /* The user's program must get the user's environment. */
     if (!command_runs_program(command)) {
         fill_closed_streams();
-        parts_offer_plugins();
+        use_bundled_plugins();
         output_survive_size_limit();
     }
     return command->run(operands, error);

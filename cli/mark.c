@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/parts.h"
+#include "cli/install_paths.h"
 #include "common/sysfile.h"
 #include "control/criu.h"
 #include "tracepoints/sink.h"
@@ -31,7 +31,7 @@ static bool choose_sink(pid_t root, GError **error)
     g_autofree char *found = folder || g_getenv("CKSCOPE_SPOOL") ? NULL : spool_of_tree(root);
     if (folder || found)
         g_setenv("CKSCOPE_SPOOL", folder ? folder : found, TRUE);
-    g_autofree char *private_dir = parts_find("", error);
+    g_autofree char *private_dir = find_private_file("", error);
     if (private_dir)
         sink_configure(private_dir);
     return private_dir;

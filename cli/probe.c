@@ -3,7 +3,7 @@
 #include "analysis/render/text.h"
 #include "cli/child.h"
 #include "cli/command.h"
-#include "cli/parts.h"
+#include "cli/install_paths.h"
 #include "cli/probe_cold_start.h"
 #include "cli/recording.h"
 #include "cli/store_folder.h"
@@ -130,7 +130,7 @@ static bool run_probe(char **operands G_GNUC_UNUSED, GError **error)
         !plan_parse(&wanted, wanted.replay, &plan, error) ||
         (cold_start && !suits_cold_start(&plan, sink, error)))
         return false;
-    g_autofree char *caller = parts_find(CALLER, error);
+    g_autofree char *caller = find_private_file(CALLER, error);
     if (!caller || !check_with_store(caller, error))
         return false;
     g_auto(GStrv) argv = caller_command(caller, NULL);

@@ -9,9 +9,9 @@
 #include "analysis/tracecompass/tracecompass.h"
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/install_paths.h"
 #include "cli/interruption.h"
 #include "cli/lttng/keeper.h"
-#include "cli/parts.h"
 #include "cli/store_folder.h"
 #include "cli/trace_folder.h"
 #include "common/setting.h"
@@ -44,7 +44,7 @@ static void recording_setenv(struct recording *recording, const char *name, cons
 /* The loader splits LD_PRELOAD at spaces and colons, and has no way to quote them. */
 static char *find_loadable_preload(struct recording *recording, GError **error)
 {
-    g_autofree char *preload = parts_find_preload(error);
+    g_autofree char *preload = find_preload_library(error);
     if (!preload || !strpbrk(preload, PRELOAD_SEPARATORS))
         return g_steal_pointer(&preload);
 

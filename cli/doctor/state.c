@@ -3,7 +3,7 @@
 #include "analysis/names/names.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
-#include "cli/parts.h"
+#include "cli/install_paths.h"
 #include "common/sysfile.h"
 #include "common/units.h"
 #include "control/server.h"
@@ -86,7 +86,7 @@ void check_state(pid_t pid, bool replayed)
                         "the process is stopped, and every caller would hang");
         return;
     }
-    g_autofree char *stand_in = replayed ? parts_find("replay", NULL) : NULL;
+    g_autofree char *stand_in = replayed ? find_private_file("replay", NULL) : NULL;
     g_autoptr(Helper) helper = helper_start(stand_in, NULL);
     const struct driver_facts *driver = start_driver(helper, NULL);
     if (!driver)

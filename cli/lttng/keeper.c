@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/parts.h"
+#include "cli/install_paths.h"
 
 #define ANSWER_MAX 8192
 
@@ -22,8 +22,8 @@ static void leave_session(void *unused G_GNUC_UNUSED)
 
 static bool spawn(struct keeper *keeper, char *output, char *number, GError **error)
 {
-    g_autofree char *program = parts_find("session-keeper", error);
-    g_autofree char *module = program ? parts_find("sink-lttng.so", error) : NULL;
+    g_autofree char *program = find_private_file("session-keeper", error);
+    g_autofree char *module = program ? find_private_file("sink-lttng.so", error) : NULL;
     if (!module)
         return false;
 
@@ -32,7 +32,7 @@ static bool spawn(struct keeper *keeper, char *output, char *number, GError **er
         return fail(error, "cannot create a socket: %s", g_strerror(errno));
     keeper->socket = ends[0];
 
-    g_autofree char *sessiond = parts_find_program("lttng-sessiond");
+    g_autofree char *sessiond = find_bundled_program("lttng-sessiond");
     char *argv[] = {program, output, number, module, sessiond ? sessiond : "", NULL};
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
     GSpawnFlags flags =

@@ -5,13 +5,13 @@
 #include "control/setup.h" /* PRELOAD_NAME */
 
 /* The absolute path of libckscope.so. */
-char *parts_find_preload(GError **error);
+char *find_preload_library(GError **error);
 
 /* The absolute path of a file or folder in lib/ckscope/: "replay", "sink-lttng.so". */
-char *parts_find(const char *name, GError **error);
+char *find_private_file(const char *name, GError **error);
 
 /* A program beside `ckscope`, as in the bundle, or else on the PATH. NULL if there is none. */
-char *parts_find_program(const char *name);
+char *find_bundled_program(const char *name);
 
 /* In the bundle, points libbabeltrace2 at the bundle's plugins, through the environment. */
-void parts_offer_plugins(void);
+void use_bundled_plugins(void);

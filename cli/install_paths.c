@@ -1,4 +1,4 @@
-#include "cli/parts.h"
+#include "cli/install_paths.h"
 
 #include "probe/program.h"
 
@@ -17,27 +17,27 @@ static char *find_in_libdir(const char *name, GError **error)
     return NULL;
 }
 
-char *parts_find_preload(GError **error)
+char *find_preload_library(GError **error)
 {
     return find_in_libdir(PRELOAD_NAME, error);
 }
 
-char *parts_find(const char *name, GError **error)
+char *find_private_file(const char *name, GError **error)
 {
     g_autofree char *private_name = g_build_filename("ckscope", name, NULL);
     return find_in_libdir(private_name, error);
 }
 
-char *parts_find_program(const char *name)
+char *find_bundled_program(const char *name)
 {
     g_autofree char *beside = program_neighbour(name);
     char *program = g_find_program_in_path(beside);
     return program ? program : g_find_program_in_path(name);
 }
 
-void parts_offer_plugins(void)
+void use_bundled_plugins(void)
 {
-    g_autofree char *plugins = parts_find("bundled/plugins", NULL);
+    g_autofree char *plugins = find_private_file("bundled/plugins", NULL);
     if (plugins)
         g_setenv("BABELTRACE_PLUGIN_PATH", plugins, TRUE);
 }

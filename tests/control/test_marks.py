@@ -23,6 +23,25 @@ def test_a_lost_mark_fails_but_never_stops_criu(folder):
     harness.run(HOOK, env=env)
 
 
+@pytest.mark.parametrize("sink", ["lttng"])
+def test_a_mark_needs_a_session_where_there_is_no_spool(rig):
+    for name in ("start", "ready"):
+        assert not harness.ckscope("mark", name, env=rig.sink_env).stderr
+    rig.end_recording()
+    assert len(harness.report(rig.trace)["transitions"]) == 1
+    assert "the mark is lost: no LTTng session" in refusal("mark", "start", env=rig.sink_env)
+    at_hook = {**rig.sink_env, "CRTOOLS_SCRIPT_ACTION": "pre-dump"}
+    assert "the mark is lost" in harness.run(HOOK, env=at_hook, status=0).stderr
+    assert not harness.ckscope("mark", "start", env={**rig.sink_env, "CKSCOPE_TRACE": 0}).stderr
+
+
+def test_an_empty_spool_variable_leaves_the_marks_to_the_servers_spool(rig, serve):
+    env = {"CKSCOPE_SPOOL": "", "CRTOOLS_INIT_PID": serve(1).pid}
+    for hook in ("pre-dump", "post-dump"):
+        harness.run(HOOK, env={**env, "CRTOOLS_SCRIPT_ACTION": hook})
+    assert stage_names(harness.report(rig.trace)) == ["criu_dump"]
+
+
 def test_the_action_script_gives_crius_stages(rig, serve, criu, folder):
     server = serve(1)
     act("suspend", server.pid)

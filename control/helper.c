@@ -19,7 +19,13 @@ struct helper {
     GPtrArray *replies; /* struct reply *, by id */
 };
 
+enum message_kind {
+    MESSAGE_REQUEST,
+    MESSAGE_CANCEL_LOCK, /* repeats the id of the lock's request */
+};
+
 struct request_message {
+    enum message_kind kind;
     unsigned id;
     struct request request;
 };
@@ -71,17 +77,48 @@ static enum cuda_result carry_out(const struct request *request, struct reply *r
     }
 }
 
+enum lock_event {
+    LOCK_GRANTED = 1,
+    LOCK_UNWANTED = 2,
+};
+
+/*
+ * A lock that the command has given up on would stall the server for good. The grant and the giving
+ * up come on different threads and in either order, so whichever is second unlocks.
+ */
+static void note_lock_event(const struct request_message *lock, enum lock_event event)
+{
+    static GMutex mutex;
+    static GHashTable *events_by_id;
+    void *id = GUINT_TO_POINTER(lock->id);
+    g_mutex_lock(&mutex);
+    if (!events_by_id)
+        events_by_id = g_hash_table_new(NULL, NULL);
+    unsigned before = GPOINTER_TO_UINT(g_hash_table_lookup(events_by_id, id));
+    g_hash_table_insert(events_by_id, id, GUINT_TO_POINTER(before | event));
+    g_mutex_unlock(&mutex);
+
+    if (before == (event == LOCK_GRANTED ? LOCK_UNWANTED : LOCK_GRANTED))
+        driver.cuCheckpointProcessUnlock(lock->request.pid, NULL);
+}
+
 static void answer(void *data, void *unused G_GNUC_UNUSED)
 {
     g_autofree struct request_message *in = data;
+    if (in->kind == MESSAGE_CANCEL_LOCK) {
+        note_lock_event(in, LOCK_UNWANTED);
+        return;
+    }
     struct reply_message out = {.id = in->id, .reply.arrived = true};
     out.reply.result = carry_out(&in->request, &out.reply);
     bool is_heard = TEMP_FAILURE_RETRY(send(SOCKET_FD, &out, sizeof out, 0)) > 0;
 
-    /* A lock that comes after the command gave up would stall the server for good. */
-    if (!is_heard && in->request.kind == REQUEST_ACTION && in->request.action == ACTION_LOCK &&
-        out.reply.result == CUDA_RESULT_SUCCESS)
-        driver.cuCheckpointProcessUnlock(in->request.pid, NULL);
+    if (in->request.kind == REQUEST_ACTION && in->request.action == ACTION_LOCK &&
+        out.reply.result == CUDA_RESULT_SUCCESS) {
+        note_lock_event(in, LOCK_GRANTED);
+        if (!is_heard)
+            note_lock_event(in, LOCK_UNWANTED);
+    }
 }
 
 static void load_driver(const char *stand_in)
@@ -114,12 +151,22 @@ static void detach(int socket)
     closefrom(SOCKET_FD + 1);
 }
 
+/* A command that ends with replies unread causes one ECONNRESET, ahead of its last messages. */
+static bool receive_message(struct request_message *message)
+{
+    ssize_t size;
+    do
+        size = recv(SOCKET_FD, message, sizeof *message, 0);
+    while (size < 0 && (errno == EINTR || errno == ECONNRESET));
+    return size > 0;
+}
+
 static _Noreturn void serve(const char *stand_in)
 {
     load_driver(stand_in);
     GThreadPool *threads = g_thread_pool_new(answer, NULL, -1, FALSE, NULL);
     struct request_message message;
-    while (TEMP_FAILURE_RETRY(recv(SOCKET_FD, &message, sizeof message, 0)) > 0)
+    while (receive_message(&message))
         g_thread_pool_push(threads, g_memdup2(&message, sizeof message), NULL);
     g_thread_pool_free(threads, FALSE, TRUE);
     _exit(0);
@@ -152,14 +199,26 @@ void helper_stop(struct helper *helper)
     g_free(helper);
 }
 
+static void send_message(struct helper *helper, const struct request_message *message)
+{
+    if (TEMP_FAILURE_RETRY(send(helper->socket, message, sizeof *message, MSG_NOSIGNAL)) < 0)
+        helper->has_died = true;
+}
+
 const struct reply *helper_send(struct helper *helper, const struct request *request)
 {
-    struct request_message message = {helper->replies->len, *request};
+    struct request_message message = {.id = helper->replies->len, .request = *request};
     struct reply *reply = g_new0(struct reply, 1);
     g_ptr_array_add(helper->replies, reply);
-    if (TEMP_FAILURE_RETRY(send(helper->socket, &message, sizeof message, MSG_NOSIGNAL)) < 0)
-        helper->has_died = true;
+    send_message(helper, &message);
     return reply;
+}
+
+void helper_cancel_lock(struct helper *helper, const struct reply *reply, pid_t pid)
+{
+    struct request_message message = {.kind = MESSAGE_CANCEL_LOCK, .request.pid = pid};
+    if (g_ptr_array_find(helper->replies, reply, &message.id))
+        send_message(helper, &message);
 }
 
 static void receive(struct helper *helper)

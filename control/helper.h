@@ -70,4 +70,7 @@ bool helper_wait(struct helper *helper, const struct reply *reply, int64_t timeo
 const struct reply *helper_ask(struct helper *helper, const struct request *request,
                                int64_t timeout_ns);
 
+/* Gives up on a lock of `pid` whose reply has not arrived. If it is granted, the helper unlocks. */
+void helper_cancel_lock(struct helper *helper, const struct reply *reply, pid_t pid);
+
 bool helper_has_died(const struct helper *helper);

@@ -84,6 +84,8 @@ static bool take_reply(struct job *job, const struct step *step, struct rank *ra
     if (helper_has_died(job->helper))
         return fail(error, "the driver crashed in the %s of pid %d (%s)", step->verb, pid,
                     rank->process.name);
+    if (step->action == ACTION_LOCK)
+        helper_cancel_lock(job->helper, reply, pid);
     return fail(error, "the %s of pid %d (%s) did not end within %s", step->verb, pid,
                 rank->process.name, format_duration(allowed_ns).text);
 }

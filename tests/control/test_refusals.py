@@ -220,6 +220,27 @@ def test_a_command_that_is_killed_leaves_no_rank_locked(rig, serve):
     assert server.ask("damage") == [[], []]
 
 
+def test_a_lock_that_is_granted_after_the_timeout_is_undone(rig, serve):
+    def has_given_up():
+        transitions = harness.report(rig.trace)["transitions"]
+        return [each["status"] for each in transitions] == ["failed"]
+
+    server = serve(CKSCOPE_REPLAY_LOCK_WAIT_MS=2000)
+    late = ranks_of(server)[0]["pid"]
+    with start("suspend", server.pid, "--json", "--timeout", "3s") as command:
+        # A full pipe holds the command in its report, so that it is there when the lock comes.
+        output = os.open(f"/proc/{command.pid}/fd/1", os.O_WRONLY | os.O_NONBLOCK)
+        os.write(output, b" " * (4 << 20))
+        os.close(output)
+        await_locking(rig)
+        os.kill(late, signal.SIGSTOP)
+        harness.eventually(has_given_up)
+        os.kill(late, signal.SIGCONT)
+        assert server.ask("damage") == [[], []]
+        assert f"the lock of pid {late} (python3) did not end" in command.communicate()[1]
+    assert states(server) == ["running", "running"]
+
+
 def test_a_rank_that_dies(rig, serve):
     server = serve(odd={"LOCK_WAIT_MS": 60000})
     with start("suspend", server.pid) as command:

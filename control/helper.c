@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,8 +11,10 @@
 
 #include "common/clock.h"
 #include "control/driver.h"
+#include "control/scratch.h"
 
 #define SOCKET_FD 3 /* in the helper */
+#define REMOVAL_TRIES 100
 
 struct helper {
     int socket;
@@ -22,12 +25,16 @@ struct helper {
 enum message_kind {
     MESSAGE_REQUEST,
     MESSAGE_CANCEL_LOCK, /* repeats the id of the lock's request */
+    MESSAGE_REMOVE_AT_END,
 };
 
 struct request_message {
     enum message_kind kind;
     unsigned id;
-    struct request request;
+    union {
+        struct request request;
+        char folder[PATH_MAX];
+    };
 };
 
 struct reply_message {
@@ -161,13 +168,27 @@ static bool receive_message(struct request_message *message)
     return size > 0;
 }
 
+/* CRIU outlives a command that is killed, and may still be adding files. */
+static void remove_folder(void *folder)
+{
+    for (int i = 0; i < REMOVAL_TRIES && access(folder, F_OK) == 0; i++)
+        scratch_remove(folder);
+    g_free(folder);
+}
+
 static _Noreturn void serve(const char *stand_in)
 {
     load_driver(stand_in);
     GThreadPool *threads = g_thread_pool_new(answer, NULL, -1, FALSE, NULL);
     struct request_message message;
-    while (receive_message(&message))
-        g_thread_pool_push(threads, g_memdup2(&message, sizeof message), NULL);
+    GSList *folders = NULL;
+    while (receive_message(&message)) {
+        if (message.kind == MESSAGE_REMOVE_AT_END)
+            folders = g_slist_prepend(folders, g_strdup(message.folder));
+        else
+            g_thread_pool_push(threads, g_memdup2(&message, sizeof message), NULL);
+    }
+    g_slist_free_full(folders, remove_folder);
     g_thread_pool_free(threads, FALSE, TRUE);
     _exit(0);
 }
@@ -218,6 +239,13 @@ void helper_cancel_lock(struct helper *helper, const struct reply *reply, pid_t 
 {
     struct request_message message = {.kind = MESSAGE_CANCEL_LOCK, .request.pid = pid};
     if (g_ptr_array_find(helper->replies, reply, &message.id))
+        send_message(helper, &message);
+}
+
+void helper_remove_at_end(struct helper *helper, const char *folder)
+{
+    struct request_message message = {.kind = MESSAGE_REMOVE_AT_END};
+    if (g_strlcpy(message.folder, folder, sizeof message.folder) < sizeof message.folder)
         send_message(helper, &message);
 }
 

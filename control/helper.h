@@ -73,4 +73,7 @@ const struct reply *helper_ask(struct helper *helper, const struct request *requ
 /* Gives up on a lock of `pid` whose reply has not arrived. If it is granted, the helper unlocks. */
 void helper_cancel_lock(struct helper *helper, const struct reply *reply, pid_t pid);
 
+/* Has the helper remove a temporary folder that the command leaves, as it does if it is killed. */
+void helper_remove_at_end(struct helper *helper, const char *folder);
+
 bool helper_has_died(const struct helper *helper);

@@ -45,6 +45,13 @@ bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, cons
     return true;
 }
 
+/* The helper starts before the trace, except in a restore. So this is called after each. */
+static void remove_temporary_trace_at_end(const struct job *job)
+{
+    if (job->helper && job->tracer && !job->options.trace)
+        helper_remove_at_end(job->helper, tracer_folder(job->tracer));
+}
+
 bool job_start_driver(struct job *job, const char *version, GError **error)
 {
     g_autofree char *stand_in = version && g_str_has_suffix(version, REPLAY_SUFFIX)
@@ -56,6 +63,7 @@ bool job_start_driver(struct job *job, const char *version, GError **error)
     job->driver = helper_send(job->helper, &(struct request){.kind = REQUEST_DRIVER});
     job->init = helper_send(job->helper, &(struct request){.kind = REQUEST_INIT});
     job->first_gpus = helper_send(job->helper, &(struct request){.kind = REQUEST_GPUS});
+    remove_temporary_trace_at_end(job);
     return true;
 }
 
@@ -128,6 +136,7 @@ bool job_begin_transition(struct job *job, struct tracer_start start, GError **e
     job->tracer = tracer_begin(&start, error);
     if (job->tracer)
         tracer_stage(job->tracer, "check");
+    remove_temporary_trace_at_end(job);
     return job->tracer;
 }
 

@@ -55,8 +55,10 @@ static bool check(struct snapshot *snapshot, GError **error)
     const struct gpus *gpus;
     if (!criu_check(job, error) || !job_begin(job, TRANSITION_SNAPSHOT, error) ||
         !can_be_dumped(job->server, error) ||
-        !snapshot_folder_begin(&snapshot->folder, job->options.snapshot, job->server, error) ||
-        !job_take_over(job, &gpus, error))
+        !snapshot_folder_begin(&snapshot->folder, job->options.snapshot, job->server, error))
+        return false;
+    helper_remove_at_end(job->helper, snapshot->folder.partial);
+    if (!job_take_over(job, &gpus, error))
         return false;
     snapshot->images = g_build_filename(snapshot->folder.partial, SNAPSHOT_IMAGES, NULL);
     snapshot->manifest->driver = g_strdup(job->driver->driver.version);

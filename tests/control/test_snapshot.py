@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import stat
 from pathlib import Path
 
@@ -15,7 +16,7 @@ import harness
 from cli.account import NOBODY, open_folder
 from workloads.criu import kill, reap
 from workloads.folders import tmpfs_folder
-from workloads.whole import act, ranks_of, refusal, stage_names, states
+from workloads.whole import act, ranks_of, refusal, stage_names, start, states
 
 pytestmark = pytest.mark.usefixtures("criu")
 
@@ -296,6 +297,20 @@ def test_the_server_outlives_a_mishap_at_the_last_moment(serve, snapshot, folder
     refusal("snapshot", server.pid, "--to", snapshot, *options, status=status)
     assert server.ask("damage") == [[], []]
     assert not any(files_in(each) for each in folder.glob("snapshot*"))
+
+
+@pytest.mark.parametrize("number, hook", [("SIGINT", "post-dump"), ("SIGKILL", "pre-dump")])
+def test_a_command_that_is_ended_at_once_leaves_no_folder(serve, snapshot, folder, number, hook):
+    server = serve(CKSCOPE_TRACE=0)  # so that the command's own trace is in a temporary folder
+    insist = f"(ckscope=$(ps -o ppid= $PPID); while kill -{number[3:]} $ckscope; do sleep .2; done)"
+    options = with_script(folder, hook, f"{insist}; true")
+    with start("snapshot", server.pid, "--to", snapshot, *options) as command:
+        assert command.wait() == -signal.Signals[number]
+        command.communicate()  # until CRIU, which has its stderr, has let go of the server
+    harness.eventually(lambda: not list(folder.glob("snapshot*")), timeout=30)
+    harness.eventually(lambda: not list(folder.glob("tmp/*/*.spool")), timeout=30)
+    act("resume", server.pid)
+    assert server.ask("damage") == [[], []]
 
 
 @pytest.mark.parametrize("hook", ["post-restore", "post-resume"])

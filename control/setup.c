@@ -7,6 +7,17 @@
 #include "common/setting.h"
 #include "tracepoints/lttng/module.h"
 
+/* A preload that is linked, or in /etc/ld.so.preload, has its settings and no LD_PRELOAD. */
+static bool shows_our_variables(char **environment)
+{
+    static const char *const names[] = {"LD_PRELOAD", "CKSCOPE_SPOOL", "CKSCOPE_STORE",
+                                        "CKSCOPE_BOOST", "CKSCOPE_TRACE"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_environ_getenv(environment, names[i]))
+            return true;
+    return false;
+}
+
 /*
  * Workers that rename themselves, as vLLM's do, overwrite their environment in /proc. So this takes
  * that of the nearest ancestor that still shows ckscope's variables.
@@ -16,9 +27,7 @@ static char **find_environment(pid_t pid)
     struct process_stat stat;
     for (; process_stat(pid, &stat); pid = stat.parent) {
         g_auto(GStrv) environment = process_environment(pid);
-        if (g_environ_getenv(environment, "LD_PRELOAD"))
-            return g_steal_pointer(&environment);
-        if (g_environ_getenv(environment, "CKSCOPE_SPOOL")) /* linked, or in /etc/ld.so.preload */
+        if (shows_our_variables(environment))
             return g_steal_pointer(&environment);
     }
     return NULL;

@@ -11,7 +11,7 @@
 #include "common/host.h"
 #include "common/units.h"
 #include "control/helper.h"
-#include "control/process.h"
+#include "control/setup.h"
 
 static char *folder_in_environment(pid_t pid)
 {
@@ -19,6 +19,19 @@ static char *folder_in_environment(pid_t pid)
     const char *value = g_environ_getenv(environment, "CKSCOPE_STORE");
     g_autofree char *name = g_strstrip(g_strdup(value ? value : ""));
     return *name ? g_steal_pointer(&name) : NULL;
+}
+
+/* As `status` finds it, also if the process has overwritten its environment or changed folder. */
+static char *folder_of_preload(pid_t pid)
+{
+    g_autoptr(GArray) mappings = pid ? process_mappings(pid) : NULL;
+    if (!mappings)
+        return NULL;
+    struct setup setup;
+    setup_read(pid, mappings, &setup);
+    char *folder = g_steal_pointer(&setup.store);
+    setup_clear(&setup);
+    return folder;
 }
 
 static void refuse_folder(const char *name, int cause)
@@ -110,10 +123,12 @@ static void check_direct_io(int file)
 
 bool check_store(const char *named, pid_t pid)
 {
-    g_autofree char *name = named ? g_strdup(named) : folder_in_environment(pid);
+    g_autofree char *found = named ? NULL : folder_of_preload(pid);
+    g_autofree char *name =
+        (named ? g_strdup(named) : folder_in_environment(pid)) ?: g_strdup(found);
     if (!name)
         return false;
-    g_autofree char *path = pid && !named ? process_path(pid, name) : g_strdup(name);
+    g_autofree char *path = pid && !named ? process_path(pid, found ?: name) : g_strdup(name);
     int file = store_trial_create(path, pid);
     if (file < 0) {
         refuse_folder(name, errno);

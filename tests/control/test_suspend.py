@@ -9,7 +9,8 @@ import pytest
 
 import harness
 from report import scenes
-from workloads.program import perform
+from workloads.program import perform, python
+from workloads.troubles import doctor
 from workloads.whole import act, ranks_of, refusal, stage_names, states
 
 
@@ -135,6 +136,22 @@ def test_a_rank_that_overwrote_its_environment_has_its_parents_settings(rig, ser
     server.ask("rename")
     (rank,) = ranks_of(server)
     assert (rank["spool"], rank["store"]) == (str(rig.trace), str(store))
+
+
+def test_a_preload_that_no_variable_names_is_found_with_its_store(rig, store):
+    """As through /etc/ld.so.preload."""
+    target = harness.PRIVATE / "probe-target"
+    loader = re.search(r"/\S*/ld-\S+", harness.run("ldd", target).stdout)[0]
+    command = [loader, "--preload", harness.PRELOAD, *python("workloads.memory_server", 4)]
+    server = rig.start("server", command, traced=False, CKSCOPE_STORE=store, CKSCOPE_TRACE=0)
+    (rank,) = ranks_of(server)
+    assert (rank["mode"], rank["store"]) == ("store", str(store))
+
+
+def test_the_doctor_finds_the_store_of_a_rank_that_overwrote_its_environment(rig, serve, store):
+    server = serve(1, module="control.habits", CKSCOPE_STORE=store)
+    server.ask("rename")
+    assert doctor(rig, ranks_of(server)[0]["pid"])["store"].startswith(f"ok: {store},")
 
 
 @pytest.mark.parametrize("reason", ["asked", "linked", "reused", "not ours"])

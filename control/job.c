@@ -195,8 +195,9 @@ bool job_take_over(struct job *job, const struct gpus **gpus, GError **error)
 
 bool job_end(struct job *job, GError *failure, GError **error)
 {
-    if (job->tracer)
-        tracer_end(job->tracer, failure);
+    g_autoptr(GError) loss = NULL;
+    if (job->tracer && !tracer_end(job->tracer, failure, &loss))
+        job_note(job, "the trace lacks events: %s", loss->message);
     if (failure)
         g_propagate_error(error, failure);
     return !failure;

@@ -1,7 +1,7 @@
 #include "control/spool_tail.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,22 +53,24 @@ struct spool_tail *spool_tail_start(const char *spool, pid_t pid)
     return tail;
 }
 
-static void copy_from(const struct spool_tail *tail, const char *name, off_t start, off_t end,
-                      const char *folder)
+static bool copy_from(const struct spool_tail *tail, const char *name, off_t start, off_t end,
+                      const char *folder, GError **error)
 {
     const char *ending = strchr(name, '.');
     g_autofree char *path = g_strdup_printf("%s/%.*s-%" PRId64 "%s", folder, (int)(ending - name),
                                             name, (int64_t)start, ending);
     int from = openat(tail->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (from < 0)
-        return;
+        return fail(error, "cannot read %s in the spool: %s", name, g_strerror(errno));
     int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (to >= 0) {
-        if (copy_range(from, 0, sizeof(struct spool_header), to))
-            copy_range(from, MAX(start, (off_t)sizeof(struct spool_header)), end, to);
+    off_t header = sizeof(struct spool_header);
+    bool copied = (to >= 0 && copy_range(from, 0, header, to) &&
+                   copy_range(from, MAX(start, header), end, to)) ||
+                  fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    if (to >= 0)
         close(to);
-    }
     close(from);
+    return copied;
 }
 
 static bool is_within(const struct spool_tail *tail, const char *folder)
@@ -78,7 +80,7 @@ static bool is_within(const struct spool_tail *tail, const char *folder)
     return spool && outer && g_str_has_prefix(spool, outer) && strchr("/", spool[strlen(outer)]);
 }
 
-void spool_tail_copy(struct spool_tail *tail, const char *folder)
+bool spool_tail_copy(struct spool_tail *tail, const char *folder, GError **error)
 {
     if (tail->folder < 0)
         open_folder(tail);
@@ -87,9 +89,10 @@ void spool_tail_copy(struct spool_tail *tail, const char *folder)
     for (const char *name; next_file(tail, entries, &name, &status);) {
         off_t start =
             GPOINTER_TO_SIZE(g_hash_table_lookup(tail->sizes, GSIZE_TO_POINTER(status.st_ino)));
-        if (status.st_size > start)
-            copy_from(tail, name, start, status.st_size, folder);
+        if (status.st_size > start && !copy_from(tail, name, start, status.st_size, folder, error))
+            return false;
     }
+    return true;
 }
 
 void spool_tail_free(struct spool_tail *tail)

@@ -3,10 +3,12 @@
 
 #include <sys/types.h>
 
+#include "common/error.h"
+
 /* `pid` is as the process sees it. The folder stays within reach if the process ends. */
 struct spool_tail *spool_tail_start(const char *spool, pid_t pid);
 
 /* Writes it into `folder` as spool files of its own, unless the spool is in there already. */
-void spool_tail_copy(struct spool_tail *tail, const char *folder);
+bool spool_tail_copy(struct spool_tail *tail, const char *folder, GError **error);
 
 void spool_tail_free(struct spool_tail *tail);

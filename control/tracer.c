@@ -150,7 +150,7 @@ const char *tracer_current_stage(const struct tracer *tracer)
     return tracer->stage.name;
 }
 
-void tracer_end(struct tracer *tracer, const GError *failure)
+bool tracer_end(struct tracer *tracer, const GError *failure, GError **error)
 {
     struct event_transition_end end = {
         .command = tracer->transition.command,
@@ -164,10 +164,13 @@ void tracer_end(struct tracer *tracer, const GError *failure)
     emit(tracer, DEPTH_OPERATION,
          (struct event){.id = EVENT_TRANSITION_END, .transition_end = end});
     spool_close();
-    if (tracer->own_tail)
-        spool_tail_copy(tracer->own_tail, tracer->late_spool);
+    /* The ranks may never have come back to make their spool, which then needs nothing of ours. */
+    bool has_late_spool = tracer->own_tail && access(tracer->late_spool, F_OK) == 0;
+    bool is_whole = !has_late_spool || spool_tail_copy(tracer->own_tail, tracer->late_spool, error);
     for (guint i = 0; i < tracer->tails->len; i++)
-        spool_tail_copy(tracer->tails->pdata[i], tracer->folder);
+        is_whole &=
+            spool_tail_copy(tracer->tails->pdata[i], tracer->folder, is_whole ? error : NULL);
+    return is_whole;
 }
 
 const char *tracer_folder(const struct tracer *tracer)

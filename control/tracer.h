@@ -32,8 +32,8 @@ void tracer_set_bytes(struct tracer *tracer, uint64_t bytes);
 
 const char *tracer_current_stage(const struct tracer *tracer);
 
-/* `failure` is NULL if all went well. After this, the folder is whole. */
-void tracer_end(struct tracer *tracer, const GError *failure);
+/* `failure` is NULL if all went well. Fails if some events cannot be copied to their folder. */
+bool tracer_end(struct tracer *tracer, const GError *failure, GError **error);
 
 const char *tracer_folder(const struct tracer *tracer);
 uint64_t tracer_op(const struct tracer *tracer);

@@ -154,6 +154,14 @@ def test_the_doctor_finds_the_store_of_a_rank_that_overwrote_its_environment(rig
     assert doctor(rig, ranks_of(server)[0]["pid"])["store"].startswith(f"ok: {store},")
 
 
+def test_events_that_cannot_be_copied_to_a_named_folder_are_not_lost_silently(serve, folder):
+    server = serve(1)
+    command = [harness.CKSCOPE, "suspend", server.pid, "-o", folder / "named"]
+    said = harness.run("prlimit", "--fsize=4096", *command).stderr
+    assert re.search(f"the trace lacks events: .*{folder}/named.*File too large", said)
+    assert states(server) == ["checkpointed"]
+
+
 @pytest.mark.parametrize("reason", ["asked", "linked", "reused", "not ours"])
 def test_store_files_that_may_be_needed_stay(rig, serve, store, folder, reason):
     server = serve(1, CKSCOPE_STORE=store, CKSCOPE_STORE_REUSE=int(reason == "reused"))

@@ -37,6 +37,7 @@ add_library(ckscope_cli STATIC
   report.c
   restore.c
   resume.c
+  say.c
   snapshot.c
   spelling.c
   status.c

@@ -61,16 +61,6 @@ extern const struct command *const commands[];
 const struct command *command_find(const char *name, GError **error);
 bool command_runs_program(const struct command *command);
 
-/* Finds `word` among `choices` ("a|b|c"), the value of `option` ("--format"), in any case. */
-bool parse_choice(const char *option, const char *choices, const char *word, int *index,
-                  GError **error);
-
-/* Quoted where a shell needs it, for a command that the user is told to run. */
-char *shell_word(const char *text);
-
-/* One line on stderr, after "ckscope: ". */
-void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
 /* clang-format off */
 #define VERBOSE_OPTION(flag)                                                                       \
     {"verbose", 'v', 0, G_OPTION_ARG_NONE, &(flag),                                                \

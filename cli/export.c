@@ -11,6 +11,8 @@
 #include "analysis/tracecompass/tracecompass.h"
 #include "cli/command.h"
 #include "cli/new_folders.h"
+#include "cli/say.h"
+#include "cli/values.h"
 
 #define FORMAT_CHOICES "perfetto|csv|ctf"
 enum format {

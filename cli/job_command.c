@@ -9,6 +9,7 @@
 #include "cli/child.h"
 #include "cli/install_paths.h"
 #include "cli/interruption.h"
+#include "cli/say.h"
 #include "cli/values.h"
 #include "common/clock.h"
 #include "probe/progress.h"

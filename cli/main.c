@@ -9,6 +9,7 @@
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/install_paths.h"
+#include "cli/say.h"
 #include "cli/spelling.h"
 
 static const char *const help_words[] = {"--help", "-h", "help", NULL};

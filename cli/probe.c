@@ -6,7 +6,9 @@
 #include "cli/install_paths.h"
 #include "cli/probe_cold_start.h"
 #include "cli/recording.h"
+#include "cli/say.h"
 #include "cli/store_folder.h"
+#include "cli/values.h"
 #include "probe/plan.h"
 #include "probe/program.h"
 

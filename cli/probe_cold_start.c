@@ -5,8 +5,8 @@
 
 #include "analysis/render/text.h"
 #include "cli/child.h"
-#include "cli/command.h"
 #include "cli/recording.h"
+#include "cli/say.h"
 #include "cli/store_folder.h"
 #include "cli/trace_folder.h"
 #include "control/scratch.h"

@@ -3,7 +3,9 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/recording.h"
+#include "cli/say.h"
 #include "cli/store_folder.h"
+#include "cli/values.h"
 #include "common/labels.h"
 
 #define DETAIL_CHOICES "full|summary"

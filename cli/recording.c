@@ -8,10 +8,10 @@
 
 #include "analysis/tracecompass/tracecompass.h"
 #include "cli/child.h"
-#include "cli/command.h"
 #include "cli/install_paths.h"
 #include "cli/interruption.h"
 #include "cli/lttng/keeper.h"
+#include "cli/say.h"
 #include "cli/store_folder.h"
 #include "cli/trace_folder.h"
 #include "common/setting.h"

@@ -5,6 +5,7 @@
 #include "analysis/spill.h"
 #include "cli/command.h"
 #include "cli/moments.h"
+#include "cli/say.h"
 #include "cli/values.h"
 
 static gboolean as_json;

@@ -1,4 +1,5 @@
 #include "cli/job_command.h"
+#include "cli/say.h"
 
 static char *folder;
 

@@ -3,6 +3,7 @@
 #include "analysis/render/json.h"
 #include "analysis/render/screen.h"
 #include "cli/job_command.h"
+#include "cli/say.h"
 #include "common/labels.h"
 #include "common/units.h"
 #include "control/suspension.h"

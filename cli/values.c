@@ -17,6 +17,20 @@ bool parse_pid(const char *what, const char *text, pid_t *pid, GError **error)
     return true;
 }
 
+bool parse_choice(const char *option, const char *choices, const char *word, int *index,
+                  GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(choices, "|", -1);
+    for (int i = 0; names[i]; i++) {
+        if (g_ascii_strcasecmp(names[i], word) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", names);
+    return fail_usage(error, "%s cannot be '%s'; choose one of %s", option, word, list);
+}
+
 /* 0 for a word that is no unit. */
 static double seconds_in(const char *unit)
 {

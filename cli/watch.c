@@ -6,6 +6,7 @@
 #include "analysis/source/reader.h"
 #include "cli/command.h"
 #include "cli/interruption.h"
+#include "cli/say.h"
 #include "cli/values.h"
 #include "cli/watch/http.h"
 #include "cli/watch/keep.h"

@@ -5,9 +5,9 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "cli/command.h"
 #include "cli/doctor/store_trial.h"
 #include "cli/doctor/verdict.h"
+#include "cli/say.h"
 #include "common/host.h"
 #include "common/units.h"
 #include "control/helper.h"

@@ -5,6 +5,7 @@
  */
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/say.h"
 
 static void add_roff(GString *out, const char *before, const char *text)
 {

@@ -95,10 +95,8 @@ static bool record_probe(char **argv, enum sink_choice sink, GError **error)
 
     g_autofree char *folder = g_strdup(recording_folder(recording));
     int wait_status = 0;
-    if (!recording_run(recording, argv, &wait_status, error)) {
-        recording_abandon(recording);
+    if (!recording_run(recording, argv, &wait_status, error))
         return false;
-    }
     return recording_stop(recording, error) && conclude(folder, wait_status, error);
 }
 

@@ -9,6 +9,7 @@
 #include "cli/say.h"
 #include "cli/store_folder.h"
 #include "cli/trace_folder.h"
+#include "control/criu.h"
 #include "control/scratch.h"
 
 #define DEFAULT_PLACE "/dev/shm"
@@ -35,10 +36,8 @@ static bool record(struct cold_start *run, const char *folder, const char *store
     struct recording *recording = recording_start(&options, error);
     if (!recording)
         return false;
-    if (!recording_run(recording, run->argv, &run->wait_status, error)) {
-        recording_abandon(recording);
+    if (!recording_run(recording, run->argv, &run->wait_status, error))
         return false;
-    }
     g_autofree char *word = shell_word(folder);
     return recording_stop(recording, error) &&
            (run->wait_status == 0 ||
@@ -86,8 +85,7 @@ static bool run_both_ways(char **caller, const char *traces, const char *place, 
 bool probe_cold_start(char **caller, const char *output, const char *store, bool verbose,
                       GError **error)
 {
-    g_autofree char *criu = g_find_program_in_path("criu");
-    if (!criu)
+    if (!criu_is_on_path())
         return fail(error, "a cold start needs CRIU 4.0 or newer on the PATH, and root");
     struct store_folder place = {0};
     struct trace_folder traces = {0};

@@ -51,10 +51,8 @@ static bool run_record(char **argv, GError **error)
 
     g_autofree char *folder = shell_word(recording_folder(recording));
     int wait_status = 0;
-    if (!recording_run(recording, argv, &wait_status, error)) {
-        recording_abandon(recording);
+    if (!recording_run(recording, argv, &wait_status, error))
         return false;
-    }
 
     /* COMMAND's status is passed on whatever became of the trace, or of our stderr. */
     signal(SIGPIPE, SIG_IGN);

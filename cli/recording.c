@@ -16,6 +16,7 @@
 #include "cli/trace_folder.h"
 #include "common/setting.h"
 #include "common/warn.h"
+#include "control/criu.h"
 #include "control/scratch.h"
 #include "tracepoints/sink.h"
 
@@ -153,8 +154,7 @@ static bool start_sink(struct recording *recording, enum sink_choice sink, GErro
     if (sink == SINK_SPOOL)
         return start_spool(recording, NULL, error);
 
-    g_autofree char *criu = g_find_program_in_path("criu");
-    if (sink == SINK_AUTO && criu)
+    if (sink == SINK_AUTO && criu_is_on_path())
         return start_spool(recording, "criu is on the PATH and cannot dump a process on LTTng",
                            error);
 
@@ -176,6 +176,17 @@ static void recording_free(struct recording *recording)
     store_folder_clear(&recording->store);
     trace_folder_clear(&recording->folder);
     g_free(recording);
+}
+
+/* Leaves the folder as it was found. */
+static void recording_abandon(struct recording *recording)
+{
+    if (recording->keeper)
+        keeper_stop(recording->keeper, NULL);
+    scratch_remove(recording->events);
+    store_folder_give_up(&recording->store);
+    trace_folder_give_up(&recording->folder);
+    recording_free(recording);
 }
 
 static struct recording *start(const struct recording_options *options, GError **error)
@@ -227,7 +238,10 @@ bool recording_run(struct recording *recording, char **argv, int *wait_status, G
     if (recording->shares_preload)
         say("LD_PRELOAD is now a list that ends with " PRELOAD_NAME
             "; a program that takes it for one path will fail");
-    return child_run(argv, recording->environment, &recording->child, wait_status, error);
+    if (child_run(argv, recording->environment, &recording->child, wait_status, error))
+        return true;
+    recording_abandon(recording);
+    return false;
 }
 
 /* Through the spool, which can stand beside LTTng's trace and has nothing to wait for. */
@@ -246,16 +260,6 @@ void recording_note_exit(struct recording *recording, int wait_status)
         return;
     sink_emit_from(origin, DEPTH_INSTANT, (struct event){.id = EVENT_EXIT, .exit = end});
     sink_close();
-}
-
-void recording_abandon(struct recording *recording)
-{
-    if (recording->keeper)
-        keeper_stop(recording->keeper, NULL);
-    scratch_remove(recording->events);
-    store_folder_give_up(&recording->store);
-    trace_folder_give_up(&recording->folder);
-    recording_free(recording);
 }
 
 bool recording_stop(struct recording *recording, GError **error)

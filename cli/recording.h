@@ -27,7 +27,10 @@ struct recording *recording_start(const struct recording_options *options, GErro
 /* As the user would type it. */
 const char *recording_folder(const struct recording *recording);
 
-/* Runs a program to its end, recorded with its descendants, as child_run() does. */
+/*
+ * Runs a program to its end, recorded with its descendants, as child_run() does. If it cannot be
+ * started, the recording is freed and its folder left as it was found.
+ */
 bool recording_run(struct recording *recording, char **argv, int *wait_status, GError **error);
 
 /* Puts into the trace how that program ended, which the program could not. */
@@ -35,6 +38,3 @@ void recording_note_exit(struct recording *recording, int wait_status);
 
 /* Waits until every event is in the folder. Frees the recording, also when it fails. */
 bool recording_stop(struct recording *recording, GError **error);
-
-/* Ends a recording whose program could not be started, and leaves the folder as it was found. */
-void recording_abandon(struct recording *recording);

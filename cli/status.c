@@ -6,7 +6,7 @@
 #include "cli/say.h"
 #include "common/labels.h"
 #include "common/units.h"
-#include "control/suspension.h"
+#include "control/json_values.h"
 
 #define STATUS_TIMEOUT "1s"
 
@@ -21,12 +21,6 @@ static bool is_there(const struct store_file *file)
     return g_file_test(file->reach, G_FILE_TEST_EXISTS);
 }
 
-static json_t *text(const char *bytes)
-{
-    g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
-
 static json_t *labels_as_json(const struct setup *setup)
 {
     g_autofree char *pieces = g_strdup(setup->labels ?: "");
@@ -34,7 +28,7 @@ static json_t *labels_as_json(const struct setup *setup)
     labels_parse(pieces, &labels);
     json_t *object = json_object();
     for (unsigned i = 0; i < labels.count; i++)
-        json_object_set_new(object, labels.items[i].name, text(labels.items[i].value));
+        json_object_set_new(object, labels.items[i].name, text_to_json(labels.items[i].value));
     return object;
 }
 
@@ -43,15 +37,15 @@ static json_t *rank_as_json(const struct rank *rank)
     json_t *files = json_array();
     for (guint i = 0; i < rank->store_files->len; i++) {
         const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
-        json_array_append_new(files, json_pack("{so sI sb}", "path", text(file->path), "bytes",
-                                               (json_int_t)file->header.length, "present",
+        json_array_append_new(files, json_pack("{so sI sb}", "path", text_to_json(file->path),
+                                               "bytes", (json_int_t)file->header.length, "present",
                                                is_there(file)));
     }
     return json_pack("{si so ss sb ss so so so so so}", "pid", rank->process.pid, "command",
-                     text(rank->process.name), "state", rank_state_name(rank->state), "preload",
-                     rank->setup.has_preload, "mode", setup_mode(&rank->setup), "spool",
-                     text(rank->setup.spool), "store", text(rank->setup.store), "gpu_memory",
-                     shares_to_json(rank), "store_files", files, "labels",
+                     text_to_json(rank->process.name), "state", rank_state_name(rank->state),
+                     "preload", rank->setup.has_preload, "mode", setup_mode(&rank->setup), "spool",
+                     text_to_json(rank->setup.spool), "store", text_to_json(rank->setup.store),
+                     "gpu_memory", shares_to_json(rank), "store_files", files, "labels",
                      labels_as_json(&rank->setup));
 }
 
@@ -66,8 +60,8 @@ static void print_json(const struct server *server, const struct gpus *gpus)
                                         "total_bytes", (json_int_t)gpu->total_bytes, "free_bytes",
                                         (json_int_t)gpu->free_bytes));
     json_print(stdout, json_pack("{si si so ss so so}", "schema", JSON_SCHEMA_VERSION, "pid",
-                                 server->root.pid, "command", text(server->root.name), "state",
-                                 server_state(server), "ranks", ranks, "gpus", cards));
+                                 server->root.pid, "command", text_to_json(server->root.name),
+                                 "state", server_state(server), "ranks", ranks, "gpus", cards));
 }
 
 static void print_memory(struct screen *screen, const struct rank *rank, const struct gpus *gpus)

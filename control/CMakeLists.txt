@@ -9,6 +9,7 @@ add_library(ckscope_control STATIC
   gpus.c
   helper.c
   job.c
+  json_values.c
   manifest.c
   move.c
   pids.c

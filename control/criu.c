@@ -42,6 +42,12 @@ static bool is_among(const char *option, const char *letters, const char *const 
     return false;
 }
 
+bool criu_is_on_path(void)
+{
+    g_autofree char *program = g_find_program_in_path("criu");
+    return program;
+}
+
 bool criu_check(const struct job *job, GError **error)
 {
     static const char *const ours[] = {
@@ -56,8 +62,8 @@ bool criu_check(const struct job *job, GError **error)
             return fail_usage(error, "with %s, CRIU would do nothing; run 'criu %s' by itself",
                               *option, *option);
     }
-    g_autofree char *program = g_find_program_in_path("criu");
-    return program || fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
+    return criu_is_on_path() ||
+           fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
 }
 
 char **criu_lasting_options(char **options)

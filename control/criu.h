@@ -19,6 +19,8 @@ struct criu_run {
     bool was_killed; /* for being late */
 };
 
+bool criu_is_on_path(void);
+
 /* Whether there is a CRIU, and the user's options leave alone what ckscope decides. */
 bool criu_check(const struct job *job, GError **error);
 

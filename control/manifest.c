@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "control/suspension.h"
+#include "control/json_values.h"
 
 #define FORMAT "ckscope snapshot"
 #define VERSION 1
@@ -49,12 +49,6 @@ void manifest_free(struct manifest *manifest)
     g_array_unref(manifest->own_files);
     g_clear_pointer(&manifest->server, server_free);
     g_free(manifest);
-}
-
-static json_t *text_to_json(const char *text)
-{
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
 }
 
 /* A path that JSON cannot hold is left out, and so left for CRIU to check. */

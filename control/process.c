@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/cuda_checkpoint.h"
+#include "common/host.h"
 #include "common/sysfile.h"
 
 char *process_read(pid_t pid, const char *name, gsize *size)
@@ -60,6 +61,12 @@ bool process_is_frozen(pid_t pid)
             return true;
     }
     return false;
+}
+
+int64_t process_memory_below_limit(pid_t pid)
+{
+    struct cgroup_memory cgroup = cgroup_memory(pid);
+    return cgroup.limit < 0 ? -1 : MAX(cgroup.limit - MAX(cgroup.used, 0), 0);
 }
 
 GArray *process_tree(pid_t root)

@@ -103,13 +103,6 @@ static bool fits_memory(uint64_t bytes, int64_t available, const char *where, GE
                 format_bytes(bytes).text, format_bytes(available).text, where);
 }
 
-static bool fits_cgroup(uint64_t bytes, pid_t pid, GError **error)
-{
-    struct cgroup_memory cgroup = cgroup_memory(pid);
-    return cgroup.limit < 0 || fits_memory(bytes, MAX(cgroup.limit - MAX(cgroup.used, 0), 0),
-                                           " under the cgroup's limit", error);
-}
-
 /* `memory` has each rank's need. Those in one cgroup share its limit. */
 static bool fits_cgroups(const struct server *server, const GArray *memory, GError **error)
 {
@@ -122,7 +115,8 @@ static bool fits_cgroups(const struct server *server, const GArray *memory, GErr
             if (g_strcmp0(groups->pdata[i], groups->pdata[other]) == 0)
                 bytes += g_array_index(memory, uint64_t, other);
         const struct rank *rank = server->ranks->pdata[i];
-        if (!fits_cgroup(bytes, rank->process.pid, error))
+        int64_t available = process_memory_below_limit(rank->process.pid);
+        if (!fits_memory(bytes, available, " under the cgroup's limit", error))
             return false;
     }
     return true;

@@ -10,8 +10,6 @@
  */
 #pragma once
 
-#include <jansson.h>
-
 #include "control/server.h"
 
 void suspension_save(const struct rank *rank);
@@ -20,7 +18,3 @@ void suspension_save(const struct rank *rank);
 void suspension_load(struct rank *rank);
 
 void suspension_forget(const struct rank *rank);
-
-/* The value of "gpu_memory", which a snapshot's manifest has too: null if it was not measured. */
-json_t *shares_to_json(const struct rank *rank);
-void shares_from_json(struct rank *rank, const json_t *shares);

@@ -7,6 +7,7 @@
 #include "common/setting.h"
 #include "common/units.h"
 #include "control/driver.h"
+#include "control/process.h"
 
 /* A context takes 553 MB on an H100, on the device and again in the staging buffer. */
 #define CONTEXT_ALLOWANCE (640 * MIB)
@@ -72,8 +73,7 @@ static bool fits_host(const struct shape *shape, uint32_t ranks, GError **error)
 {
     /* Beside the staging buffer, the stand-in's device is host memory too. */
     int copies = driver.is_stand_in + !stores_on_disk();
-    struct cgroup_memory cgroup = cgroup_memory(0);
-    int64_t cgroup_free = cgroup.limit < 0 ? -1 : MAX(cgroup.limit - MAX(cgroup.used, 0), 0);
+    int64_t cgroup_free = process_memory_below_limit(0);
     return fits(shape, ranks, copies, cgroup_free, "host memory under the cgroup's limit", error) &&
            fits(shape, ranks, copies, host_memory_available(), "host memory", error);
 }

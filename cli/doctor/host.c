@@ -3,6 +3,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "common/units.h"
+#include "control/process.h"
 
 void check_huge_pages(void)
 {
@@ -30,8 +31,8 @@ void check_memory(pid_t pid, uint64_t card_memory)
 {
     struct cgroup_memory group = cgroup_memory(pid);
     int64_t room = host_memory_available();
-    int64_t below_limit = MAX(group.limit - MAX(group.used, 0), 0);
-    bool limit_binds = group.limit >= 0 && (room < 0 || below_limit < room);
+    int64_t below_limit = process_memory_below_limit(pid);
+    bool limit_binds = below_limit >= 0 && (room < 0 || below_limit < room);
     room = limit_binds ? below_limit : room;
 
     g_autofree char *free_text =

@@ -6,6 +6,7 @@
 
 #include "cli/doctor/store_trial.h"
 #include "cli/doctor/verdict.h"
+#include "control/criu.h"
 
 #define KEEP_IT                                                                                    \
     "have the launcher add to LD_PRELOAD, or list " PRELOAD_NAME " in /etc/ld.so.preload"
@@ -29,8 +30,7 @@ static void check_spool(pid_t pid, const char *spool)
 static void check_lttng_sink(bool loaded)
 {
     const char *when = loaded ? "loaded" : "to be loaded at the first operation";
-    g_autofree char *criu = g_find_program_in_path("criu");
-    if (criu)
+    if (criu_is_on_path())
         verdict_warning("sink", "restart it under 'ckscope record --sink spool'",
                         "LTTng, %s; CRIU cannot dump a process on this sink", when);
     else

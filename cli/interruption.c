@@ -6,14 +6,14 @@
 #include "common/clock.h"
 #include "common/units.h"
 
-/* `timeout` and `sudo` send a signal twice within this time. No finger does. */
+/* `timeout` and `sudo` deliver one signal twice within this time; a person is slower. */
 #define ECHO_TIME (100 * NS_PER_MS)
 
 static const int deferred[] = {SIGHUP, SIGINT, SIGTERM};
 static struct sigaction before[G_N_ELEMENTS(deferred)];
 static volatile sig_atomic_t received;
 
-/* Only a person can insist: a terminal that closes brings two SIGHUPs, at any distance. */
+/* Only a second SIGINT ends us at once: a closing terminal sends two SIGHUPs, however far apart. */
 static void note(int number)
 {
     static int64_t first_ns;
@@ -26,7 +26,7 @@ static void note(int number)
     received = number;
 }
 
-/* With a handler, because the programs that start meanwhile would inherit a mask. */
+/* By a handler and not by blocking, since programs that start meanwhile would inherit the mask. */
 void interruption_defer(void)
 {
     struct sigaction noting = {.sa_handler = note, .sa_flags = SA_RESTART};

@@ -67,7 +67,10 @@ bool job_command_prepare(struct job_options *options, const char *pid, GError **
 /* Real time may be set while the command runs. */
 #define CLOCK_SLACK_NS (60 * NS_PER_S)
 
-/* The server has been acted on, so only JSON that is missing or output that is cut is a failure. */
+/*
+ * The server has been acted on, so a missing report fails the command only if JSON was asked for or
+ * the output cannot be written.
+ */
 static bool print_report(const struct job *job, bool done, GError **error)
 {
     int64_t since_ns = g_get_real_time() * NS_PER_US - (monotonic_ns() - start_ns) - CLOCK_SLACK_NS;
@@ -94,7 +97,7 @@ bool job_command_run(bool (*run)(struct job *, GError **), struct job_options op
 {
     if (!job_command_prepare(&options, pid, error))
         return false;
-    /* A reader that has gone must not end us half way. A handler, so that children get neither. */
+    /* A closed output must not end us half way. Children would inherit SIG_IGN, but no handler. */
     signal(SIGPIPE, ignore);
     signal(SIGCHLD, SIG_DFL);
     start_ns = monotonic_ns();

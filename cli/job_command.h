@@ -29,7 +29,7 @@ extern struct job_flags {
     VERBOSE_OPTION(job_flags.verbose),                                                             \
     {"json", 0, 0, G_OPTION_ARG_NONE, &job_flags.json, "Print the report as JSON", NULL}
 
-#define COMEBACK_OPTIONS                                                                           \
+#define RESUME_OPTIONS                                                                           \
     {"device-map", 0, 0, G_OPTION_ARG_STRING, &job_flags.device_map,                               \
      "Move to other GPUs, each named by its number or UUID", "OLD=NEW,..."},                       \
     {"ready", 0, 0, G_OPTION_ARG_FILENAME, &job_flags.ready,                                       \

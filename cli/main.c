@@ -40,7 +40,10 @@ static bool refuse_leading_option(const char *word, GError **error)
     return fail_usage(error, "name a command before '%s'; see 'ckscope --help'", word);
 }
 
-/* Else a file or socket of ours would get the number, and our messages. A write still fails. */
+/*
+ * Otherwise a file or socket of ours would become fd 1 or 2, and get our messages. /dev/null is
+ * opened for reading, so that a write still fails.
+ */
 static void fill_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

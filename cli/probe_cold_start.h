@@ -1,5 +1,4 @@
-/* `ckscope probe --cold-start`: a snapshot and a restore of the workload, stock and with the store.
- */
+/* `ckscope probe --cold-start`: a snapshot and a restore, stock and with the store. */
 #pragma once
 
 #include "common/error.h"

@@ -69,7 +69,7 @@ static void allow_before_asan(struct recording *recording)
     recording_setenv(recording, "ASAN_OPTIONS", options);
 }
 
-/* After the user's own, one of which may have to be first (libasan), and in place of a twin. */
+/* Ours goes last, since libasan must be first, and replaces any other libckscope.so. */
 static bool add_preload(struct recording *recording, GError **error)
 {
     g_autofree char *preload = find_loadable_preload(recording, error);
@@ -215,7 +215,7 @@ static struct recording *start(const struct recording_options *options, GError *
     return NULL;
 }
 
-/* LTTng takes a moment to start. Left as it is, the folder would be refused at the next try. */
+/* Ctrl-C waits for the start to end and undoes it, or the next try would refuse the folder. */
 struct recording *recording_start(const struct recording_options *options, GError **error)
 {
     interruption_defer();

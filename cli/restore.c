@@ -7,7 +7,7 @@ static bool run_restore(char **operands, GError **error)
 }
 
 static const GOptionEntry options[] = {
-    COMEBACK_OPTIONS,
+    RESUME_OPTIONS,
     JOB_OPTIONS("the bytes seem not to fit, or a file of the host's is missing"),
     G_OPTION_ENTRY_NULL,
 };

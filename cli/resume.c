@@ -6,7 +6,7 @@ static bool run_resume(char **operands, GError **error)
 }
 
 static const GOptionEntry options[] = {
-    COMEBACK_OPTIONS,
+    RESUME_OPTIONS,
     {"keep-store", 0, 0, G_OPTION_ARG_NONE, &job_flags.keep_store,
      "Keep the store's files, as an image that you made meanwhile needs them", NULL},
     JOB_OPTIONS("the GPUs seem too full, at the risk of ruining the server"),

@@ -18,7 +18,7 @@ static const char *server_state(const struct server *server)
 
 static bool is_there(const struct store_file *file)
 {
-    return g_file_test(file->reach, G_FILE_TEST_EXISTS);
+    return g_file_test(file->our_path, G_FILE_TEST_EXISTS);
 }
 
 static json_t *labels_as_json(const struct setup *setup)
@@ -117,10 +117,10 @@ static void print_text(const struct server *server, const struct gpus *gpus)
 
 static void advise(const struct job *job)
 {
-    const struct process_stat *stray = server_find_stray(job->server, false);
-    if (stray)
-        say("pid %d (%s) holds the GPU's files and cannot be checkpointed", stray->pid,
-            stray->name);
+    const struct process_stat *holder = server_find_gpu_holder(job->server, false);
+    if (holder)
+        say("pid %d (%s) holds the GPU's files and cannot be checkpointed", holder->pid,
+            holder->name);
     g_autofree char *advice = job_advice(job);
     if (advice)
         say("%s", advice);

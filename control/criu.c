@@ -23,7 +23,7 @@ struct criu {
     pid_t pid;
     int hooks[2], verdicts[2]; /* the pipes of criu-relay */
     GError *objection;         /* ours, at a hook */
-    bool has_done_it;          /* it has passed post-dump or post-restore */
+    bool has_passed_last_hook; /* it has passed post-dump or post-restore */
 };
 
 /* CRIU takes the start of a long option for the whole, and several letters after one dash. */
@@ -66,14 +66,14 @@ bool criu_check(const struct job *job, GError **error)
            fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
 }
 
-char **criu_lasting_options(char **options)
+char **criu_options_for_restore(char **options)
 {
-    static const char *const lasting[] = {
+    static const char *const needed[] = {
         "tcp-established", "tcp-close",    "shell-job", "file-locks",
         "ext-unix-sk",     "unprivileged", NULL};
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (; *options; options++)
-        if (is_among(*options, NULL, lasting) ||
+        if (is_among(*options, NULL, needed) ||
             g_regex_match_simple("^-[" PLAIN_FLAGS "]+$", *options, G_REGEX_RAW, 0))
             g_strv_builder_add(kept, *options);
     return g_strv_builder_end(kept);
@@ -119,7 +119,10 @@ static GSpawnFlags choose_stdout(char **options)
     return G_SPAWN_STDOUT_TO_DEV_NULL;
 }
 
-/* The user's own fds stay open, for --inherit-fd. The work folder stands in for one of plugins. */
+/*
+ * The user's own fds stay open, for --inherit-fd. --libdir names a folder without plugins, which
+ * keeps CRIU's CUDA plugin off.
+ */
 static bool start(struct criu *criu, const char *work, GError **error)
 {
     const struct criu_run *run = criu->run;
@@ -167,8 +170,8 @@ static bool answer_hook(struct criu *criu)
     bool goes_on =
         !can_be_refused(hook) || (!criu->objection && job_may_go_on(criu->job, &criu->objection) &&
                                   criu->run->on_hook(hook, criu->run->data, &criu->objection));
-    criu->has_done_it |= goes_on && g_str_has_prefix(hook, "post-") &&
-                         g_str_equal(hook + strlen("post-"), criu->run->action);
+    criu->has_passed_last_hook |= goes_on && g_str_has_prefix(hook, "post-") &&
+                                  g_str_equal(hook + strlen("post-"), criu->run->action);
     return dprintf(criu->verdicts[1], "%s\n", goes_on ? "go" : "stop") > 0;
 }
 
@@ -224,7 +227,7 @@ static bool conclude(struct criu *criu, int status, const char *work, GError **e
     g_autofree char *log = NULL;
     g_file_get_contents(path, &log, NULL, NULL);
     /* Its configuration files can make it succeed without doing what it was started for. */
-    bool done = status == 0 && criu->has_done_it;
+    bool done = status == 0 && criu->has_passed_last_hook;
     if (done && log && criu->run->log_to)
         copy_log(log, criu->run->log_to);
     bool is_worth_keeping = !done && log && (!criu->objection || criu->run->was_killed);

@@ -28,7 +28,7 @@ bool criu_check(const struct job *job, GError **error);
 bool criu_run(struct job *job, struct criu_run *run, GError **error);
 
 /* Those of a dump's options that its restore needs too. */
-char **criu_lasting_options(char **options);
+char **criu_options_for_restore(char **options);
 
 /* Of the memory in an image. */
 uint64_t criu_image_bytes(const char *images);

@@ -61,7 +61,10 @@ static void read_version(void)
     driver.is_stand_in = g_str_has_suffix(driver.version, REPLAY_SUFFIX);
 }
 
-/* A caller only starts the driver, so it does with a sharing layer that passes on little else. */
+/*
+ * Only GPU work needs every function. The libcuda of a GPU-sharing layer may export few, and still
+ * do for a caller of the checkpoint API.
+ */
 static bool load(const char *stand_in, bool for_gpu_work, GError **error)
 {
     void *library = dlopen(stand_in ? stand_in : DRIVER_SONAME, RTLD_LAZY);

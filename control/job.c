@@ -89,9 +89,7 @@ bool job_await_init(struct job *job, GError **error)
                  cuda_result_label(job->init->result).text));
 }
 
-/*
- * NVML's first answer takes long, and the free memory may have changed since, so it is asked again.
- */
+/* The first answer is asked for early, as NVML starts slowly, and so may be stale by now. */
 const struct gpus *job_read_gpus(struct job *job, GError **error)
 {
     if (!await(job, job->first_gpus, error))
@@ -183,7 +181,7 @@ static bool can_be_acted_on(const struct rank *rank, GError **error)
                 rank_state_name(rank->state), remedies[rank->state]);
 }
 
-bool job_take_over(struct job *job, const struct gpus **gpus, GError **error)
+bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error)
 {
     if (!server_claim(job->server, error) || !read_ranks(job, gpus, error))
         return false;

@@ -66,7 +66,7 @@ bool job_begin_transition(struct job *job, struct tracer_start start, GError **e
 bool job_begin(struct job *job, enum transition_command command, GError **error);
 
 /* Keeps other commands off, and fails unless each rank is in a state that can be acted on. */
-bool job_take_over(struct job *job, const struct gpus **gpus, GError **error);
+bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error);
 
 /* Ends the transition, if it has begun. Takes `failure` over, and is true if that is NULL. */
 bool job_end(struct job *job, GError *failure, GError **error);

@@ -161,7 +161,7 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
     return all_moved;
 }
 
-GArray *move_remember(const struct server *server)
+GArray *move_save_states(const struct server *server)
 {
     GArray *states = g_array_new(FALSE, FALSE, sizeof(enum rank_state));
     FOR_EACH_RANK (rank, server)
@@ -188,11 +188,11 @@ bool move_all(struct job *job, enum rank_state goal, GError **error)
     return goal == RANK_RUNNING || job_may_go_on(job, error);
 }
 
-/* Someone may have taken the room since the ranks left it. */
+/* Another process may have taken the memory that the ranks freed. */
 static bool has_room(struct job *job, const struct step *step, GError **error)
 {
     if (step->action == ACTION_CHECKPOINT)
-        move_remove_spent_files(job, true);
+        move_remove_old_store_files(job, true);
     if (job->options.force || !copies(step))
         return true;
     if (step->action == ACTION_CHECKPOINT)
@@ -222,21 +222,21 @@ bool move_back(struct job *job, const GArray *states, GError **error)
     return go_back(job, states, true, error);
 }
 
-static bool is_as_remembered(const struct server *server, const GArray *states)
+static bool is_as_saved(const struct server *server, const GArray *states)
 {
-    g_autoptr(GArray) now = move_remember(server);
+    g_autoptr(GArray) now = move_save_states(server);
     return memcmp(now->data, states->data, now->len * sizeof(enum rank_state)) == 0;
 }
 
 void move_roll_back(struct job *job, const GArray *states, GError **failure)
 {
     g_autoptr(GError) obstacle = NULL;
-    if (!is_as_remembered(job->server, states)) {
+    if (!is_as_saved(job->server, states)) {
         tracer_stage(job->tracer, "rollback");
         go_back(job, states, false, &obstacle);
     }
     g_autoptr(GString) message = g_string_new((*failure)->message);
-    if (is_as_remembered(job->server, states)) {
+    if (is_as_saved(job->server, states)) {
         g_string_append(message, "; every rank is as it was");
     } else {
         if (obstacle)
@@ -252,12 +252,12 @@ void move_roll_back(struct job *job, const GArray *states, GError **failure)
     (void)fail(failure, "%s", message->str);
 }
 
-void move_remove_spent_files(struct job *job, bool unless_linked)
+void move_remove_old_store_files(struct job *job, bool unless_linked)
 {
     FOR_EACH_RANK (rank, job->server) {
-        bool is_spent = rank->state <= RANK_LOCKED && rank->owns_store_files &&
-                        !rank->setup.reuses_store && !job->options.keep_store;
-        if (is_spent)
+        bool is_old = rank->state <= RANK_LOCKED && rank->owns_store_files &&
+                      !rank->setup.reuses_store && !job->options.keep_store;
+        if (is_old)
             store_files_remove(rank->store_files, unless_linked);
     }
 }

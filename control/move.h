@@ -13,16 +13,16 @@
 #include "control/job.h"
 
 /* Each rank's state, to come back to. */
-GArray *move_remember(const struct server *server);
+GArray *move_save_states(const struct server *server);
 
 /* Stops at the first step in which a rank fails, and after Ctrl-C. */
 bool move_all(struct job *job, enum rank_state goal, GError **error);
 
-/* To the remembered states, whatever Ctrl-C says. */
+/* To the saved states, whatever Ctrl-C says. */
 bool move_back(struct job *job, const GArray *states, GError **error);
 
 /* The same as the stage `rollback`. Adds to `failure` how it went: if badly, each rank's state. */
 void move_roll_back(struct job *job, const GArray *states, GError **failure);
 
 /* Of ranks that are back on the GPU, removes the store files that ckscope caused. */
-void move_remove_spent_files(struct job *job, bool unless_linked);
+void move_remove_old_store_files(struct job *job, bool unless_linked);

@@ -22,7 +22,7 @@ static void leave_group(void *unused G_GNUC_UNUSED)
     setpgid(0, 0);
 }
 
-/* Its stderr closes as it ends, so that the wait is not a poll's interval too long. */
+/* Waits on the child's stderr, whose closing shows its end sooner than polling would. */
 static bool has_ended(pid_t child, struct pollfd *stderr_pipe, struct attempt *attempt)
 {
     char text[4096];

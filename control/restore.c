@@ -121,7 +121,7 @@ static void recall_rank(struct rank *rank, const struct server *recorded)
     }
 }
 
-static bool offer_store_files(const struct rank *rank, const char *snapshot, GError **error)
+static bool link_store_files(const struct rank *rank, const char *snapshot, GError **error)
 {
     for (guint i = 0; i < rank->store_files->len; i++) {
         struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
@@ -134,7 +134,7 @@ static bool offer_store_files(const struct rank *rank, const char *snapshot, GEr
         if (rank->user != geteuid())
             (void)!fchown(fd, rank->user, -1);
         close(fd);
-        if (!store_file_offer(file, path, rank->user, error))
+        if (!store_file_link(file, path, rank->user, error))
             return false;
     }
     return true;
@@ -153,17 +153,17 @@ static bool find_ranks(struct restore *restore, GError **error)
                     expected);
     FOR_EACH_RANK (rank, job->server) {
         recall_rank(rank, restore->manifest->server);
-        if (!offer_store_files(rank, restore->snapshot, error))
+        if (!link_store_files(rank, restore->snapshot, error))
             return false;
     }
     return true;
 }
 
-static void withdraw_store_files(const struct server *server)
+static void unlink_store_files(const struct server *server)
 {
     FOR_EACH_RANK (rank, server)
         for (guint i = 0; i < rank->store_files->len; i++)
-            store_file_withdraw(&g_array_index(rank->store_files, struct store_file, i));
+            store_file_unlink(&g_array_index(rank->store_files, struct store_file, i));
 }
 
 /* Half a server is of no use, and would keep its pids from the next try. */
@@ -187,7 +187,7 @@ static bool bring_back(struct restore *restore, GError **error)
     bool runs = bring_back_tree(restore, error) && find_ranks(restore, error) &&
                 move_all(job, RANK_RUNNING, error);
     if (job->server)
-        withdraw_store_files(job->server);
+        unlink_store_files(job->server);
     if (runs)
         return ready_await(job, error);
     if (restore->root)

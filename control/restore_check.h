@@ -4,7 +4,7 @@
 #include "control/job.h"
 #include "control/manifest.h"
 
-/* What takes no time: the driver's version, the files, the pids and host memory. */
+/* The checks that need not wait for cuInit: the driver's version, files, pids and host memory. */
 bool restore_check_host(struct job *job, const struct manifest *manifest, const char *snapshot,
                         GError **error);
 

@@ -22,11 +22,11 @@ struct demand {
 };
 
 /* NULL if the folder cannot be reached. */
-static struct demand *demand_on(GPtrArray *demands, const char *reach, const char *folder)
+static struct demand *demand_on(GPtrArray *demands, const char *our_path, const char *folder)
 {
     struct stat status;
     struct statfs system;
-    if (stat(reach, &status) != 0 || statfs(reach, &system) != 0)
+    if (stat(our_path, &status) != 0 || statfs(our_path, &system) != 0)
         return NULL;
     for (guint i = 0; i < demands->len; i++)
         if (((struct demand *)demands->pdata[i])->device == status.st_dev)

@@ -146,7 +146,7 @@ static bool holds_gpu_files(pid_t pid, bool forked_only)
     return false;
 }
 
-const struct process_stat *server_find_stray(const struct server *server, bool forked_only)
+const struct process_stat *server_find_gpu_holder(const struct server *server, bool forked_only)
 {
     for (guint i = 0; i < server->processes->len; i++) {
         const struct process_stat *process =

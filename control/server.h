@@ -86,8 +86,11 @@ void server_measure(struct server *server, const struct gpus *gpus);
 /* Fails if another ckscope command is acting on a rank. */
 bool server_claim(struct server *server, GError **error);
 
-/* A process that has the GPU's files open and is no rank, or NULL. */
-const struct process_stat *server_find_stray(const struct server *server, bool forked_only);
+/*
+ * A process that has the GPU's files open and is no rank, or NULL. With `forked_only`, it must also
+ * have libcuda mapped, as a rank's fork has.
+ */
+const struct process_stat *server_find_gpu_holder(const struct server *server, bool forked_only);
 
 /* Reads what a rank keeps of its checkpoint. */
 void rank_read_checkpoint(struct rank *rank);

@@ -58,14 +58,14 @@ static bool check(struct snapshot *snapshot, GError **error)
         !snapshot_folder_begin(&snapshot->folder, job->options.snapshot, job->server, error))
         return false;
     helper_remove_at_end(job->helper, snapshot->folder.partial);
-    if (!job_take_over(job, &gpus, error))
+    if (!job_claim_ranks(job, &gpus, error))
         return false;
     snapshot->images = g_build_filename(snapshot->folder.partial, SNAPSHOT_IMAGES, NULL);
     snapshot->manifest->driver = g_strdup(job->driver->driver.version);
     snapshot->manifest->gpus = *gpus;
     snapshot->manifest->spool = g_strdup(server_first_rank(job->server)->setup.spool);
     snapshot->manifest->labels = g_strdup(server_first_rank(job->server)->setup.labels);
-    snapshot->manifest->criu_options = criu_lasting_options(job->options.criu_options);
+    snapshot->manifest->criu_options = criu_options_for_restore(job->options.criu_options);
     return suspend_check(job, snapshot->folder.partial, error);
 }
 
@@ -143,7 +143,7 @@ static bool take(struct snapshot *snapshot, GError **error)
     struct job *job = snapshot->job;
     if (!check(snapshot, error))
         return false;
-    g_autoptr(GArray) before = move_remember(job->server);
+    g_autoptr(GArray) before = move_save_states(job->server);
     if (!move_all(job, RANK_CHECKPOINTED, error) || !save_store_files(snapshot, error) ||
         !dump(snapshot, error)) {
         move_roll_back(job, before, error);
@@ -172,6 +172,6 @@ bool job_snapshot(struct job *job, GError **error)
     snapshot_folder_clear(&snapshot.folder);
     g_free(snapshot.images);
     if (job->server)
-        move_remove_spent_files(job, false);
+        move_remove_old_store_files(job, false);
     return done;
 }

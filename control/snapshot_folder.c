@@ -94,7 +94,7 @@ bool snapshot_folder_add_store_files(const struct snapshot_folder *folder, struc
             const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
             g_autofree char *path =
                 g_build_filename(folder->partial, SNAPSHOT_STORE, basename(file->path), NULL);
-            int from = store_file_open(file, file->reach, error);
+            int from = store_file_open(file, file->our_path, error);
             if (from < 0)
                 return false;
             bool added =

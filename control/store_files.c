@@ -14,10 +14,10 @@ static void clear_file(void *data)
 {
     struct store_file *file = data;
     g_free(file->path);
-    g_free(file->reach);
+    g_free(file->our_path);
     close(file->root);
-    if (file->offered >= 0)
-        close(file->offered);
+    if (file->link_target >= 0)
+        close(file->link_target);
 }
 
 static bool read_receipt(int memory, const struct mapping *mapping, struct store_receipt *receipt)
@@ -39,9 +39,9 @@ static void add_receipts(pid_t pid, int memory, struct mapping rest, GArray *fil
             continue;
         g_autofree char *root = process_path(pid, "/");
         struct store_file file = {
-            .path = g_strdup(receipt.path), .offered = -1, .header = receipt.header};
+            .path = g_strdup(receipt.path), .link_target = -1, .header = receipt.header};
         file.root = open(root, O_PATH | O_CLOEXEC);
-        file.reach = g_strdup_printf("/proc/self/fd/%d%s", file.root, file.path);
+        file.our_path = g_strdup_printf("/proc/self/fd/%d%s", file.root, file.path);
         g_array_append_val(files, file);
     }
 }
@@ -87,19 +87,19 @@ int store_file_open(const struct store_file *file, const char *path, GError **er
     if (fd >= 0)
         close(fd);
     (void)fail(error, "the store file %s %s; put it back and try again",
-               path == file->reach ? file->path : path, fault);
+               path == file->our_path ? file->path : path, fault);
     return -1;
 }
 
 static bool is_link(const struct store_file *file)
 {
-    return g_file_test(file->reach, G_FILE_TEST_IS_SYMLINK);
+    return g_file_test(file->our_path, G_FILE_TEST_IS_SYMLINK);
 }
 
 /* On another host the store's folder may be missing. The process's next checkpoint needs it too. */
 static bool provide_folder(const struct store_file *file, uid_t owner)
 {
-    g_autofree char *folder = g_path_get_dirname(file->reach);
+    g_autofree char *folder = g_path_get_dirname(file->our_path);
     g_autofree char *parent = g_path_get_dirname(folder);
     return g_file_test(folder, G_FILE_TEST_IS_DIR) ||
            (g_mkdir_with_parents(parent, 0755) == 0 && mkdir(folder, 0700) == 0 &&
@@ -108,46 +108,46 @@ static bool provide_folder(const struct store_file *file, uid_t owner)
 
 static bool leads_to(const struct store_file *file, const char *target)
 {
-    g_autofree char *now = g_file_read_link(file->reach, NULL);
+    g_autofree char *now = g_file_read_link(file->our_path, NULL);
     return g_strcmp0(now, target) == 0;
 }
 
-bool store_file_offer(struct store_file *file, const char *target, uid_t owner, GError **error)
+bool store_file_link(struct store_file *file, const char *target, uid_t owner, GError **error)
 {
-    file->offered = open(target, O_RDONLY | O_CLOEXEC);
-    flock(file->offered, LOCK_SH);
+    file->link_target = open(target, O_RDONLY | O_CLOEXEC);
+    flock(file->link_target, LOCK_SH);
     if (is_link(file) && !leads_to(file, target))
-        unlink(file->reach);
+        unlink(file->our_path);
     /* In a sticky folder such as /dev/shm, a process follows only links of its own user. */
-    if (provide_folder(file, owner) && symlink(target, file->reach) == 0 &&
-        lchown(file->reach, owner, -1) == 0)
+    if (provide_folder(file, owner) && symlink(target, file->our_path) == 0 &&
+        lchown(file->our_path, owner, -1) == 0)
         return true;
     return errno == EEXIST ||
            fail(error, "cannot make the link %s, by which the server finds its store file: %s",
                 file->path, g_strerror(errno));
 }
 
-void store_file_withdraw(struct store_file *file)
+void store_file_unlink(struct store_file *file)
 {
-    if (file->offered < 0)
+    if (file->link_target < 0)
         return;
-    flock(file->offered, LOCK_UN);
-    /* On NFS, a file that is open for reading takes only the lock that we had. */
-    bool is_needed = flock(file->offered, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(file->link_target, LOCK_UN);
+    /* Other errors mean nothing: NFS refuses an exclusive lock on a file opened for reading. */
+    bool is_needed = flock(file->link_target, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (!is_needed && is_link(file))
-        unlink(file->reach);
-    close(file->offered);
-    file->offered = -1;
+        unlink(file->our_path);
+    close(file->link_target);
+    file->link_target = -1;
 }
 
 static void remove_file(const struct store_file *file, bool unless_linked)
 {
-    int fd = is_link(file) ? -1 : store_file_open(file, file->reach, NULL);
+    int fd = is_link(file) ? -1 : store_file_open(file, file->our_path, NULL);
     if (fd < 0)
         return;
     struct stat status;
     if (fstat(fd, &status) == 0 && (status.st_nlink == 1 || !unless_linked))
-        unlink(file->reach);
+        unlink(file->our_path);
     close(fd);
 }
 

@@ -9,10 +9,10 @@
 #include "control/process.h"
 
 struct store_file {
-    char *path;  /* as the process sees it */
-    char *reach; /* as we do, also once the process has ended */
-    int root;    /* the process's, for `reach` */
-    int offered; /* the target of its link, with a shared lock; or -1 */
+    char *path;      /* as the process sees it */
+    char *our_path;  /* as we do, also once the process has ended */
+    int root;        /* the process's, for `our_path` */
+    int link_target; /* the target of its link, with a shared lock; or -1 */
     struct store_header header;
 };
 
@@ -23,10 +23,10 @@ GArray *store_files_of(pid_t pid);
 int store_file_open(const struct store_file *file, const char *path, GError **error);
 
 /* Puts a link to `target` at the file's path, unless the file itself is there. */
-bool store_file_offer(struct store_file *file, const char *target, uid_t owner, GError **error);
+bool store_file_link(struct store_file *file, const char *target, uid_t owner, GError **error);
 
 /* Takes the link away, unless a restore of the same snapshot in another container needs it. */
-void store_file_withdraw(struct store_file *file);
+void store_file_unlink(struct store_file *file);
 
 /* With `unless_linked`, a file that has a second name stays. */
 void store_files_remove(const GArray *files, bool unless_linked);

@@ -18,7 +18,7 @@ struct tracer_start {
     const char *private_dir; /* lib/ckscope */
 };
 
-/* Once in a process. */
+/* A process can begin only one, since it has one spool. */
 struct tracer *tracer_begin(const struct tracer_start *start, GError **error);
 
 /* From now on, what these ranks trace belongs to the transition. */

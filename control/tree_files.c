@@ -19,11 +19,12 @@ static struct manifest_file *find(const GArray *files, const char *path)
 }
 
 /* Whether a restore needs the file from the host. A deleted one goes into CRIU's image. */
-static bool is_lasting_file(pid_t pid, const char *path, struct stat *status)
+static bool is_needed_from_host(pid_t pid, const char *path, struct stat *status)
 {
-    g_autofree char *reach = process_path(pid, path);
+    g_autofree char *our_path = process_path(pid, path);
     return g_path_is_absolute(path) && !g_str_has_prefix(path, "/proc/") &&
-           !g_str_has_prefix(path, "/sys/") && stat(reach, status) == 0 && S_ISREG(status->st_mode);
+           !g_str_has_prefix(path, "/sys/") && stat(our_path, status) == 0 &&
+           S_ISREG(status->st_mode);
 }
 
 static void add_host_file(pid_t pid, const char *path, enum file_use use, GArray *files)
@@ -32,7 +33,7 @@ static void add_host_file(pid_t pid, const char *path, enum file_use use, GArray
     struct stat status;
     if (known) {
         known->use = MIN(known->use, use);
-    } else if (is_lasting_file(pid, path, &status)) {
+    } else if (is_needed_from_host(pid, path, &status)) {
         struct manifest_file file = {g_strdup(path), status.st_size, use, NULL};
         g_array_append_val(files, file);
     }
@@ -42,7 +43,7 @@ static bool keep_own_file(pid_t pid, const char *path, const char *snapshot, GAr
                           GError **error)
 {
     struct stat status;
-    if (find(files, path) || !is_lasting_file(pid, path, &status))
+    if (find(files, path) || !is_needed_from_host(pid, path, &status))
         return true;
     struct manifest_file file = {
         .path = g_strdup(path),
@@ -50,11 +51,11 @@ static bool keep_own_file(pid_t pid, const char *path, const char *snapshot, GAr
         .copy = g_strdup_printf(SNAPSHOT_LIB "/%u-%s", files->len, basename(path)),
     };
     g_array_append_val(files, file);
-    g_autofree char *reach = process_path(pid, path);
+    g_autofree char *our_path = process_path(pid, path);
     g_autofree char *copy = g_build_filename(snapshot, file.copy, NULL);
     g_autofree char *bytes = NULL;
     gsize size;
-    return g_file_get_contents(reach, &bytes, &size, error) &&
+    return g_file_get_contents(our_path, &bytes, &size, error) &&
            g_file_set_contents_full(copy, bytes, size, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 

@@ -67,8 +67,9 @@ static bool run_cold_start(const struct plan *plan, const struct link_rates *lin
     return cold_start_run(plan, &options, ckscope, snapshot, error);
 }
 
-/* One context serves both, since each takes a while to make. It is gone before a target starts. */
-static bool survey(const struct plan *plan, struct link_rates *link, GError **error)
+/* Both share one context, which is slow to make. It is released before a target starts. */
+static bool check_room_and_measure_link(const struct plan *plan, struct link_rates *link,
+                                        GError **error)
 {
     if (!driver_use_device(0, error))
         return false;
@@ -84,7 +85,7 @@ static bool run(GError **error)
     struct link_rates link;
     return plan_parse(&wanted, wanted.replay, &plan, error) && (program = find_target(error)) &&
            program_open_driver(wanted.replay, error) && driver_has_checkpoint_api(error) &&
-           survey(&plan, &link, error) &&
+           check_room_and_measure_link(&plan, &link, error) &&
            (check_only ||
             (ckscope && snapshot ? run_cold_start : run_sweep)(&plan, &link, program, error));
 }

@@ -6,8 +6,7 @@
 #include "control/store_files.h"
 #include "probe/journal.h"
 
-/* One rank's part in a cycle. */
-struct part {
+struct rank_cycle {
     struct event_probe_run run;
     struct timing timing;
     GThread *thread;
@@ -29,29 +28,30 @@ static enum cuda_result call_driver(enum action action, pid_t pid)
 
 static void *operate(void *argument)
 {
-    struct part *part = argument;
-    part->timing.start_ns = monotonic_ns();
-    part->timing.result = call_driver(part->timing.action, part->run.target_pid);
-    part->timing.duration_ns = monotonic_ns() - part->timing.start_ns;
+    struct rank_cycle *cycle = argument;
+    cycle->timing.start_ns = monotonic_ns();
+    cycle->timing.result = call_driver(cycle->timing.action, cycle->run.target_pid);
+    cycle->timing.duration_ns = monotonic_ns() - cycle->timing.start_ns;
     return NULL;
 }
 
-static bool operate_at_once(struct part *parts, uint32_t count, enum action action, GError **error)
+static bool operate_at_once(struct rank_cycle *cycles, uint32_t count, enum action action,
+                            GError **error)
 {
     for (uint32_t i = 0; i < count; i++)
-        parts[i].timing.action = action;
+        cycles[i].timing.action = action;
     for (uint32_t i = 1; i < count; i++)
-        parts[i].thread = g_thread_new("rank", operate, &parts[i]);
-    operate(&parts[0]);
+        cycles[i].thread = g_thread_new("rank", operate, &cycles[i]);
+    operate(&cycles[0]);
     for (uint32_t i = 1; i < count; i++)
-        g_thread_join(parts[i].thread);
+        g_thread_join(cycles[i].thread);
 
     bool succeeded = true;
-    for (struct part *part = parts; part < parts + count; part++) {
-        journal_operation(&part->run, &part->timing);
+    for (struct rank_cycle *cycle = cycles; cycle < cycles + count; cycle++) {
+        journal_operation(&cycle->run, &cycle->timing);
         g_autofree char *what =
-            g_strdup_printf("the %s of pid %d", action_name(action), part->run.target_pid);
-        succeeded = succeeded && driver_check(part->timing.result, what, error);
+            g_strdup_printf("the %s of pid %d", action_name(action), cycle->run.target_pid);
+        succeeded = succeeded && driver_check(cycle->timing.result, what, error);
     }
     return succeeded;
 }
@@ -65,16 +65,16 @@ static bool increment(struct rank *rank, uint32_t times, GError **error)
 }
 
 /* Nobody needs the store's files after the cycle, unless the next one rewrites them. */
-static bool go_round(struct part *parts, uint32_t count, bool is_last, GError **error)
+static bool run_all_actions(struct rank_cycle *cycles, uint32_t count, bool is_last, GError **error)
 {
     g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     bool removes =
         g_getenv("CKSCOPE_STORE") && (is_last || !setting_is_on("CKSCOPE_STORE_REUSE", false));
     bool succeeded = true;
     for (enum action action = ACTION_LOCK; succeeded && action <= ACTION_UNLOCK; action++) {
-        succeeded = operate_at_once(parts, count, action, error);
+        succeeded = operate_at_once(cycles, count, action, error);
         for (uint32_t i = 0; removes && action == ACTION_CHECKPOINT && i < count; i++)
-            g_ptr_array_add(stored, store_files_of(parts[i].run.target_pid));
+            g_ptr_array_add(stored, store_files_of(cycles[i].run.target_pid));
     }
     for (guint i = 0; i < stored->len; i++)
         store_files_remove(stored->pdata[i], false);
@@ -84,9 +84,9 @@ static bool go_round(struct part *parts, uint32_t count, bool is_last, GError **
 bool cycle_run(struct rank *ranks, uint32_t count, const struct shape *shape, uint32_t repeat,
                bool is_last, GError **error)
 {
-    struct part parts[MAX_RANKS] = {0};
+    struct rank_cycle cycles[MAX_RANKS] = {0};
     for (uint32_t i = 0; i < count; i++) {
-        parts[i].run = (struct event_probe_run){
+        cycles[i].run = (struct event_probe_run){
             .target_pid = ranks[i].pid,
             .size = shape->size,
             .allocations = shape->allocations,
@@ -95,12 +95,12 @@ bool cycle_run(struct rank *ranks, uint32_t count, const struct shape *shape, ui
             .rank = i,
             .ranks = count,
         };
-        journal_cycle_begin(&parts[i].run);
+        journal_cycle_begin(&cycles[i].run);
         if (!increment(&ranks[i], shape->increments, error))
             return false;
     }
 
-    if (!go_round(parts, count, is_last, error))
+    if (!run_all_actions(cycles, count, is_last, error))
         return false;
 
     for (uint32_t i = 0; i < count; i++) {
@@ -108,7 +108,7 @@ bool cycle_run(struct rank *ranks, uint32_t count, const struct shape *shape, ui
             g_prefix_error(error, "after cycle %u, ", repeat + 1);
             return false;
         }
-        journal_verified(&parts[i].run, ranks[i].count);
+        journal_verified(&cycles[i].run, ranks[i].count);
     }
     return true;
 }

@@ -1,5 +1,4 @@
-/* What the workload needs of a GPU. gpu_driver.c uses the driver API, gpu_runtime.cu the runtime.
- */
+/* What the workload needs of a GPU: by the driver API in gpu_driver.c, or in gpu_runtime.cu. */
 #pragma once
 
 #include "common/error.h"

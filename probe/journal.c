@@ -13,7 +13,7 @@
 static bool prints_json;
 static struct progress progress;
 
-/* A cycle's share of the bar: time is about fixed + bytes / rate, and 1 GiB costs about as much. */
+/* A cycle's share of the bar: its bytes, and its fixed cost, which is about that of 1 GiB. */
 static double weight_of(uint64_t size)
 {
     return (double)size + (driver.is_stand_in ? 32 * MIB : GIB);

@@ -13,7 +13,7 @@ struct progress {
 
 bool progress_has_terminal(void);
 
-/* In the place of the last one. For a terminal alone. */
+/* Overwrites the line shown before. Only for a terminal. */
 void progress_show_line(const char *line);
 
 void progress_start(struct progress *progress, uint64_t steps, double total_weight);

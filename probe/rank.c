@@ -47,7 +47,7 @@ void ranks_end_with_caller(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-/* For the ends that no handler sees. */
+/* For when the caller crashes or gets SIGKILL. */
 static void die_with_parent(void *parent)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -89,7 +89,7 @@ void rank_stop(struct rank *rank)
         close(rank->socket);
 }
 
-/* Its output closes an instant before it can be reaped, and how it ended is settled by then. */
+/* The target's output has closed, so it is exiting, and SIGKILL no longer changes its status. */
 static bool report_death(const struct rank *rank, GError **error)
 {
     int status = end_target(rank->index);

@@ -74,7 +74,7 @@ static void explain_ignored_entry(pid_t pid, const char *entry)
 }
 
 /* The nearest process above it that has the preload, or hands it out; or 0. */
-static pid_t find_giver(const struct process_stat *process)
+static pid_t find_preloaded_ancestor(const struct process_stat *process)
 {
     struct process_stat above;
     for (pid_t pid = process->parent; process_stat(pid, &above); pid = above.parent) {
@@ -93,18 +93,18 @@ static void explain_missing_preload(const struct process_stat *process)
     g_autofree char *entry = find_entry(preloads);
     bool has_settings = g_environ_getenv(environment, "CKSCOPE_SPOOL") ||
                         g_environ_getenv(environment, "CKSCOPE_RECORDING");
-    pid_t giver = entry || has_settings ? 0 : find_giver(process);
+    pid_t ancestor = entry || has_settings ? 0 : find_preloaded_ancestor(process);
     if (entry)
         explain_ignored_entry(process->pid, entry);
     else if (has_settings)
         verdict_problem("preload", KEEP_IT,
                         "not loaded: it has ckscope's settings, but a launcher has %s LD_PRELOAD",
                         preloads ? "replaced" : "dropped");
-    else if (giver)
+    else if (ancestor)
         verdict_problem("preload", KEEP_IT ", and pass on the CKSCOPE_ variables",
                         "not loaded: it was lost below pid %d, where a launcher dropped the "
                         "environment, as sudo and 'env -i' do",
-                        giver);
+                        ancestor);
     else
         verdict_problem("preload", "restart it under 'ckscope record', or with LD_PRELOAD",
                         "not loaded, so its checkpoints cannot be traced");

@@ -7,8 +7,7 @@
 #include "common/host.h"
 #include "common/units.h"
 
-/* The largest hold a burst of a million events; the smallest, what a boosted copy emits in 0.4 s.
- */
+/* The largest hold a burst of a million events; the smallest, 0.4 s of a boosted copy's. */
 #define LARGEST (4 * MIB)
 #define SMALLEST (128 * KIB)
 #define MOST_IN_ALL (512 * MIB)

@@ -180,7 +180,7 @@ bool daemon_acquire(struct daemon *daemon, const char *sessiond, GError **error)
     static bool found;
     if (!lock(daemon, error) || !ask_daemon(look_for_daemon, &found, DAEMON_TIMEOUT_S, error))
         return false;
-    /* A question first: a frozen daemon would carry out a request once it thaws. */
+    /* See that it answers before creating a session, which a frozen one would do once it thaws. */
     if (found)
         return session_count(error) >= 0;
 

@@ -1,5 +1,4 @@
-/* Bounds a spool, by deleting the oldest files that are counted and that nobody will write again.
- */
+/* Bounds a spool by deleting its oldest files, once they are counted and have no writer. */
 #pragma once
 
 #include "analysis/metrics/metrics.h"

@@ -1,5 +1,4 @@
-/* The public checkpoint functions. A stand-in for a driver before 570 is linked without this file.
- */
+/* The public checkpoint functions. The stand-in for a driver before 570 lacks this file. */
 #include "probe/replay/conversation.h"
 #include "probe/replay/custom_storage.h"
 #include "probe/replay/libcuda.h"

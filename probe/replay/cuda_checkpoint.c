@@ -1,5 +1,4 @@
-/* NVIDIA's cuda-checkpoint for the stand-in: the same options, and no public checkpoint function.
- */
+/* NVIDIA's cuda-checkpoint for the stand-in. Like that, it calls no public checkpoint function. */
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* Modules and kernels. Whatever image is loaded, it has the probe's kernels, which run on the CPU.
- */
+/* Modules and kernels. Any image that is loaded has the probe's kernels, run on the CPU. */
 #include <string.h>
 
 #include "probe/replay/device.h"

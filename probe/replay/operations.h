@@ -1,5 +1,4 @@
-/* Lock, checkpoint, restore and unlock, on the target's thread. A failure leaves the state as it
- * was. */
+/* Lock, checkpoint, restore and unlock, on the target's thread. A failure changes no state. */
 #pragma once
 
 #include <stdbool.h>

@@ -25,3 +25,14 @@ void driver_module_version(const char *library_version, char *version, size_t si
     if (!strstr(library_version, REPLAY_SUFFIX))
         sysfile_read(version, size, "/sys/module/nvidia/version");
 }
+
+/* Boost relies on how libcuda uses its buffer. These series alone have passed the GPU tests. */
+static const char *const tried_series[] = {"580.", "590.", NULL};
+
+bool driver_suits_boost(const char *library_version)
+{
+    for (const char *const *series = tried_series; *series; series++)
+        if (strncmp(library_version, *series, strlen(*series)) == 0)
+            return true;
+    return false;
+}

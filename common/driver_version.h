@@ -24,3 +24,6 @@ bool driver_version_of(const char *library, char *version, size_t size);
 
 /* The kernel module under the library of that version. Empty if unknown, and under the stand-in. */
 void driver_module_version(const char *library_version, char *version, size_t size);
+
+/* Whether boost and the store act with that library without being forced to. */
+bool driver_suits_boost(const char *library_version);

@@ -1,15 +1,12 @@
 #include "preload/boost/boost.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
+#include "common/driver_version.h"
 #include "common/warn.h"
 #include "preload/boost/backing/store/store.h"
 #include "preload/boost/workers/ranks.h"
 #include "preload/boost/workers/workers.h"
-
-/* Boost relies on how libcuda uses its buffer. These series alone have passed the GPU tests. */
-static const char *const tried_series[] = {"580.", "590.", NULL};
 
 static struct boost_settings settings;
 static struct backing_context context = {.settings = &settings};
@@ -47,19 +44,11 @@ static bool do_idle_task(unsigned worker)
     return false;
 }
 
-static bool was_tried(const char *driver_version)
-{
-    for (const char *const *series = tried_series; *series; series++)
-        if (strncmp(driver_version, *series, strlen(*series)) == 0)
-            return true;
-    return false;
-}
-
 void boost_begin(const char *driver_version, int gpu_node)
 {
     if (!settings.wanted)
         return;
-    if (!settings.forced && !was_tried(driver_version)) {
+    if (!settings.forced && !driver_suits_boost(driver_version)) {
         warn_once("%s off: it is not known to work with driver '%s'. CKSCOPE_BOOST=force tries it",
                   *settings.store ? "the store stays" : "boost stays", driver_version);
         state = BOOST_UNKNOWN_DRIVER;

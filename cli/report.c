@@ -2,7 +2,6 @@
 #include "analysis/render/json.h"
 #include "analysis/render/output.h"
 #include "analysis/render/text.h"
-#include "analysis/spill.h"
 #include "cli/command.h"
 #include "cli/moments.h"
 #include "cli/say.h"
@@ -71,7 +70,7 @@ static bool show(const struct report *report, GError **error)
         text_report(stdout, report, verbose);
     if (html_path && !html_on_stdout)
         say("wrote %s", html_path);
-    return output_flush(stdout, "the output", error) && spill_check(report->timeline, error);
+    return output_finish(stdout, "the output", report, error);
 }
 
 static bool run_report(char **folders, GError **error)

@@ -1,5 +1,8 @@
 /* Asks every rule about every subject in its scope, and merges the answers that are alike. */
+#include <string.h>
+
 #include "analysis/findings/rule.h"
+#include "common/driver_version.h"
 
 static struct finding *finding_new(const struct rule *rule)
 {
@@ -66,6 +69,19 @@ static const struct operation *longest(const GPtrArray *operations)
     return found;
 }
 
+/* Many rules advise one of the two, and none should leave the user to find that it stays off. */
+static void warn_if_boost_would_stay_out(struct finding *finding)
+{
+    const char *remedy = finding->remedy ?: "";
+    const char *driver = finding->worst_operation ? operation_driver(finding->worst_operation) : "";
+    if ((strstr(remedy, "CKSCOPE_BOOST=1") || strstr(remedy, "CKSCOPE_STORE=")) && *driver &&
+        !driver_suits_boost(driver))
+        finding_advise(finding,
+                       "With driver %s, boost and the store are not known to work, and stay off "
+                       "unless CKSCOPE_BOOST=force.",
+                       driver);
+}
+
 static void ask(const struct rule *rule, struct subject subject, GPtrArray *findings)
 {
     struct finding *finding = finding_new(rule);
@@ -81,6 +97,7 @@ static void ask(const struct rule *rule, struct subject subject, GPtrArray *find
     }
     finding->worst_transition = subject.transition;
     finding->worst_operation = subject.operation ? subject.operation : longest(finding->operations);
+    warn_if_boost_would_stay_out(finding);
     merge(findings, finding);
 }
 

@@ -1,9 +1,11 @@
 """`report --last` and `--since`, and that they read only the end of a spool."""
 
 import json
+import os
 import random
 
 import pytest
+from analysis.timelines import export, one_cycle
 from harness import FIXTURES, ckscope, report
 from synthetic import ACTIONS, EPOCH, MIB, MS, SECOND, Trace
 
@@ -154,3 +156,11 @@ def test_nothing_since_is_an_error_that_dates_the_last_swap(long_life, tmp_path)
     folder = long_life[0].write(tmp_path)
     done = ckscope("report", folder, "--since", "2025-07-01", status=1, env={"TZ": "UTC"})
     assert "since 2025-07-01 00:00:00 UTC: the last swap was at 2025-06-15 15:25:" in done.stderr
+
+
+def test_a_trace_that_is_read_twice_leaves_no_mended_copy(tmp_path):
+    ctf = export(one_cycle().write(tmp_path / "spool"), tmp_path / "ctf")
+    os.truncate(ctf / "channel0_0", (ctf / "channel0_0").stat().st_size - 9)
+    (tmp_path / "scratch").mkdir()
+    done = ckscope("report", ctf, "--last", 1, env={"TMPDIR": tmp_path / "scratch"})
+    assert "truncated" in done.stdout and not os.listdir(tmp_path / "scratch")

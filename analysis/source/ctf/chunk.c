@@ -116,11 +116,16 @@ struct ctf_chunk *ctf_chunk_scan(const char *folder, GError **error)
     return chunk;
 }
 
-void ctf_chunk_free(struct ctf_chunk *chunk)
+static void remove_mended_folder(struct ctf_chunk *chunk)
 {
     if (chunk->mended_folder)
         remove_flat_folder(chunk->mended_folder);
-    g_free(chunk->mended_folder);
+    g_clear_pointer(&chunk->mended_folder, g_free);
+}
+
+void ctf_chunk_free(struct ctf_chunk *chunk)
+{
+    remove_mended_folder(chunk);
     g_ptr_array_unref(chunk->streams);
     g_free(chunk->folder);
     g_free(chunk);
@@ -205,6 +210,7 @@ static bool fill_mended_folder(const struct ctf_chunk *chunk)
 
 const char *ctf_chunk_readable_folder(struct ctf_chunk *chunk, GError **error)
 {
+    remove_mended_folder(chunk); /* of an earlier reading */
     chunk->mended_folder = g_dir_make_tmp("ckscope-mended-XXXXXX", NULL);
     if (chunk->mended_folder && fill_mended_folder(chunk))
         return chunk->mended_folder;

@@ -39,5 +39,5 @@ uint64_t ctf_chunks_bytes(const GPtrArray *chunks);
  * are. */
 unsigned ctf_chunk_report_cuts(const struct ctf_chunk *chunk, GPtrArray *warnings);
 
-/* The folder to give to Babeltrace. It lasts as long as the chunk. */
+/* The folder to give to Babeltrace. It lasts until the next call, or the chunk is freed. */
 const char *ctf_chunk_readable_folder(struct ctf_chunk *chunk, GError **error);

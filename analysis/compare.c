@@ -222,6 +222,14 @@ static void judge_operations(struct comparison *comparison)
     }
 }
 
+static void judge_reading(struct comparison *comparison, const struct report *report,
+                          const char *which)
+{
+    if (report->timeline->unread && !comparison->excess)
+        comparison->excess = g_strdup_printf("part of the %s trace is not compared: %s", which,
+                                             report->timeline->unread);
+}
+
 static bool any_copies(const GPtrArray *all_series)
 {
     for (guint i = 0; i < all_series->len; i++)
@@ -289,6 +297,8 @@ struct comparison *comparison_new(const struct report *before, const struct repo
     if (limit_percent >= 0) {
         judge_transitions(comparison);
         judge_operations(comparison);
+        judge_reading(comparison, before, "first");
+        judge_reading(comparison, after, "second");
     }
     return comparison;
 }

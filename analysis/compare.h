@@ -40,7 +40,7 @@ struct comparison {
     GArray *transition_pairs;           /* struct transition_pair */
     GPtrArray *transitions_only_before; /* const struct transition_series * */
     GPtrArray *transitions_only_after;
-    char *excess; /* the first thing to exceed the limit, in words; or NULL */
+    char *excess; /* why the limit is not shown to hold, in words; or NULL */
 };
 
 /* Borrows both reports. Fails where they have nothing to compare. */

@@ -75,12 +75,20 @@ static bool judge_findings(GString *reason, const GPtrArray *findings)
     return false;
 }
 
+static bool judge_reading(GString *reason, const struct timeline *timeline)
+{
+    if (timeline->unread)
+        g_string_printf(reason, "part of the trace is not judged: %s", timeline->unread);
+    return !timeline->unread;
+}
+
 struct gate_verdict *gate_judge(struct gate gate, const struct timeline *timeline,
                                 const GPtrArray *findings)
 {
     GString *reason = g_string_new(NULL);
     bool passed = (!gate.check || judge_findings(reason, findings)) &&
-                  (!gate.max_ns || judge_times(reason, timeline, gate.max_ns));
+                  (!gate.max_ns || judge_times(reason, timeline, gate.max_ns)) &&
+                  judge_reading(reason, timeline);
     struct gate_verdict verdict = {gate, passed, g_string_free(reason, false)};
     return g_memdup2(&verdict, sizeof verdict);
 }

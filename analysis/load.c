@@ -2,6 +2,7 @@
 
 #include "analysis/build/builder.h"
 #include "analysis/build/symbols.h"
+#include "analysis/source/files.h"
 #include "analysis/source/folder.h"
 #include "common/units.h"
 
@@ -36,6 +37,14 @@ static bool has_content(const struct timeline *timeline, const char *folder, GEr
         reason = "their events were lost; give the session larger buffers";
     return fail(error, "the trace in %s has no lock, checkpoint, restore or unlock: %s", folder,
                 reason);
+}
+
+/* NULL if all that could not be read is older. */
+static const char *unread_since(const struct load *load, struct timeline *timeline, int64_t unix_ns)
+{
+    const struct sources *sources = &load->sources;
+    bool matters = sources->unread && sources->unread_until_ns >= unix_ns - FILE_CLOCK_SLACK_NS;
+    return matters ? timeline_text(timeline, sources->unread) : NULL;
 }
 
 static struct timeline *build(const struct load *load, int64_t flaws_since_ns, GError **error)
@@ -98,16 +107,20 @@ static struct timeline *build_selection(const struct load *load, struct selectio
     guint read = timeline->operations->len + timeline->transitions->len;
     if (!select_from(timeline, selection, load->folder, error))
         return NULL;
-    bool has_all = read == timeline->operations->len + timeline->transitions->len;
-    if (!selection.last || has_all || timeline->warnings->len == load->search_warnings->len)
-        return g_steal_pointer(&timeline);
 
-    /* Only now is it known which warnings and losses came before the selected swaps. */
-    int64_t since_ns = timeline->origin_unix_ns - NOTICE_LEAD_NS;
-    timeline_free(timeline);
-    timeline = build(load, since_ns, error);
-    bool done = timeline && select_from(timeline, selection, load->folder, error);
-    return done ? g_steal_pointer(&timeline) : NULL;
+    /* With --last, only now is it known which warnings and losses came before the selection. */
+    bool has_all = read == timeline->operations->len + timeline->transitions->len;
+    bool starts_later = selection.last && !has_all;
+    int64_t since_ns =
+        starts_later ? timeline->origin_unix_ns - NOTICE_LEAD_NS : selection.since_unix_ns;
+    if (starts_later && timeline->warnings->len != load->search_warnings->len) {
+        timeline_free(timeline);
+        timeline = build(load, since_ns, error);
+        if (!timeline || !select_from(timeline, selection, load->folder, error))
+            return NULL;
+    }
+    timeline->unread = unread_since(load, timeline, since_ns);
+    return g_steal_pointer(&timeline);
 }
 
 struct timeline *timeline_load_selection(const char *folder, enum load_detail detail,

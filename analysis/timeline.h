@@ -229,12 +229,13 @@ struct timeline {
     bool replayed;          /* some process ran on the stand-in driver */
     int32_t searched_pid;   /* where the last caller looked for the driver, if it did no more */
     uint64_t lost_events;
-    bool more_may_be_lost;         /* a lost packet or a cut file is counted as one event */
-    GPtrArray *warnings;           /* char *: what was wrong with the trace, one line each */
-    GPtrArray *processes;          /* struct process * */
-    GPtrArray *servers;            /* struct named_server *, by first operation */
-    GPtrArray *operations;         /* struct operation *, by start */
-    GPtrArray *transitions;        /* struct transition *, by start */
+    bool more_may_be_lost;  /* a lost packet or a cut file is counted as one event */
+    GPtrArray *warnings;    /* char *: what was wrong with the trace, one line each */
+    const char *unread;     /* the warning of a file or folder that may hide operations; or NULL */
+    GPtrArray *processes;   /* struct process * */
+    GPtrArray *servers;     /* struct named_server *, by first operation */
+    GPtrArray *operations;  /* struct operation *, by start */
+    GPtrArray *transitions; /* struct transition *, by start */
     struct event_probe_link *link; /* NULL unless `ckscope probe` measured it */
     GStringChunk *strings;
     GHashTable *stacks; /* its values are every stack, once; NULL if there is none */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,31 +31,37 @@ FILE *fopen_regular(const char *path, GError **error)
     return file;
 }
 
-static int compare_paths(const void *a, const void *b)
+static int is_child(const struct dirent *entry)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    return !g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..");
 }
 
-GPtrArray *list_folder(const char *folder, GError **error)
+/* alphasort() would depend on the locale. */
+static int compare_names(const struct dirent **a, const struct dirent **b)
 {
-    DIR *dir = opendir(folder); /* g_dir_open() does not keep errno */
-    if (!dir) {
-        (void)fail(error, "cannot read %s: %s", folder, g_strerror(errno));
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+/* Not with GDir, which keeps no errno and takes a failed read for the end of the folder. */
+GPtrArray *list_folder(const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_child, compare_names);
+    if (count < 0)
         return NULL;
-    }
 
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *entry; (entry = readdir(dir));)
-        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
-            g_ptr_array_add(paths, g_build_filename(folder, entry->d_name, NULL));
-    closedir(dir);
-    g_ptr_array_sort(paths, compare_paths);
+    for (int i = 0; i < count; i++) {
+        g_ptr_array_add(paths, g_build_filename(folder, entries[i]->d_name, NULL));
+        free(entries[i]);
+    }
+    free(entries);
     return paths;
 }
 
 void remove_flat_folder(const char *folder)
 {
-    g_autoptr(GPtrArray) paths = list_folder(folder, NULL);
+    g_autoptr(GPtrArray) paths = list_folder(folder);
     for (unsigned i = 0; paths && i < paths->len; i++)
         unlink(paths->pdata[i]);
     rmdir(folder);

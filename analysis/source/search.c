@@ -19,9 +19,10 @@
 #define COMPRESSED "\\.(gz|bz2|xz|zst)"
 #define ARCHIVE_NAME "(" COMPRESSED "|\\.(tar|tgz|zip|7z))$"
 
-/* What macOS, Windows, Linux desktops and file servers add, often under our own files' names. */
+/* What desktops, file servers and file systems add: closed to us, or under our own files' names. */
 #define DESKTOP_NAME                                                                               \
-    "^(\\._.*|__MACOSX|\\.AppleDouble|@eaDir|\\.Trash(es|-[0-9]+)?|\\$RECYCLE\\.BIN)$"
+    "^(\\._.*|__MACOSX|\\.AppleDouble|@eaDir|\\.Trash(es|-[0-9]+)?|\\$RECYCLE\\.BIN|lost\\+found)" \
+    "$"
 
 struct search {
     struct sources *sources;
@@ -32,6 +33,33 @@ struct search {
     bool wants_traces;
     bool missed_folder;
 };
+
+static int64_t modified_ns(const struct stat *status)
+{
+    return CLAMP(status->st_mtim.tv_sec, 0, UINT32_MAX) * NS_PER_S + status->st_mtim.tv_nsec;
+}
+
+/* Takes `warning`. */
+static void note_unread(struct search *search, int64_t until_ns, char *warning)
+{
+    struct sources *sources = search->sources;
+    add_warning(search->warnings, "%s", warning);
+    if (!sources->unread || until_ns > sources->unread_until_ns) {
+        g_free(sources->unread);
+        sources->unread = g_steal_pointer(&warning);
+        sources->unread_until_ns = until_ns;
+    }
+    g_free(warning);
+}
+
+/* After a call has failed on `path`. A link to nowhere, or what was just removed, hides nothing. */
+static void note_missed(struct search *search, const char *path)
+{
+    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+        return;
+    note_unread(search, INT64_MAX, g_strdup_printf("cannot read %s: %s", path, g_strerror(errno)));
+    search->missed_folder = true;
+}
 
 static bool classify_metadata(const char *path, uint64_t size, enum metadata_kind *kind,
                               GError **error)
@@ -76,16 +104,20 @@ static bool visit_metadata(struct search *search, const char *path, uint64_t siz
         add_chunk(search, chunk);
         return true;
     }
-    if (kind == METADATA_OURS)
-        ctf_chunk_report_cuts(chunk, search->warnings);
+    if (kind == METADATA_OURS && ctf_chunk_report_cuts(chunk, NULL))
+        note_unread(
+            search, INT64_MAX,
+            g_strdup_printf("the streams in %s are truncated or damaged before their first event",
+                            folder));
     ctf_chunk_free(chunk);
 
     if (kind == METADATA_DAMAGED || (kind == METADATA_NOT_CTF && has_packets))
         return fail(error, "%s is truncated or damaged: copy the trace again, or record anew",
                     path);
     if (has_packets)
-        add_warning(search->warnings,
-                    "%s is empty: if its session is still running, run `lttng rotate`", path);
+        note_unread(search, INT64_MAX,
+                    g_strdup_printf(
+                        "%s is empty: if its session is still running, run `lttng rotate`", path));
     search->sources->empty_traces += kind != METADATA_NOT_CTF;
     return true;
 }
@@ -100,18 +132,18 @@ static bool is_named(const GRegex *pattern, const char *path)
 
 static bool visit_folder(struct search *search, const char *folder, GError **error)
 {
-    g_autoptr(GError) unreadable = NULL;
-    g_autoptr(GPtrArray) paths = list_folder(folder, &unreadable);
-    if (!paths) {
-        add_warning(search->warnings, "%s", unreadable->message);
-        search->missed_folder = true;
-        return true;
-    }
+    g_autoptr(GPtrArray) paths = list_folder(folder);
+    if (!paths)
+        note_missed(search, folder);
 
-    for (unsigned i = 0; i < paths->len; i++) {
+    for (unsigned i = 0; paths && i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         struct stat status;
-        if (!is_named(search->desktop_name, paths->pdata[i]) &&
-            stat(paths->pdata[i], &status) == 0 && !visit(search, paths->pdata[i], &status, error))
+        if (is_named(search->desktop_name, path))
+            continue;
+        if (stat(path, &status) != 0)
+            note_missed(search, path);
+        else if (!visit(search, path, &status, error))
             return false;
     }
     return true;
@@ -135,11 +167,11 @@ static bool visit(struct search *search, const char *path, const struct stat *st
         return visit_metadata(search, path, status->st_size, error);
     if (is_named(search->spool_name, path) && is_first_visit(search, status)) {
         struct spool_file spool = {g_strdup(path), status->st_size, status->st_dev, status->st_ino,
-                                   CLAMP(status->st_mtim.tv_sec, 0, UINT32_MAX) * NS_PER_S +
-                                       status->st_mtim.tv_nsec};
+                                   modified_ns(status)};
         g_array_append_val(search->sources->spools, spool);
     } else if (is_named(search->compressed_spool_name, path)) {
-        add_warning(search->warnings, "%s is compressed and was not read: unpack it", path);
+        note_unread(search, modified_ns(status),
+                    g_strdup_printf("%s is compressed and was not read: unpack it", path));
     } else if (!search->sources->archive && is_named(search->archive_name, path)) {
         search->sources->archive = g_strdup(path);
     }
@@ -234,6 +266,7 @@ bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnin
 void sources_clear(struct sources *sources)
 {
     g_clear_pointer(&sources->archive, g_free);
+    g_clear_pointer(&sources->unread, g_free);
     g_clear_pointer(&sources->spools, g_array_unref);
     g_clear_pointer(&sources->traces, g_ptr_array_unref);
 }

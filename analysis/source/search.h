@@ -19,6 +19,10 @@ struct sources {
     unsigned foreign_traces;
     unsigned empty_traces;
     char *archive; /* the first that was passed over */
+
+    /* Of all that may hold events and cannot be read, the latest to be written; or NULL. */
+    char *unread;            /* its warning */
+    int64_t unread_until_ns; /* a Unix time, or INT64_MAX if nothing dates it */
 };
 
 /* `sources` starts zeroed, and needs sources_clear() also after a failure. */

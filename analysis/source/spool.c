@@ -2,14 +2,12 @@
 
 #include <sys/stat.h>
 
+#include "analysis/source/files.h"
 #include "analysis/source/record.h"
 #include "common/units.h"
 
 /* How many records other threads may append between one thread's reading the clock and writing. */
 #define REORDER_WINDOW 4096
-
-/* A file's times are coarse, and may come from a file server's clock. */
-#define FILE_CLOCK_SLACK_S 2
 
 /* One boot's clocks differ by more than SAME_CLOCK_NS, so no two have the same slot. */
 struct clock {
@@ -147,7 +145,7 @@ static bool was_written_since(FILE *file, int64_t unix_ns)
 {
     struct stat status;
     return fstat(fileno(file), &status) != 0 ||
-           status.st_mtim.tv_sec >= unix_ns / NS_PER_S - FILE_CLOCK_SLACK_S;
+           status.st_mtim.tv_sec >= (unix_ns - FILE_CLOCK_SLACK_NS) / NS_PER_S;
 }
 
 bool spool_read(FILE *file, const char *path, uint64_t offset, GHashTable *clocks,
@@ -156,12 +154,15 @@ bool spool_read(FILE *file, const char *path, uint64_t offset, GHashTable *clock
     struct spool_header header;
     size_t got = fread(&header, 1, sizeof header, file);
     if (memcmp(header.magic, SPOOL_MAGIC, MIN(got, sizeof header.magic)) != 0) {
-        add_warning(reader->warnings, "%s is not a ckscope spool file", path);
+        if (was_written_since(file, reader->flaws_since_ns)) {
+            add_warning(reader->warnings, "%s is not a ckscope spool file", path);
+            reader->source.losses.gaps++; /* a power cut can leave a file of zeros */
+        }
         return true;
     }
     if (got < sizeof header) {
         if (was_written_since(file, reader->flaws_since_ns))
-            note_gap(reader, path, got == 0);
+            note_gap(reader, path, got == 0 && !ferror(file));
         return true;
     }
     if (header.version > SPOOL_VERSION)

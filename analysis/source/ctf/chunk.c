@@ -100,9 +100,11 @@ static void stream_free(void *item)
 
 struct ctf_chunk *ctf_chunk_scan(const char *folder, GError **error)
 {
-    g_autoptr(GPtrArray) paths = list_folder(folder, error);
-    if (!paths)
+    g_autoptr(GPtrArray) paths = list_folder(folder);
+    if (!paths) {
+        (void)fail(error, "cannot read %s: %s", folder, g_strerror(errno));
         return NULL;
+    }
 
     struct ctf_chunk *chunk = g_new0(struct ctf_chunk, 1);
     chunk->folder = g_strdup(folder);

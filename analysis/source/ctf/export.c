@@ -165,7 +165,7 @@ bool export_ctf(const char *folder, const char *destination,
 {
     bool existed = g_file_test(destination, G_FILE_TEST_EXISTS);
     if (existed) {
-        g_autoptr(GPtrArray) entries = list_folder(destination, NULL);
+        g_autoptr(GPtrArray) entries = list_folder(destination);
         if (!entries || entries->len)
             return fail(error, "%s already exists: name a new or empty folder", destination);
     } else if (g_mkdir_with_parents(destination, ACCESSPERMS) != 0) {

@@ -2,43 +2,28 @@
 
 #include <unistd.h>
 
-#include "analysis/source/reader.h"
 #include "common/units.h"
 
 #define SEARCH_BYTES (64 * KIB)
 
-/* False if the time cannot be true. */
-static bool find_unix_time(const struct cursor *cursor, const struct record *record,
-                           int64_t *unix_ns)
-{
-    struct event event;
-    int64_t offset_ns = cursor->clock_offset_ns;
-    if (record->head.id == EVENT_PROCESS && record_decode(record, &event))
-        offset_ns = event.process.clock_offset_ns;
-    if (offset_ns <= -TIME_LIMIT_NS || offset_ns >= TIME_LIMIT_NS ||
-        record->head.time_ns >= TIME_LIMIT_NS)
-        return false;
-    *unix_ns = (int64_t)record->head.time_ns + offset_ns;
-    return *unix_ns >= 0 && *unix_ns < TIME_LIMIT_NS;
-}
-
 bool cursor_start(struct cursor *cursor, FILE *file, union record_buffer *first, GError **error)
 {
     struct spool_header header;
-    if (fread(&header, sizeof header, 1, file) != 1)
-        return false;
-    if (memcmp(header.magic, SPOOL_MAGIC, sizeof header.magic) != 0)
+    enum header_status found = spool_header_read(file, &header);
+    if (found == HEADER_FOREIGN)
         return fail(error, "it is not a ckscope spool file");
-    if (header.version > SPOOL_VERSION)
+    if (found == HEADER_NEWER)
         return fail(error, "it has spool format %u: use a newer ckscope", header.version);
+    if (found != HEADER_READ)
+        return false;
 
     *cursor = (struct cursor){.offset = sizeof header};
     enum cursor_status status = cursor_peek(cursor, file, first, &cursor->last_ns);
     if (status == CURSOR_DAMAGED)
         return fail(error, "its first record is damaged");
     struct event event;
-    if (status == CURSOR_READ && first->record.head.id == EVENT_PROCESS &&
-        record_decode(&first->record, &event) && event.process.format > TRACE_FORMAT_VERSION)
+    if (status == CURSOR_READ && record_decode_process(&first->record, &event) &&
+        event.process.format > TRACE_FORMAT_VERSION)
         return fail(error, "it has trace format %u: use a newer ckscope", event.process.format);
     return status == CURSOR_READ;
 }
@@ -60,7 +45,12 @@ enum cursor_status cursor_peek(const struct cursor *cursor, FILE *file, union re
         return CURSOR_END;
     if (status == RECORD_BROKEN)
         return feof(file) || ferror(file) ? CURSOR_TORN : CURSOR_DAMAGED;
-    return find_unix_time(cursor, &buffer->record, unix_ns) ? CURSOR_READ : CURSOR_DAMAGED;
+
+    struct event event;
+    int64_t offset_ns = record_decode_process(&buffer->record, &event)
+                            ? event.process.clock_offset_ns
+                            : cursor->clock_offset_ns;
+    return record_unix_time(&buffer->record, offset_ns, unix_ns) ? CURSOR_READ : CURSOR_DAMAGED;
 }
 
 void cursor_pass(struct cursor *cursor, const struct record *record, int64_t unix_ns)
@@ -75,15 +65,12 @@ void cursor_pass(struct cursor *cursor, const struct record *record, int64_t uni
     cursor->last_ns = unix_ns;
 }
 
-/* The format has no marks between records, so this must rule out what only looks like one. */
 static bool begins_later_side(const struct cursor *cursor, const struct record *record)
 {
     struct event event;
     int64_t unix_ns;
-    return record && record->head.id == EVENT_PROCESS && record_decode(record, &event) &&
-           event.process.format >= 1 && event.process.format <= TRACE_FORMAT_VERSION &&
-           event.origin.pid > 0 && event.origin.tid > 0 && event.origin.depth == DEPTH_INSTANT &&
-           g_ascii_isdigit(*event.process.tracer) && find_unix_time(cursor, record, &unix_ns) &&
+    return record_seems_process(record, &event) &&
+           record_unix_time(record, event.process.clock_offset_ns, &unix_ns) &&
            unix_ns > cursor->process_ns;
 }
 

@@ -5,9 +5,7 @@
 #pragma once
 
 #include "analysis/source/census.h"
-
-/* A later time (after the year 2116) is damage. This leaves room to add two without overflow. */
-#define TIME_LIMIT_NS (INT64_C(1) << 62)
+#include "analysis/source/record.h"
 
 #define WARNING_CUT_SHORT "%s is truncated or damaged: it was read up to that point"
 

@@ -1,5 +1,17 @@
 #include "analysis/source/record.h"
 
+#include <glib.h>
+
+enum header_status spool_header_read(FILE *file, struct spool_header *header)
+{
+    size_t got = fread(header, 1, sizeof *header, file);
+    if (memcmp(header->magic, SPOOL_MAGIC, MIN(got, sizeof header->magic)) != 0)
+        return HEADER_FOREIGN;
+    if (got < sizeof *header)
+        return got || ferror(file) ? HEADER_TORN : HEADER_NONE;
+    return header->version > SPOOL_VERSION ? HEADER_NEWER : HEADER_READ;
+}
+
 static bool has_possible_size(const struct spool_record_head *head)
 {
     return head->size >= sizeof *head && head->size <= SPOOL_RECORD_MAX;
@@ -93,4 +105,26 @@ bool record_decode(const struct record *record, struct event *event)
     for (const struct schema_field *field = schema->fields; field->name; field++)
         at = decode_field(at, end, field, event);
     return true;
+}
+
+bool record_decode_process(const struct record *record, struct event *event)
+{
+    return record->head.id == EVENT_PROCESS && record_decode(record, event);
+}
+
+bool record_seems_process(const struct record *record, struct event *event)
+{
+    return record && record_decode_process(record, event) && event->origin.pid > 0 &&
+           event->origin.tid > 0 && event->origin.depth == DEPTH_INSTANT &&
+           event->process.format >= 1 && event->process.format <= TRACE_FORMAT_VERSION &&
+           g_ascii_isdigit(*event->process.tracer);
+}
+
+bool record_unix_time(const struct record *record, int64_t offset_ns, int64_t *unix_ns)
+{
+    if (offset_ns <= -TIME_LIMIT_NS || offset_ns >= TIME_LIMIT_NS ||
+        record->head.time_ns >= TIME_LIMIT_NS)
+        return false;
+    *unix_ns = (int64_t)record->head.time_ns + offset_ns;
+    return *unix_ns >= 0 && *unix_ns < TIME_LIMIT_NS;
 }

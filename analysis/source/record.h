@@ -7,6 +7,20 @@
 #include "tracepoints/schema.h"
 #include "tracepoints/spool_format.h"
 
+/* A later time (after the year 2116) is damage. This leaves room to add two without overflow. */
+#define TIME_LIMIT_NS (INT64_C(1) << 62)
+
+enum header_status {
+    HEADER_READ,
+    HEADER_NONE, /* the file is empty */
+    HEADER_TORN,
+    HEADER_FOREIGN,
+    HEADER_NEWER,
+};
+
+/* Reads what comes before a file's records. */
+enum header_status spool_header_read(FILE *file, struct spool_header *header);
+
 struct record {
     struct spool_record_head head;
     char fields[];
@@ -30,6 +44,18 @@ const struct record *record_at(const char *bytes, size_t size);
 
 /* False for an event of a later version. The event's texts point into the record. */
 bool record_decode(const struct record *record, struct event *event);
+
+/* The same for a `process` event, which begins each side and has its clock. False for any other. */
+bool record_decode_process(const struct record *record, struct event *event);
+
+/*
+ * For finding a record in mid-file. Records have no marker, and the id of `process` is 0, which is
+ * everywhere, so this is a guess that the caller must confirm. `record` may be NULL.
+ */
+bool record_seems_process(const struct record *record, struct event *event);
+
+/* `offset_ns` is that of the last `process` event, or its own. False if the time cannot be true. */
+bool record_unix_time(const struct record *record, int64_t offset_ns, int64_t *unix_ns);
 
 /*
  * The frequent events have no text, and can be copied as they lie. This is how much of a struct

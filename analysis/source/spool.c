@@ -60,14 +60,16 @@ static int64_t shared_offset(GHashTable *clocks, const struct event_process *pro
 static bool make_unix_time(struct spool *spool, struct record *record)
 {
     struct event event;
-    if (record->head.id == EVENT_PROCESS && record_decode(record, &event)) {
-        int64_t offset_ns = event.process.clock_offset_ns;
-        if (offset_ns <= -TIME_LIMIT_NS || offset_ns >= TIME_LIMIT_NS)
+    int64_t unix_ns;
+    if (record_decode_process(record, &event)) {
+        if (!record_unix_time(record, event.process.clock_offset_ns, &unix_ns))
             return false;
         spool->offset_ns = shared_offset(spool->clocks, &event.process);
     }
-    record->head.time_ns += spool->offset_ns;
-    return record->head.time_ns < TIME_LIMIT_NS;
+    if (!record_unix_time(record, spool->offset_ns, &unix_ns))
+        return false;
+    record->head.time_ns = unix_ns;
+    return true;
 }
 
 /* Records before any `process` event take the offset of the first. False if there is none. */
@@ -140,6 +142,16 @@ static void note_gap(struct reader *reader, const char *path, bool whole)
     reader->source.losses.gaps++;
 }
 
+static void note_missing_header(struct reader *reader, const char *path, enum header_status status)
+{
+    if (status != HEADER_FOREIGN) {
+        note_gap(reader, path, status == HEADER_NONE);
+        return;
+    }
+    add_warning(reader->warnings, "%s is not a ckscope spool file", path);
+    reader->source.losses.gaps++; /* a power cut can leave a file of zeros */
+}
+
 /* No record dates such a loss, but it came no later than the file's last write. */
 static bool was_written_since(FILE *file, int64_t unix_ns)
 {
@@ -152,23 +164,16 @@ bool spool_read(FILE *file, const char *path, uint64_t offset, GHashTable *clock
                 struct reader *reader, GError **error)
 {
     struct spool_header header;
-    size_t got = fread(&header, 1, sizeof header, file);
-    if (memcmp(header.magic, SPOOL_MAGIC, MIN(got, sizeof header.magic)) != 0) {
-        if (was_written_since(file, reader->flaws_since_ns)) {
-            add_warning(reader->warnings, "%s is not a ckscope spool file", path);
-            reader->source.losses.gaps++; /* a power cut can leave a file of zeros */
-        }
-        return true;
-    }
-    if (got < sizeof header) {
-        if (was_written_since(file, reader->flaws_since_ns))
-            note_gap(reader, path, got == 0 && !ferror(file));
-        return true;
-    }
-    if (header.version > SPOOL_VERSION)
+    enum header_status status = spool_header_read(file, &header);
+    if (status == HEADER_NEWER)
         return fail(error,
                     "%s has spool format %u, and this ckscope reads up to %d: use a newer ckscope",
                     path, header.version, SPOOL_VERSION);
+    if (status != HEADER_READ) {
+        if (was_written_since(file, reader->flaws_since_ns))
+            note_missing_header(reader, path, status);
+        return true;
+    }
 
     reader->source.is_tail = offset && fseeko(file, (off_t)offset, SEEK_SET) == 0;
     struct spool spool = {.reader = reader, .clocks = clocks, .window = G_QUEUE_INIT};

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "analysis/source/files.h"
-#include "analysis/source/reader.h"
 #include "analysis/source/record.h"
 #include "common/units.h"
 
@@ -30,38 +29,34 @@ struct stretch {
     int64_t first_ns, last_ns;
 };
 
-/*
- * Records have no marker, and the id of `process` is 0, which is everywhere. So this is a guess,
- * which following the records to a known end confirms.
- */
+/* follow() confirms the guess, by reaching a known end. */
 static bool seems_to_begin_side(const char *bytes, size_t size)
 {
     const struct record *record = record_at(bytes, size);
-    if (!record || record->head.id != EVENT_PROCESS)
+    struct event first, second;
+    if (!record_seems_process(record, &first))
         return false;
     const struct record *next = record_at(bytes + record->head.size, size - record->head.size);
-    struct event first, second;
-    return next && record_decode(next, &second) && record_decode(record, &first) &&
-           first.origin.op && first.origin.op == second.origin.op && !first.origin.depth &&
-           first.process.format == TRACE_FORMAT_VERSION && g_ascii_isdigit(*first.process.tracer);
+    return next && record_decode(next, &second) && first.origin.op &&
+           first.origin.op == second.origin.op;
 }
 
 /* False unless the records reach the end of the bytes, or one that the file's end has cut. */
 static bool follow(const char *bytes, size_t size, bool ends_file, struct stretch *stretch)
 {
-    uint64_t offset_ns = 0;
+    int64_t offset_ns = 0;
     const struct record *record;
     for (; (record = record_at(bytes, size)); bytes += record->head.size) {
         struct event event;
-        bool begins_side = record->head.id == EVENT_PROCESS && record_decode(record, &event);
+        bool begins_side = record_decode_process(record, &event);
         if (begins_side)
             offset_ns = event.process.clock_offset_ns;
-        uint64_t unix_ns = record->head.time_ns + offset_ns;
-        if (unix_ns >= TIME_LIMIT_NS)
+        int64_t unix_ns;
+        if (!record_unix_time(record, offset_ns, &unix_ns))
             return false;
         if (begins_side && !stretch->sides++)
-            stretch->first_ns = (int64_t)unix_ns;
-        stretch->last_ns = MAX(stretch->last_ns, (int64_t)unix_ns);
+            stretch->first_ns = unix_ns;
+        stretch->last_ns = MAX(stretch->last_ns, unix_ns);
         size -= record->head.size;
     }
     return size == 0 || (ends_file && size < SPOOL_RECORD_MAX);

@@ -123,8 +123,8 @@ static struct timeline *build_selection(const struct load *load, struct selectio
     return g_steal_pointer(&timeline);
 }
 
-struct timeline *timeline_load_selection(const char *folder, enum load_detail detail,
-                                         struct selection selection, GError **error)
+struct timeline *timeline_load(const char *folder, enum load_detail detail,
+                               struct selection selection, GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     struct load load = {.folder = folder, .detail = detail, .search_warnings = warnings};
@@ -139,9 +139,4 @@ struct timeline *timeline_load_selection(const char *folder, enum load_detail de
     if (timeline)
         symbols_resolve(timeline);
     return timeline;
-}
-
-struct timeline *timeline_load(const char *folder, enum load_detail detail, GError **error)
-{
-    return timeline_load_selection(folder, detail, (struct selection){0}, error);
 }

@@ -9,9 +9,9 @@ enum load_detail {
     LOAD_RECENT_CALLS, /* those of as many of the latest operations as a budget allows */
 };
 
-/* `folder` is `record`'s, an LTTng session's at any depth, or a spool. It is never changed. */
-struct timeline *timeline_load(const char *folder, enum load_detail detail, GError **error);
-
-/* Of a spool, it reads little more than is selected. It fails if that is nothing. */
-struct timeline *timeline_load_selection(const char *folder, enum load_detail detail,
-                                         struct selection selection, GError **error);
+/*
+ * `folder` is `record`'s, an LTTng session's at any depth, or a spool. It is never changed. Of a
+ * spool, little more is read than is selected. It fails if that is nothing.
+ */
+struct timeline *timeline_load(const char *folder, enum load_detail detail,
+                               struct selection selection, GError **error);

@@ -18,7 +18,7 @@ struct report *report_new(struct timeline *timeline)
 struct report *report_load_selection(const char *folder, enum load_detail detail,
                                      struct selection selection, GError **error)
 {
-    struct timeline *timeline = timeline_load_selection(folder, detail, selection, error);
+    struct timeline *timeline = timeline_load(folder, detail, selection, error);
     if (!timeline)
         return NULL;
     struct report *report = report_new(timeline);

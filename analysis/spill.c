@@ -38,12 +38,6 @@ static int open_scratch(void)
     return fd;
 }
 
-static void release(GArray *array)
-{
-    size_t count;
-    g_free(g_array_steal(array, &count));
-}
-
 static void put_away(struct spill *spill, GArray *array, struct spilled *place)
 {
     size_t size = (size_t)array->len * g_array_get_element_size(array);
@@ -57,7 +51,7 @@ static void put_away(struct spill *spill, GArray *array, struct spilled *place)
         return;
     *place = (struct spilled){spill->file_bytes, array->len};
     spill->file_bytes += size;
-    release(array);
+    array_release(array);
 }
 
 static struct phase *phase_at(const struct operation *operation, guint index)
@@ -90,19 +84,19 @@ static bool bring_back(struct spill *spill, GArray *array, struct spilled place)
     if (got == (ssize_t)size)
         return true;
     spill->read_error = got < 0 ? errno : EIO;
-    release(array);
+    array_release(array);
     return false;
 }
 
 static void release_fetched(const struct operation *operation)
 {
     if (operation->spilled_calls.count)
-        release(operation->calls);
+        array_release(operation->calls);
     if (operation->spilled_slowest.count)
-        release(operation->slowest_calls);
+        array_release(operation->slowest_calls);
     for (guint i = 0; i < operation->phases->len; i++)
         if (phase_at(operation, i)->spilled_totals.count)
-            release(phase_at(operation, i)->totals);
+            array_release(phase_at(operation, i)->totals);
 }
 
 void spill_fetch(const struct timeline *timeline, const struct operation *operation)

@@ -171,6 +171,12 @@ void keep_members(GPtrArray *array, GHashTable *set)
     g_ptr_array_set_size(array, (int)count);
 }
 
+void array_release(GArray *array)
+{
+    size_t count;
+    g_free(g_array_steal(array, &count));
+}
+
 char *local_time(int64_t unix_ns)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(unix_ns / NS_PER_S);

@@ -267,6 +267,9 @@ bool timeline_keep_transition(struct timeline *timeline, uint64_t op);
 /* Removes the other items as the array would, in one pass, and keeps the order. */
 void keep_members(GPtrArray *array, GHashTable *set);
 
+/* Empties the array and, unlike g_array_set_size(), frees its memory. */
+void array_release(GArray *array);
+
 /* "2030-01-31 14:05:00 CET", for g_free(). */
 char *local_time(int64_t unix_ns);
 

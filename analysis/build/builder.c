@@ -280,18 +280,14 @@ void builder_take(void *context, const struct event *borrowed, int64_t unix_ns)
 static int compare_sides(const void *a, const void *b)
 {
     const struct side *left = *(struct side *const *)a, *right = *(struct side *const *)b;
-    if (left->first_ns != right->first_ns)
-        return left->first_ns < right->first_ns ? -1 : 1;
-    return ORDER(left->op, right->op);
+    return ORDER(left->first_ns, right->first_ns) ?: ORDER(left->op, right->op);
 }
 
 static int compare_operations(const void *a, const void *b)
 {
     const struct operation *left = *(struct operation *const *)a;
     const struct operation *right = *(struct operation *const *)b;
-    if (left->start_ns != right->start_ns)
-        return left->start_ns < right->start_ns ? -1 : 1;
-    return ORDER(left->target->pid, right->target->pid);
+    return ORDER(left->start_ns, right->start_ns) ?: ORDER(left->target->pid, right->target->pid);
 }
 
 void builder_finish(struct builder *builder)

@@ -1,6 +1,6 @@
 #include "analysis/build/call_budget.h"
 
-#include "analysis/figures.h"
+#include "common/units.h"
 
 /* The operations of a long trace need most of the memory themselves. */
 #define MOST_CALLS 2000000
@@ -48,8 +48,7 @@ static int latest_first(const void *a, const void *b)
 
 static void forget_calls(struct call_budget *budget, const struct side *side)
 {
-    size_t count;
-    g_free(g_array_steal(side->target->operation->calls, &count));
+    array_release(side->target->operation->calls);
     side->target->keep_calls = false;
     budget->forgotten_until_ns = MAX(budget->forgotten_until_ns, side->first_ns);
 }

@@ -269,8 +269,7 @@ void calls_finish(struct target_side *target)
         if (thread->busy)
             close_call(target, thread);
     }
-    size_t threads;
-    g_free(g_array_steal(target->threads, &threads));
+    array_release(target->threads);
 
     struct operation *operation = target->operation;
     for (unsigned i = 0; i < operation->phases->len; i++)

@@ -131,7 +131,7 @@ void target_side_take(struct target_side *target, const struct event *event)
 
 static void tile_phases(struct operation *operation)
 {
-    int64_t end_ns = operation->start_ns + operation->duration_ns;
+    int64_t end_ns = operation_end_ns(operation);
     for (unsigned i = operation->phases->len; i-- > 0;) {
         struct phase *phase = &g_array_index(operation->phases, struct phase, i);
         phase->duration_ns = end_ns - phase->start_ns;

@@ -2,21 +2,14 @@
 
 #include "analysis/build/marks.h"
 #include "analysis/build/stages.h"
-#include "analysis/source/reader.h"
+#include "analysis/source/spool.h"
+#include "analysis/swaps.h"
 #include "common/units.h"
-
-/* An unfinished transition goes on for as long as its operations follow one another within this. */
-#define LONGEST_PAUSE_NS (2 * NS_PER_S)
-
-/* Real time drifts against the monotonic clock by far less between two operations. */
-#define LEAST_CLOCK_JUMP_NS (10 * NS_PER_MS)
 
 static int compare_ranks(const void *a, const void *b)
 {
     const struct event_transition_rank *left = a, *right = b;
-    if (left->rank_pid != right->rank_pid)
-        return left->rank_pid < right->rank_pid ? -1 : 1;
-    return ORDER(left->pid_ns, right->pid_ns);
+    return ORDER(left->rank_pid, right->rank_pid) ?: ORDER(left->pid_ns, right->pid_ns);
 }
 
 /* Returns, for each transition of a command, the ranks that it named, sorted. */
@@ -53,9 +46,7 @@ static bool acts_on(const struct transition *transition, const GArray *ranks,
 {
     const struct process *target = operation->target;
     const struct process *caller = operation->caller ? operation->caller->process : NULL;
-    if (caller == transition->process)
-        return true;
-    if (!ranks || !ranks->len)
+    if (caller == transition->process || !ranks || !ranks->len)
         return true;
     /* A rank without a namespace is in the command's. */
     return target->boot_id == transition->process->boot_id &&
@@ -103,14 +94,14 @@ static const char *marked_labels(const struct transition *transition, const GPtr
     const char *first = NULL;
     int64_t end_ns = transition_end_ns(transition);
     if (transition->status == OPERATION_UNFINISHED)
-        end_ns += LONGEST_PAUSE_NS;
+        end_ns += RANK_PAUSE_NS;
     for (unsigned i = first_operation_from(operations, transition->start_ns); i < operations->len;
          i++) {
         const struct operation *operation = operations->pdata[i];
         const struct process *target = operation->target;
         if (operation->start_ns > end_ns)
             break;
-        if (operation->transition || !acts_on(transition, NULL, operation))
+        if (operation->transition)
             continue;
         if (*own ? target->labels == own : target->pid == transition->target.pid)
             return target->labels;
@@ -119,6 +110,7 @@ static const char *marked_labels(const struct transition *transition, const GPtr
     return first && !*own ? first : "";
 }
 
+/* An unfinished transition goes on for as long as its operations follow one another closely. */
 static void claim_operations(struct transition *transition, const GArray *ranks,
                              const GPtrArray *operations)
 {
@@ -127,7 +119,7 @@ static void claim_operations(struct transition *transition, const GArray *ranks,
     unsigned first = first_operation_from(operations, transition->start_ns);
     for (unsigned i = first; i < operations->len; i++) {
         struct operation *operation = operations->pdata[i];
-        if (operation->start_ns - transition_end_ns(transition) > (open ? LONGEST_PAUSE_NS : 0))
+        if (operation->start_ns - transition_end_ns(transition) > (open ? RANK_PAUSE_NS : 0))
             break;
         if (operation->transition || !acts_on(transition, ranks, operation) ||
             (labels && !g_str_equal(operation->target->labels, labels)))
@@ -184,7 +176,7 @@ static void find_criu_by_clock(const GPtrArray *sides)
             g_hash_table_insert(checkpoints, side->process, side);
         else if (side->operation->action == ACTION_RESTORE && before &&
                  (double)side->identity.clock_offset_ns - before->identity.clock_offset_ns >=
-                     LEAST_CLOCK_JUMP_NS)
+                     SAME_CLOCK_NS)
             side->operation->under_criu = before->operation->under_criu = true;
     }
 }
@@ -193,9 +185,7 @@ static int compare_transitions(const void *a, const void *b)
 {
     const struct transition *left = *(struct transition *const *)a;
     const struct transition *right = *(struct transition *const *)b;
-    if (left->start_ns != right->start_ns)
-        return left->start_ns < right->start_ns ? -1 : 1;
-    return ORDER(left->op, right->op);
+    return ORDER(left->start_ns, right->start_ns) ?: ORDER(left->op, right->op);
 }
 
 void transitions_assemble(struct timeline *timeline, const GPtrArray *sides)

@@ -1,5 +1,6 @@
 #include "analysis/metrics/metrics.h"
 
+#include "analysis/describe.h"
 #include "analysis/figures.h"
 #include "analysis/findings/findings.h"
 #include "analysis/metrics/registry.h"
@@ -43,8 +44,6 @@ struct metrics {
     struct registry *registry;
     int64_t hung_after_ns;
 };
-
-static const char *const STATUSES[] = {"ok", "failed", "unfinished"};
 
 static double seconds(int64_t ns)
 {
@@ -133,7 +132,7 @@ static void operation_ended(void *context, const struct operation *operation, in
     double end = seconds(end_unix_ns);
     samples_observe(
         samples, &operation_duration_seconds,
-        WITH("action", action_name(operation->action), "status", STATUSES[operation->status]),
+        WITH("action", action_name(operation->action), "status", status_name(operation->status)),
         seconds(operation->duration_ns));
     if (operation->status == OPERATION_OK)
         count_success(samples, operation, end);
@@ -150,7 +149,7 @@ static void transition_ended(void *context, const struct transition *transition,
 {
     struct samples *samples = samples_of(context, &transition->target);
     const char *command = transition_command_name(transition->command);
-    const char *const *with = WITH("command", command, "status", STATUSES[transition->status]);
+    const char *const *with = WITH("command", command, "status", status_name(transition->status));
     samples_observe(samples, &transition_duration_seconds, with, seconds(transition->duration_ns));
     raise_to(samples_value(samples, &last_transition_timestamp_seconds, with),
              seconds(end_unix_ns));

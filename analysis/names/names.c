@@ -54,7 +54,7 @@ const char *rm_status_name(uint32_t status, unsigned driver_series)
 }
 
 /* A subject of 0 is also what an undecoded call has, so it names nothing. */
-const char *call_subject_name(enum call_kind kind, uint32_t subject)
+static const char *call_subject_name(enum call_kind kind, uint32_t subject)
 {
     const struct name *subjects = subjects_of(kind);
     return subjects && subject ? look_up(subjects, subject) : NULL;

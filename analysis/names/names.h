@@ -6,7 +6,6 @@
 /* NULL where the number has no name that we know. */
 const char *cuda_result_name(int32_t result);  /* CUDA_ERROR_ILLEGAL_STATE */
 const char *process_state_name(int32_t state); /* checkpointed */
-const char *call_subject_name(enum call_kind kind, uint32_t subject);
 
 /* Returned by value, so that a call can stand in an argument list: call_label(kind, 0).text */
 struct label {

@@ -8,7 +8,7 @@ bool print_transition(FILE *stream, const char *folder, uint64_t op, int64_t sin
                       bool as_json, bool verbose, GError **error)
 {
     struct selection recent = {.since_unix_ns = since_unix_ns};
-    g_autoptr(Timeline) timeline = timeline_load_selection(folder, LOAD_TOTALS, recent, error);
+    g_autoptr(Timeline) timeline = timeline_load(folder, LOAD_TOTALS, recent, error);
     if (!timeline)
         return false;
     if (!timeline_keep_transition(timeline, op))

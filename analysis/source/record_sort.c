@@ -43,15 +43,10 @@ void record_sort_free(struct record_sort *sort)
     g_free(sort);
 }
 
-static int compare(uint64_t left, uint64_t right)
-{
-    return ORDER(left, right);
-}
-
 static int earliest_record_first(const void *a, const void *b)
 {
-    return compare((*(struct record *const *)a)->head.time_ns,
-                   (*(struct record *const *)b)->head.time_ns);
+    return ORDER((*(struct record *const *)a)->head.time_ns,
+                 (*(struct record *const *)b)->head.time_ns);
 }
 
 static void write_run(struct record_sort *sort)
@@ -99,8 +94,8 @@ static bool fill(struct run *run, FILE *scratch)
 static int earliest_run_first(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
     const struct run *one = a, *other = b;
-    return compare(next_of(one)->head.time_ns, next_of(other)->head.time_ns)
-               ?: compare(one->end, other->end);
+    return ORDER(next_of(one)->head.time_ns, next_of(other)->head.time_ns)
+               ?: ORDER(one->end, other->end);
 }
 
 /* Hands over records until the run ends, or `rival` has an earlier one. */

@@ -178,21 +178,16 @@ static bool visit(struct search *search, const char *path, const struct stat *st
     return true;
 }
 
-static int larger_first(uint64_t left, uint64_t right)
-{
-    return ORDER(right, left);
-}
-
-static int compare_spools(const void *a, const void *b)
+static int largest_spool_first(const void *a, const void *b)
 {
     const struct spool_file *left = a, *right = b;
-    return larger_first(left->bytes, right->bytes);
+    return ORDER(right->bytes, left->bytes);
 }
 
-static int compare_traces(const void *a, const void *b)
+static int largest_trace_first(const void *a, const void *b)
 {
-    return larger_first(ctf_chunks_bytes(*(GPtrArray *const *)a),
-                        ctf_chunks_bytes(*(GPtrArray *const *)b));
+    return ORDER(ctf_chunks_bytes(*(GPtrArray *const *)b),
+                 ctf_chunks_bytes(*(GPtrArray *const *)a));
 }
 
 static void spool_file_clear(void *item)
@@ -258,8 +253,8 @@ bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnin
         .sources = sources, .warnings = warnings, .traces = traces, .wants_traces = true};
     if (!search_from(&search, folder, &status, error))
         return false;
-    g_array_sort(sources->spools, compare_spools);
-    g_ptr_array_sort(sources->traces, compare_traces);
+    g_array_sort(sources->spools, largest_spool_first);
+    g_ptr_array_sort(sources->traces, largest_trace_first);
     return true;
 }
 

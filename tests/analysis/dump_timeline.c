@@ -127,7 +127,7 @@ static json_t *dump_timeline(const struct timeline *timeline)
 
 static bool print_timeline(const char *folder, GError **error)
 {
-    g_autoptr(Timeline) timeline = timeline_load(folder, LOAD_CALLS, error);
+    g_autoptr(Timeline) timeline = timeline_load(folder, LOAD_CALLS, (struct selection){0}, error);
     if (!timeline)
         return false;
     json_auto_t *json = dump_timeline(timeline);

@@ -28,8 +28,9 @@ static guint first_selected(struct selection selection, const struct timeline *t
 }
 
 /*
- * An earlier rank would have ended within the pause. A lock or a mark may come any time before the
- * rest of its swap, so the swap before the first must also begin after the horizon.
+ * The first selected swap must begin more than a pause after the horizon, or an unread rank could
+ * belong to it. A lock or a mark may come any time before the rest of its swap, so the swap before
+ * it must begin after the horizon too.
  */
 bool selection_is_settled(struct selection selection, const struct timeline *timeline,
                           int64_t horizon_unix_ns)

@@ -18,9 +18,8 @@ static inline bool selection_is_whole(struct selection selection)
 bool selection_is_settled(struct selection selection, const struct timeline *timeline,
                           int64_t horizon_unix_ns);
 
-/* Drops all else, and moves the origin to what is left. False, and no change, if nothing would be.
- */
+/* Drops all else, and moves the origin. False, and no change, if nothing is selected. */
 bool selection_apply(struct selection selection, struct timeline *timeline);
 
-/* Of a timeline that has one. */
+/* When the last swap began. The timeline must have one. */
 int64_t last_swap_unix_ns(const struct timeline *timeline);

@@ -50,7 +50,7 @@ static bool is_inward(enum action action)
     return action == ACTION_RESTORE || action == ACTION_UNLOCK;
 }
 
-/* However long the checkpointer took between the two. */
+/* Whether it is in the swap of its target's operation `before`, however long the pause between. */
 static bool completes(const struct operation *operation, const struct operation *before)
 {
     if (operation->action == ACTION_CHECKPOINT)

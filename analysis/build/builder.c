@@ -150,7 +150,7 @@ static void take_call(struct builder *builder, struct side *side, struct event *
         call_budget_count(builder->budget);
 }
 
-/* With a call still open, its totals are not yet final. A budget looks after its own calls. */
+/* Spills the operation, unless an open call may yet change it. A budget needs calls in memory. */
 static void take_end(struct builder *builder, struct target_side *target, const struct event *event)
 {
     bool had_ended = target->ended;
@@ -173,7 +173,7 @@ static void take_link(struct builder *builder, const struct event_probe_link *li
     builder->link_ns = unix_ns;
 }
 
-/* One that is no loss comes with every operation, and from every rank, so it names no process. */
+/* A notice without gaps repeats for each operation and rank: with no pid, it is one warning. */
 static void take_notice(struct timeline *timeline, const struct event *event)
 {
     if (!event->notice.gaps) {

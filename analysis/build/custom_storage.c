@@ -125,7 +125,7 @@ static void complete(struct timeline *timeline, GHashTable *open, const struct s
         g_hash_table_remove(open, key);
 }
 
-/* The reply to the first call is all that a target is known to show. */
+/* A target's events end with its reply to the first call, which does not finish the operation. */
 static void doubt_targets_end(struct operation *operation)
 {
     bool is_midway = moves_memory(operation) && operation->state_after == state_midway(operation);

@@ -3,6 +3,9 @@
 #include "analysis/build/processes.h"
 #include "common/cuda_checkpoint.h"
 
+/* So many of the latest suspended targets are tried as the peer of an operation. */
+#define PEERS_KEPT 64
+
 static void attach_exit(struct operation *operation, const struct event_exit *end)
 {
     if (operation && operation->status == OPERATION_UNFINISHED && !operation->exit)
@@ -74,8 +77,6 @@ static int has_other_target(const void *a, const void *b)
 {
     return ((const struct operation *)a)->target != ((const struct operation *)b)->target;
 }
-
-#define PEERS_KEPT 64
 
 static void note_state(GQueue *suspended, struct operation *operation)
 {

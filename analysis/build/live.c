@@ -1,7 +1,8 @@
 /*
  * Every timeline is built anew from the digests of the sides that are held: those that are still
- * open, the most recent, and each target's last. A side that was told stays for a while, so that
- * its other end joins it and is not told again, and so that a caller's target keeps its labels.
+ * open, the most recent, and each target's last. A side is "told" once the listener has had its
+ * operation or transition. It then stays for a while, so that its other end joins it and is not
+ * told again, and so that a caller's target keeps its labels.
  */
 #include "analysis/build/live.h"
 
@@ -20,7 +21,7 @@
 /* In mid-pass, nothing is missing from before the operations that began this long ago. */
 #define READ_BEHIND_NS (10 * NS_PER_S)
 
-/* A file that is being copied in has no writer either, and pauses. */
+/* Before a file without a writer counts as ended: it may be a copy that is still arriving. */
 #define QUIET_NS (5 * NS_PER_S)
 
 struct held_side {
@@ -131,8 +132,8 @@ static enum verdict judge_open_side(const struct round *round, const struct held
     const struct live_listener *listener = &round->live->listener;
     if (!is_over && !(is_quiet && listener->has_writer_left(listener->writers, stream)))
         return VERDICT_OPEN;
-    bool is_maimed = stream->is_copied || stream->is_torn || spool_is_cut(file->found.path);
-    return is_maimed ? VERDICT_LOST : VERDICT_ENDED;
+    bool may_lack_end = stream->is_copied || stream->is_torn || spool_is_cut(file->found.path);
+    return may_lack_end ? VERDICT_LOST : VERDICT_ENDED;
 }
 
 /* Its end comes with a later call of its caller, which holds no file in between. */

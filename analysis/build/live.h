@@ -1,6 +1,7 @@
 /*
  * Builds small timelines from a spool that is being followed, and tells of each operation and each
- * transition once, when its outcome can no longer change.
+ * transition once, when its outcome can no longer change. Transitions from marks are left out: CRIU
+ * marks no failure, and `ready` may come at any time or not at all, so their end is not known.
  */
 #pragma once
 

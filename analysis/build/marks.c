@@ -23,7 +23,7 @@
 enum role {
     ROLE_NONE,
     ROLE_FIRST,
-    ROLE_RENAMES, /* what came before it was not the stage that it seemed */
+    ROLE_RENAMES, /* it shows that the stage before it was criu_tree, and not criu_memory */
     ROLE_MIDDLE,
     ROLE_LAST,
 };

@@ -15,7 +15,10 @@ static void take_request(struct operation *operation, const struct caller_side *
     operation->state_before = caller->state_before;
 }
 
-/* Older traces do not say what the kernel counts, but the driver's own buffer costs both. */
+/*
+ * Older traces do not say whether the kernel counts CPU time and page faults. Populating the
+ * driver's own buffer always costs both, so a zero there means that it does not.
+ */
 static void infer_uncounted(struct operation *operation)
 {
     bool has_populated = false, has_cpu = false, has_faults = false;
@@ -52,7 +55,7 @@ static void finish_known(struct side *side)
         infer_uncounted(operation);
 }
 
-/* Without a caller, how the mapping went is all that can be said of how the operation did. */
+/* Without a caller, the operation's result can only be that of its staging mapping. */
 static void finish_unknown(struct side *side)
 {
     struct operation *operation = side->target->operation;

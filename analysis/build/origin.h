@@ -3,8 +3,7 @@
 
 #include "analysis/build/side.h"
 
-/* That is where the first transition begins, or operation, with its caller and the tracer's start.
- */
+/* The origin is the earliest start of a transition, an operation, its caller or their tracer. */
 void move_to_origin(struct timeline *timeline, const GPtrArray *sides);
 
 void move_origin_by(struct timeline *timeline, int64_t origin_ns);

@@ -36,7 +36,7 @@ struct side {
          ? (void)0                                                                                 \
          : add_warning((timeline)->warnings, __VA_ARGS__))
 
-/* The time that the tracer took to start just before this side, within reason. */
+/* The time that the tracer took to start just before this side; bounded, against damage. */
 static inline int64_t side_startup_ns(const struct side *side)
 {
     return MIN(side->identity.startup_ns, (uint64_t)side->first_ns);

@@ -52,7 +52,7 @@ static const char *wait_name(const struct stage *around)
     return g_str_has_prefix(around->name, "criu_") ? STAGE_CRIU_PLUGIN : STAGE_CALLER;
 }
 
-/* Takes the operations from `*next` on that begin in `whole`. What follows them keeps its name. */
+/* Splits `whole` at the operations, from `*next` on, that begin in it. Its rest keeps its name. */
 static void split_stage(struct transition *transition, struct stage whole, unsigned *next)
 {
     static const char *const names[] = {

@@ -14,7 +14,7 @@ struct asker {
     bool has_acted;
 };
 
-/* One that asks more often stays, and watches. */
+/* A process that asks more often is a monitor, and no tool that was started for this operation. */
 #define MOST_QUESTIONS_OF_A_TOOL 2
 
 static int64_t age_ns(const struct side *side)

@@ -1,5 +1,4 @@
-/* Names the frames of a timeline's stacks from files on this machine, and never from the network.
- */
+/* Names the frames of a timeline's stacks from files on this machine, never from the network. */
 #pragma once
 
 #include "analysis/timeline.h"

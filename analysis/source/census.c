@@ -3,7 +3,7 @@
 #include "analysis/source/files.h"
 #include "analysis/source/record.h"
 
-/* Its `process` event, its begin and its end. */
+/* The smallest operation in a spool: a `process` event, a begin and an end. */
 #define LEAST_OPERATION_BYTES 200
 
 bool census_count(struct census *census, unsigned event_id, GError **error)
@@ -27,7 +27,7 @@ bool census_count(struct census *census, unsigned event_id, GError **error)
     return true;
 }
 
-/* Whatever is wrong with the file is told by whoever reads it next. */
+/* Damage only ends the count: spool_read() reports it later. */
 bool census_count_file(struct census *census, const char *path, uint64_t offset, GError **error)
 {
     g_autoptr(FILE) file = fopen_regular(path, NULL);

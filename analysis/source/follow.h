@@ -29,7 +29,7 @@ struct stream {
     bool is_torn;               /* it ends within a record */
     bool is_broken;             /* no more can be read, for now */
     unsigned breaks;            /* places where records were skipped */
-    unsigned pins;              /* keep it and its files: set by whoever waits for more of it */
+    unsigned pins; /* open sides in it: while there are any, it and its files are kept */
     uint64_t seen_pass;
 };
 

@@ -1,6 +1,7 @@
 /*
  * One pass over a folder's events, whichever sink wrote them. The events of one `op` arrive in
- * order of time; different ones may arrive in any order.
+ * order of time; different ones may arrive in any order. They are called a side: the caller's or
+ * the target's end of an operation, a transition, or a mark.
  */
 #pragma once
 
@@ -29,8 +30,8 @@ struct reader {
     GHashTable *owners;
     struct source_tally {
         unsigned number;
-        bool is_tail;      /* what began before it is left out */
-        uint64_t fresh_op; /* the last, which spares most look-ups */
+        bool is_tail;      /* read from mid-file: a side that began earlier is left out */
+        uint64_t fresh_op; /* of the last event that was passed on; spares most look-ups */
         uint64_t fresh_events;
         uint64_t repeated_events;
         struct losses losses;

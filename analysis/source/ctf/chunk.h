@@ -35,8 +35,7 @@ void ctf_chunk_free(struct ctf_chunk *chunk);
 /* `chunks` holds struct ctf_chunk *. */
 uint64_t ctf_chunks_bytes(const GPtrArray *chunks);
 
-/* Warns of each stream that is cut short, unless `warnings` is NULL, and returns how many there
- * are. */
+/* Counts the streams that are cut short, and warns of each unless `warnings` is NULL. */
 unsigned ctf_chunk_report_cuts(const struct ctf_chunk *chunk, GPtrArray *warnings);
 
 /* The folder to give to Babeltrace. It lasts until the next call, or the chunk is freed. */

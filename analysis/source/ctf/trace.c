@@ -81,7 +81,7 @@ static void send_losses(void *child, struct losses losses)
 
 static void send_broken_stream(void *child)
 {
-    if (errno == ENOMEM) /* it could not be mapped */
+    if (errno == ENOMEM) /* the stream could not be mapped, and may well be sound */
         _exit(STATUS_FAILED);
     send_note(child, NOTE_BROKEN_STREAM, "", 0);
 }
@@ -199,7 +199,7 @@ static bool receive(int fd, struct reader *reader, struct outcome *outcome, GErr
     }
 }
 
-/* Under our own limit alone, a child that runs out of memory has met damage. */
+/* Whether the OOM killer or the user's limit ended the child. Only damage reaches our own limit. */
 static bool was_starved(int status)
 {
     struct rlimit all, data;

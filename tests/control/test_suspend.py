@@ -36,7 +36,8 @@ def test_every_rank_goes_and_comes_back(serve, store, mode):
     report = act("resume", server.pid)
     assert stage_names(report) == ["check", "gpu_restore", "unlock"]
     assert len(report["operations"]) == (0 if mode == "no preload" else 6)
-    assert report["transitions"][0]["stages"][1]["bytes"] > 3 * (4 << 20)
+    moved = {stage["name"]: stage["bytes"] for stage in report["transitions"][0]["stages"]}
+    assert moved["gpu_restore"] > 3 * (4 << 20)
     assert not report["warnings"] and not report["lost_events"]
     assert server.ask("damage") == [[]] * 3
     assert not list(store.iterdir())

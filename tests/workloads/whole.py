@@ -44,5 +44,6 @@ def states(server: Program) -> list[str]:
 
 
 def stage_names(report: Any) -> list[str]:
+    """Less `other`: a busy host can hold a command up for a millisecond between any two stages."""
     (transition,) = report["transitions"]
-    return [stage["name"] for stage in transition["stages"]]
+    return [stage["name"] for stage in transition["stages"] if stage["name"] != "other"]

@@ -6,7 +6,6 @@
 #include "analysis/source/reader.h"
 #include "analysis/source/spool.h"
 #include "common/clock.h"
-#include "common/cuda_checkpoint.h"
 #include "common/units.h"
 
 /* Streams whose files are gone are remembered, since a file may only be on its way elsewhere. */
@@ -133,17 +132,6 @@ static bool skip_damage(struct follower *follower, struct followed_file *file, F
     return cursor_recover(cursor, opened, cursor->process_offset + 1);
 }
 
-/* Before the cursor passes the event. */
-static void note_signs_of_criu(struct stream *stream, const struct event *event)
-{
-    if (event->id == EVENT_OPERATION_END)
-        stream->is_checkpointed = event->operation_end.state == CUDA_STATE_CHECKPOINTED ||
-                                  event->operation_end.state == CUDA_STATE_CHECKPOINTING;
-    if (event->id == EVENT_PROCESS && stream->cursor.process_ns)
-        stream->has_new_clock |=
-            ABS(event->process.clock_offset_ns - stream->cursor.clock_offset_ns) > SAME_CLOCK_NS;
-}
-
 /* Returns true if it has stopped before an operation that begins after `until_ns`. */
 static bool read_until(struct follower *follower, struct followed_file *file, int64_t until_ns)
 {
@@ -166,8 +154,6 @@ static bool read_until(struct follower *follower, struct followed_file *file, in
         }
         struct event event;
         bool is_known = record_decode(&buffer.record, &event);
-        if (is_known)
-            note_signs_of_criu(stream, &event);
         cursor_pass(&stream->cursor, &buffer.record, unix_ns);
         stream->is_broken = false;
         follower->read_bytes += buffer.record.head.size;

@@ -21,8 +21,6 @@ struct stream {
     struct writer writer;
     int64_t first_ns;
     struct cursor cursor;
-    bool is_checkpointed; /* as its last operation left it, CRIU can dump the writer */
-    bool has_new_clock;   /* as after CRIU has restored it, which it may do again */
 
     struct followed_file *file; /* in which it is followed; NULL once that is gone or emptied */
     bool is_copied;             /* that is not the file in which it was first seen */

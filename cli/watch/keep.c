@@ -39,17 +39,11 @@ static GHashTable *find_current_streams(const GPtrArray *oldest_first)
     return current;
 }
 
-static bool may_be_in_image(const struct followed_file *file, const struct writers *writers)
-{
-    return has_writers_name(file) && writers_may_be_dumped(writers, file->stream);
-}
-
 static bool is_in_use(const struct followed_file *file, GHashTable *current,
                       struct writers *writers)
 {
     const struct stream *stream = file->stream;
-    if (file->is_due || stream->pins ||
-        (may_be_in_image(file, writers) && writers_was_heard_lately(stream)))
+    if (file->is_due || stream->pins)
         return true;
     /* `-o DIR` copies a writer's latest events, so a stream that ends as late is not replaced. */
     const struct stream *latest = g_hash_table_lookup(current, &stream->writer);
@@ -92,9 +86,6 @@ static void delete_oldest(const char *folder, GPtrArray *files, GPtrArray *warni
             state->files--;
             state->bytes -= file->found.bytes;
             state->deleted_files++;
-            if (may_be_in_image(file, writers))
-                add_warning(warnings, "--keep has deleted the file of a process that CRIU may have "
-                                      "dumped: a restore of it will report lost events");
         } else if (errno != ENOENT) {
             add_warning(warnings, "--keep cannot delete from %s: %s", folder, g_strerror(errno));
         }

@@ -99,17 +99,12 @@ static bool is_alive_here(pid_t pid)
            process_status_number(pid, "Threads:") > 1;
 }
 
-static bool is_of_earlier_boot(const struct writers *writers, const struct writer *writer)
-{
-    return writer->boot != writers->boot && writer->host == writers->host;
-}
-
 static enum answer is_alive(struct writers *writers, const struct writer *writer)
 {
     if (!writer->identified)
         return ANSWER_UNKNOWN;
     if (writer->boot != writers->boot)
-        return is_of_earlier_boot(writers, writer) ? ANSWER_NO : ANSWER_UNKNOWN;
+        return writer->host == writers->host ? ANSWER_NO : ANSWER_UNKNOWN; /* an earlier boot */
     if (writer->pid_ns == writers->pid_ns)
         return is_alive_here(writer->pid) ? ANSWER_YES : ANSWER_NO;
     if (is_among_others(writers, writer->pid_ns, writer->pid))
@@ -121,23 +116,11 @@ static enum answer is_alive(struct writers *writers, const struct writer *writer
                : ANSWER_UNKNOWN;
 }
 
-bool writers_was_heard_lately(const struct stream *stream)
-{
-    return clock_ns(CLOCK_REALTIME) - stream->cursor.last_ns < UNSEEN_WRITER_NS;
-}
-
-/* Restored in another boot, it starts a new file. */
-bool writers_may_be_dumped(const struct writers *writers, const struct stream *stream)
-{
-    return (stream->is_checkpointed || stream->has_new_clock) &&
-           !is_of_earlier_boot(writers, &stream->writer);
-}
-
 bool writers_may_return(void *writers, const struct stream *stream)
 {
     enum answer alive = is_alive(writers, &stream->writer);
     if (alive == ANSWER_UNKNOWN)
-        return writers_was_heard_lately(stream);
+        return clock_ns(CLOCK_REALTIME) - stream->cursor.last_ns < UNSEEN_WRITER_NS;
     return alive == ANSWER_YES;
 }
 

@@ -14,9 +14,3 @@ bool writers_may_return(void *writers, const struct stream *stream);
 
 /* A listener's `has_writer_left`. */
 bool writers_has_left(void *writers, const struct stream *stream);
-
-/* The writer may be in CRIU's images, from which it would come back to this stream's file. */
-bool writers_may_be_dumped(const struct writers *writers, const struct stream *stream);
-
-/* Within the time for which a writer that cannot be seen counts as live. */
-bool writers_was_heard_lately(const struct stream *stream);

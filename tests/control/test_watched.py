@@ -1,7 +1,6 @@
 """The commands on a whole server, as `ckscope watch` counts them."""
 
 import harness
-from watch.writers import Writer
 from workloads.criu import kill, reap
 from workloads.watch import check_against_report, watching
 from workloads.whole import act
@@ -30,15 +29,14 @@ def test_a_command_that_is_refused_has_its_servers_labels(serve, rig, folder):
     assert metrics.total("transition_duration_seconds_count", status="failed", model="llama") == 1
 
 
-def test_keep_spares_the_files_that_a_snapshot_comes_back_to(serve, rig, criu, store, folder):
+def test_a_snapshot_passes_the_gate_after_keep_has_taken_its_files(serve, rig, criu, store, folder):
     server = serve(CKSCOPE_STORE=store)
     act("snapshot", server.pid, "--to", folder / "snapshot")
     reap(server)
     for _ in range(2):
-        other = Writer(rig.trace).write().path
-        with watching(rig.trace, folder / "watch.log", "--keep", "1K") as watch:
+        with watching(rig.trace, folder / "watch.log", "--keep", "1B") as watch:
             watch.until(lambda metrics: metrics.total("spool_deleted_files_total"))
-        assert not other.exists()
+            harness.eventually(lambda: not any(rig.trace.iterdir()))
         act("restore", folder / "snapshot", "--ready", "true")
         kill(server)
         harness.ckscope("report", rig.trace, "--last", 1, "--check")

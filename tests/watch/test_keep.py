@@ -3,8 +3,7 @@
 import os
 import time
 
-import pytest
-from synthetic import EPOCH, SECOND, SPOOL_HEADER
+from synthetic import EPOCH, SPOOL_HEADER
 from watch.writers import Writer
 from workloads.program import perform
 
@@ -78,22 +77,3 @@ def test_a_writer_that_it_cannot_see_is_taken_to_live(watch, spool):
     Writer(spool).write()
     watch(spool, "--keep", "1K").until(lambda metrics: metrics.total("spool_deleted_files_total"))
     assert list(spool.iterdir()) == [elsewhere.path]
-
-
-@pytest.mark.parametrize("was_restored", [False, True])
-def test_an_old_file_that_an_image_may_need_goes_with_a_word(watch, spool, was_restored):
-    watcher = watch(spool, "--keep", "1K")
-    Writer(spool).write()
-    watcher.until(lambda metrics: metrics.total("spool_deleted_files_total"))
-    assert "CRIU" not in watcher.said()
-
-    dumped = Writer(spool)
-    for action in "lock", "checkpoint":
-        dumped.trace.operation(action, dumped.process)
-    if was_restored:
-        dumped.process.identity["clock_offset_ns"] += 60 * SECOND
-        for action in "restore", "unlock":
-            dumped.trace.operation(action, dumped.process)
-    dumped.write(0)
-    watcher.wait_to_say("CRIU may have dumped")
-    assert not dumped.path.exists()

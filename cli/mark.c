@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -7,7 +6,6 @@
 #include "common/setting.h"
 #include "common/sysfile.h"
 #include "control/criu.h"
-#include "tracepoints/lttng/module.h"
 #include "tracepoints/sink.h"
 
 #define NAME_A_FOLDER "name a folder with -o or CKSCOPE_SPOOL"
@@ -27,7 +25,7 @@ static char *spool_of_tree(pid_t root)
     return rank && rank->setup.spool ? process_path(rank->process.pid, rank->setup.spool) : NULL;
 }
 
-static bool choose_sink(pid_t root, const char *private_dir, GError **error)
+static bool choose_sink(pid_t root, GError **error)
 {
     if (folder && g_mkdir_with_parents(folder, 0777) != 0)
         return fail(error, "cannot create '%s': %s", folder, g_strerror(errno));
@@ -37,18 +35,10 @@ static bool choose_sink(pid_t root, const char *private_dir, GError **error)
         !folder && setting_is("CKSCOPE_SPOOL", "") ? spool_of_tree(root) : NULL;
     if (folder || found)
         g_setenv("CKSCOPE_SPOOL", folder ? folder : found, TRUE);
-    sink_configure(private_dir);
-    return true;
-}
-
-/* The sink opens LTTng also without a session, since a server may live to see one. A mark will not.
- */
-static bool lttng_lacks_session(const char *private_dir)
-{
-    g_autofree char *path = g_build_filename(private_dir, LTTNG_MODULE_FILE, NULL);
-    void *loaded = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
-    const struct lttng_module *lttng = loaded ? dlsym(loaded, LTTNG_MODULE_SYMBOL) : NULL;
-    return lttng && !lttng->is_recorded() && setting_is("CKSCOPE_SPOOL_FALLBACK", "");
+    g_autofree char *private_dir = find_private_file("", error);
+    if (private_dir)
+        sink_configure(private_dir);
+    return private_dir;
 }
 
 static bool run_mark(char **operands, GError **error)
@@ -65,8 +55,7 @@ static bool run_mark(char **operands, GError **error)
     };
     if (!*name)
         return fail_usage(error, "mark needs NAME, as in 'ckscope mark ready'");
-    g_autofree char *private_dir = find_private_file("", error);
-    if (!private_dir || !choose_sink(mark.target_pid, private_dir, error))
+    if (!choose_sink(mark.target_pid, error))
         return false;
     if (!sink_is_wanted())
         return true;
@@ -75,7 +64,7 @@ static bool run_mark(char **operands, GError **error)
         return fail(error, "the mark is lost; " NAME_A_FOLDER);
     sink_emit_from(origin, DEPTH_INSTANT, (struct event){.id = EVENT_MARK, .mark = mark});
     sink_close();
-    return !lttng_lacks_session(private_dir) ||
+    return !sink_awaits_session() ||
            fail(error, "the mark is lost: no LTTng session records it; " NAME_A_FOLDER);
 }
 

@@ -211,6 +211,11 @@ void sink_close(void)
     thread.has_stopgap = false;
 }
 
+bool sink_awaits_session(void)
+{
+    return sink == SINK_LTTNG && !lttng->is_recorded();
+}
+
 void sink_emit(const struct event *event)
 {
     if (uses_spool())

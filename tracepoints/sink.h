@@ -38,6 +38,9 @@ void sink_set_quiet(bool quiet);
 /* Whether this thread has the fallback spool open only because it may not load LTTng yet. */
 bool sink_is_stopgap(void);
 
+/* LTTng is loaded, and no session records it yet. A server may live to see one. */
+bool sink_awaits_session(void);
+
 /* From any thread, at any time. While the sink is not open, the event may be dropped. */
 void sink_emit(const struct event *event);
 

@@ -27,8 +27,7 @@ def test_an_image_restored_without_its_spool_folder_makes_it_again(rig, criu):
     criu.restore()
     perform(rig.caller(traced=False), server.pid)
     assert server.ask("damage") == []
-    (line,) = server.log.read_text().splitlines()
-    assert "moved or removed" in line
+    assert server.log.read_text() == ""  # none of its events is missing
     actions = [each["action"] for each in harness.report(rig.trace)["operations"]]
     assert actions == ["restore", "unlock", *ACTIONS]
 

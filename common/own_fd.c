@@ -30,3 +30,10 @@ int own_fd_move_high(int fd)
     syscall(SYS_close, fd);
     return moved;
 }
+
+void own_fd_prepare_high(void)
+{
+    int fd = own_fd_move_high(own_fd_open("/", O_PATH));
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+}

@@ -11,7 +11,12 @@ int own_fd_create(const char *path, int flags, mode_t mode);
 
 /*
  * Moves the fd to a number that no dup2() of the host's is likely to hit. Returns the new number,
- * or `fd` if that is -1 or cannot be moved. In a process with threads the first move takes some 10
- * ms, as the kernel enlarges its table of fds.
+ * or `fd` if that is -1 or cannot be moved.
  */
 int own_fd_move_high(int fd);
+
+/*
+ * Has the kernel enlarge its table of fds now, and not in the first move. In a process with threads
+ * that takes some 10 ms.
+ */
+void own_fd_prepare_high(void);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "common/driver_version.h"
+#include "common/own_fd.h"
 #include "common/warn.h"
 #include "preload/boost/backing/store/store.h"
 #include "preload/boost/workers/ranks.h"
@@ -29,6 +30,7 @@ void boost_attach(const char *libcuda_path)
         return;
     context.vector = vector_copy_best();
     ranks_use_file(libcuda_path);
+    own_fd_prepare_high();
 }
 
 bool boost_is_wanted(void)

@@ -1,6 +1,8 @@
 """Boost beneath the stand-in driver, in each way that the driver may use its buffers."""
 
 import os
+import re
+from pathlib import Path
 
 import pytest
 
@@ -85,3 +87,10 @@ def test_the_drivers_stdio_and_our_own_last_work_have_names(rig):
     first, *_, last = rig.report()["operations"][2]["phases"]
     assert {call["name"]: call["count"] for call in first["calls"]}["read_maps"] == 1
     assert {call["name"]: call["count"] for call in last["calls"]}["boost_end"] == 1
+
+
+@pytest.mark.parametrize("mode", ["stock", "boost"])
+def test_the_table_of_fds_grows_before_the_first_checkpoint_has_to_wait_for_that(rig, mode):
+    server = rig.server(**BOOST_MODES[mode]).ready()
+    size = re.search(r"FDSize:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1]
+    assert (int(size) > 512) == (mode == "boost")

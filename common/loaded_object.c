@@ -85,14 +85,17 @@ static Elf64_Dyn *dynamic_entry(const struct loaded_object *object, Elf64_Sxword
     return NULL;
 }
 
-/* glibc has added the bias already, unless the dynamic section is read-only. */
+/*
+ * glibc has added the bias already, unless the dynamic section is read-only, as the vDSO's is. That
+ * of gVisor is linked far above where it is loaded, so the size of an address does not tell.
+ */
 static const void *dynamic_table(const struct loaded_object *object, Elf64_Sxword tag)
 {
     const Elf64_Dyn *entry = dynamic_entry(object, tag);
     if (!entry)
         return NULL;
     Elf64_Addr address = entry->d_un.d_ptr;
-    return (const void *)(address < object->bias ? address + object->bias : address);
+    return (const void *)(segment(object, PT_LOAD, address) ? address : address + object->bias);
 }
 
 const char *loaded_object_soname(const struct loaded_object *object)

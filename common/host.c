@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/sysfile.h"
@@ -72,8 +71,7 @@ void host_boot_id(char text[BOOT_ID_SIZE])
 
 uint64_t host_pid_namespace(void)
 {
-    struct stat status;
-    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+    return sysfile_namespace("/proc/self/ns/pid");
 }
 
 int host_allowed_cpus(void)

@@ -32,6 +32,14 @@ bool sysfile_read(char *text, size_t size, const char *path_format, ...)
     return length > 0;
 }
 
+/* The link's text, since gVisor before mid-2025 has another inode behind it for each process. */
+uint64_t sysfile_namespace(const char *path)
+{
+    char link[64] = "";
+    const char *bracket = readlink(path, link, sizeof link - 1) > 0 ? strchr(link, '[') : NULL;
+    return bracket ? strtoull(bracket + 1, NULL, 10) : 0;
+}
+
 int64_t sysfile_number(const char *text)
 {
     char *end;

@@ -9,6 +9,9 @@
 __attribute__((format(printf, 3, 4))) bool sysfile_read(char *text, size_t size,
                                                         const char *path_format, ...);
 
+/* The id that a link such as /proc/self/ns/pid names, or 0. */
+uint64_t sysfile_namespace(const char *path);
+
 /* The number that `text` starts with, or -1 ("max", for one). */
 int64_t sysfile_number(const char *text);
 

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/cuda_checkpoint.h"
 #include "common/host.h"
@@ -104,8 +103,7 @@ int64_t process_status_number(pid_t pid, const char *key)
 uint64_t process_namespace(pid_t pid, const char *kind)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", pid, kind);
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
+    return sysfile_namespace(path);
 }
 
 char **process_environment(pid_t pid)

@@ -5,6 +5,8 @@ const char *describe_store_place(const struct event_store *store)
     switch (store->access) {
     case STORE_MAPPED:
         return "on tmpfs";
+    case STORE_UNMAPPED:
+        return "on tmpfs, without a mapping";
     case STORE_DIRECT:
         return "on a disk, with direct I/O";
     case STORE_BUFFERED:

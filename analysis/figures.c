@@ -53,6 +53,11 @@ bool store_is_on_disk(const struct event_store *store)
     return store->access == STORE_DIRECT || store->access == STORE_BUFFERED;
 }
 
+bool store_is_on_tmpfs(const struct event_store *store)
+{
+    return store->access == STORE_MAPPED || store->access == STORE_UNMAPPED;
+}
+
 bool operation_is_stored(const struct operation *operation)
 {
     return operation->store && operation->store->state == STORE_STORED;

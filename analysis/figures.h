@@ -38,7 +38,9 @@ const char *mode_name(enum mode mode);
 /* Whether the store, if there was one, did the same for both, and on the same kind of folder. */
 bool same_store(const struct operation *a, const struct operation *b);
 
+/* Neither holds if no file was opened. */
 bool store_is_on_disk(const struct event_store *store);
+bool store_is_on_tmpfs(const struct event_store *store);
 
 /* Whether the store's files hold all of its bytes. */
 bool operation_is_stored(const struct operation *operation);

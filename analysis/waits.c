@@ -26,7 +26,7 @@ int64_t operation_disk_wait_ns(const struct operation *operation)
 int64_t operation_page_wait_ns(const struct operation *operation)
 {
     const struct event_store *store = operation->store;
-    if (store && store->access == STORE_MAPPED)
+    if (store && store_is_on_tmpfs(store))
         return whole(store->wait_ns);
     return operation->boost ? whole(operation->boost->fault_wait_ns) : 0;
 }

@@ -25,8 +25,11 @@ static void explain_file_pages(const struct operation *operation, struct finding
     const struct event_store *store = operation->store;
     finding_say(finding, "Memory limits it now: it waited %s for the file's pages.",
                 format_duration(operation_page_wait_ns(operation)).text);
-    if (operation->action == ACTION_CHECKPOINT &&
-        share_of(store->huge_bytes, store->written_bytes) < HUGE_PAGES_SHARE)
+    if (store->access == STORE_UNMAPPED)
+        finding_advise(finding, "A mapping saves a copy. It needs Linux 5.14, not gVisor; no "
+                                "`ulimit -v` or `-d`; and a file of the server's own user.");
+    else if (operation->action == ACTION_CHECKPOINT &&
+             share_of(store->huge_bytes, store->written_bytes) < HUGE_PAGES_SHARE)
         finding_advise(finding, "Most of them were small: `ckscope doctor --store DIR` says "
                                 "whether the tmpfs gives huge ones.");
     finding_advise(finding, "More CPUs get pages sooner.");

@@ -13,7 +13,7 @@ static void advise_on_memory(const struct subject *subject, struct finding *find
     finding_advise(finding, "Beyond the limit the kernel swaps, or kills the server.");
     if (store && store->state == STORE_IN_MEMORY)
         finding_advise(finding, "Remove what kept the image out of the store%s.",
-                       store->access == STORE_MAPPED ? ", and have the store on a disk" : "");
+                       store_is_on_tmpfs(store) ? ", and have the store on a disk" : "");
     else if (store)
         finding_advise(finding, "A store on tmpfs counts against the limit until its files are "
                                 "deleted: raise the limit, or have the store on a disk.");

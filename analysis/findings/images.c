@@ -11,7 +11,7 @@ struct image {
 /* A file on tmpfs is memory too, and is charged to the cgroup that wrote it. */
 static double new_store_bytes(const struct event_store *store)
 {
-    bool adds_file = store->access == STORE_MAPPED && !store->reused;
+    bool adds_file = store_is_on_tmpfs(store) && !store->reused;
     return (double)store->memory_bytes + (adds_file ? store->written_bytes : 0);
 }
 

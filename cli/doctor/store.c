@@ -102,6 +102,11 @@ static void check_huge_pages_of(int file)
     case HUGE_PAGES_BY_COLLAPSE:
         verdict_ok("store pages", "huge, through MADV_COLLAPSE");
         break;
+    case HUGE_PAGES_NOT_MAPPED:
+        verdict_warning("store pages", "run on Linux 5.14 or newer, outside gVisor",
+                        "this kernel has no MADV_POPULATE_WRITE; the store would be streamed, not "
+                        "mapped, at the cost of one more copy");
+        break;
     case HUGE_PAGES_NONE:
         verdict_warning("store pages",
                         "give the store a tmpfs of its own, mounted with huge=always",
@@ -139,7 +144,7 @@ bool check_store(const char *named, pid_t pid)
     fstatfs(file, &system);
     bool is_tmpfs = system.f_type == TMPFS_MAGIC;
     verdict_ok("store", "%s, %s", name,
-               is_tmpfs ? "on tmpfs: mapped. Its files count against the memory limit"
+               is_tmpfs ? "on tmpfs: its files count against the memory limit"
                         : "not on tmpfs: streamed, at the disk's rate");
     check_room(&system, pid);
     if (is_tmpfs)

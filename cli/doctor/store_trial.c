@@ -67,7 +67,7 @@ static enum huge_pages try_huge_page(int file, char *page)
     if (madvise(page, SMALL_PAGE, MADV_POPULATE_WRITE) != 0 || fstat(file, &facts) != 0) {
         if (errno == EFAULT) /* where a touch would have raised SIGBUS */
             errno = ENOSPC;
-        return HUGE_PAGES_NONE;
+        return errno == EINVAL ? HUGE_PAGES_NOT_MAPPED : HUGE_PAGES_NONE;
     }
     if ((uint64_t)facts.st_blocks * STAT_BLOCK >= STORE_SEGMENT)
         return HUGE_PAGES_AT_FAULT;

@@ -12,6 +12,7 @@ int store_trial_create(const char *path, pid_t pid);
 
 enum huge_pages {
     HUGE_PAGES_NONE, /* with errno set */
+    HUGE_PAGES_NOT_MAPPED,
     HUGE_PAGES_AT_FAULT,
     HUGE_PAGES_BY_COLLAPSE,
 };

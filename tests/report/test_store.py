@@ -50,6 +50,16 @@ def test_what_bounds_the_copy_and_no_advice_for_boost(tmp_path, scene, limit):
         assert advice not in text
 
 
+def test_a_file_on_tmpfs_that_was_not_mapped_is_still_memory(tmp_path):
+    trace = scenes.stored(access="unmapped", wait_ns=20 * MS, host=dict(memory_limit=GIB // 2))
+    found = report(trace.write(tmp_path))
+    assert found["operations"][0]["copy_limit"] == "page_faults"
+    assert "memory_limit" in finding_ids(found)
+    text = " ".join(ckscope("report", "-v", tmp_path).stdout.split())
+    assert "on tmpfs, without a mapping" in text and "A mapping saves a copy" in text
+    assert "for the disk" not in text and "huge ones" not in text
+
+
 def test_the_sync_is_not_the_drivers_cost(tmp_path):
     assert finding_ids(report(scenes.syncing().write(tmp_path))) == ["store_on"]
 

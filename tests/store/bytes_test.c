@@ -265,6 +265,7 @@ UNIT_TEST(under_a_limit_on_address_space_nothing_is_mapped_twice)
     cycle();
     setrlimit(RLIMIT_AS, &before);
     assert_int_not_equal(outcome.access, STORE_MAPPED);
+    assert_int_equal(outcome.access == STORE_UNMAPPED, kind == ON_TMPFS);
 }
 
 UNIT_TEST(reuse_writes_only_what_changed)

@@ -64,6 +64,13 @@ int stored_begin_opening(struct stored_buffer *buffer, bool for_writing)
     return 0;
 }
 
+static enum store_access streamed_as(const struct store_file *file)
+{
+    if (file->is_on_tmpfs)
+        return STORE_UNMAPPED;
+    return file->is_direct ? STORE_DIRECT : STORE_BUFFERED;
+}
+
 int stored_start_access(struct stored_buffer *buffer)
 {
     /* A mapping doubles the buffer's addresses, which the driver may need under a limit. */
@@ -75,7 +82,7 @@ int stored_start_access(struct stored_buffer *buffer)
     int error = streamed_access.start(buffer);
     if (!error) {
         buffer->open.access = &streamed_access;
-        buffer->open.facts.access = buffer->file.is_direct ? STORE_DIRECT : STORE_BUFFERED;
+        buffer->open.facts.access = streamed_as(&buffer->file);
     }
     return error;
 }

@@ -286,7 +286,9 @@ def with_script(folder, hook, command):
     return "--", "--action-script", script
 
 
-PRESS_CTRL_C = "kill -TERM $(ps -o ppid= $PPID) $PPID"
+# CRIU's parent, or nothing once CRIU is an orphan: whoever adopted it must not get our signals.
+COMMAND_PID = "$(ps -o pid=,comm= $(ps -o ppid= $PPID) | sed -n 's/ ckscope$//p')"
+PRESS_CTRL_C = f"kill -TERM {COMMAND_PID} $PPID"
 
 
 @pytest.mark.parametrize("mishap", ["taken", "interrupted"])
@@ -302,7 +304,7 @@ def test_the_server_outlives_a_mishap_at_the_last_moment(serve, snapshot, folder
 @pytest.mark.parametrize("number, hook", [("SIGINT", "post-dump"), ("SIGKILL", "pre-dump")])
 def test_a_command_that_is_ended_at_once_leaves_no_folder(serve, snapshot, folder, number, hook):
     server = serve(CKSCOPE_TRACE=0)  # so that the command's own trace is in a temporary folder
-    insist = f"(ckscope=$(ps -o ppid= $PPID); while kill -{number[3:]} $ckscope; do sleep .2; done)"
+    insist = f"(ckscope={COMMAND_PID}; while kill -{number[3:]} $ckscope; do sleep .2; done)"
     options = with_script(folder, hook, f"{insist}; true")
     with start("snapshot", server.pid, "--to", snapshot, *options) as command:
         assert command.wait() == -signal.Signals[number]

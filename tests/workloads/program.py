@@ -131,9 +131,9 @@ class Program:
             if not os.read(self._replies, 65536):
                 break
         else:
-            for group in {self.process.pid, self._pid or self.process.pid}:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(os.getpgid(group), signal.SIGKILL)
+            # Not by the pid that it told us: from another namespace, that names a stranger.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait(PATIENCE)
         os.close(self._replies)
         self._replies = -1

@@ -73,6 +73,8 @@ void sink_prepare(void)
     naming_read_rank();
     if (sink == SINK_SPOOL)
         spool_make_folder();
+    if (sink == SINK_SPOOL || has_fallback)
+        spool_keep_fd_high();
 }
 
 bool sink_is_wanted(void)

@@ -11,7 +11,7 @@
 /* Reads the environment. `private_dir` holds the LTTng module. Call once, before the rest. */
 void sink_configure(const char *private_dir);
 
-/* For a process that has loaded the driver: reads its rank, and makes the spool's folder. */
+/* For a host that has loaded the driver: reads its rank, and readies the spool's folder and fd. */
 void sink_prepare(void);
 
 /* Whether events have anywhere to go, as far as is known. */

@@ -32,6 +32,7 @@
 #define FULL_FILE_BYTES ((off_t)(16 * MIB))
 
 static char folder[PATH_MAX - 64];
+static atomic_bool keeps_fd_high;
 
 /* The fd in the high half, and the count of its users in the low one. The last user closes it. */
 static _Atomic uint64_t fd_and_users;
@@ -79,6 +80,12 @@ bool spool_make_folder(void)
     return folder_make(folder);
 }
 
+void spool_keep_fd_high(void)
+{
+    own_fd_prepare_high();
+    keeps_fd_high = true;
+}
+
 static const char *file_path(char path[PATH_MAX], uint64_t hash, const char *suffix)
 {
     snprintf(path, PATH_MAX, "%s/%d-%016" PRIx64 "%s", folder, getpid(), hash, suffix);
@@ -88,8 +95,9 @@ static const char *file_path(char path[PATH_MAX], uint64_t hash, const char *suf
 static int open_file(uint64_t hash, int flags)
 {
     char path[PATH_MAX];
-    return own_fd_open(file_path(path, hash, SPOOL_SUFFIX),
-                       O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | flags);
+    int fd = own_fd_open(file_path(path, hash, SPOOL_SUFFIX),
+                         O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | flags);
+    return keeps_fd_high ? own_fd_move_high(fd) : fd;
 }
 
 static int cause_of_short_write(int fd)

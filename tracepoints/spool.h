@@ -15,6 +15,9 @@ bool spool_configure_fallback(void);
 /* With its parents. A new file does this too, and is where a failure is announced. */
 bool spool_make_folder(void);
 
+/* Keeps the fd clear of a host's dup2(). Our own programs need not pay for that. */
+void spool_keep_fd_high(void);
+
 /* While set, this thread neither announces an outage nor counts an opening that it missed. */
 void spool_set_quiet(bool quiet);
 

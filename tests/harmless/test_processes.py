@@ -1,7 +1,13 @@
 """A host that forks, execs and closes what it never opened, with the sink loaded."""
 
+import os
+import signal
+
 import pytest
 
+from harness import eventually
+from harmless.habits import LOW_FDS
+from workloads.footprint import read_each
 from workloads.program import perform
 from workloads.rig import check_cycles
 
@@ -81,6 +87,21 @@ def test_a_host_that_takes_every_fd_keeps_its_files_to_itself(rig, host, target,
     assert (rig.folder / "own").read_bytes() == b""
     if method != "dup2":
         assert traced_callers(rig) == [host.pid] * 4
+
+
+@pytest.mark.parametrize("sink", ["spool"])
+def test_in_mid_operation_the_spool_is_clear_of_the_numbers_that_a_dup2_takes(host, target):
+    def has_it_high():
+        fds = read_each(f"/proc/{host.pid}/fd", os.readlink)
+        return min((fd for fd in fds if fds[fd].endswith(".spool")), default=0) >= LOW_FDS
+
+    os.kill(target.pid, signal.SIGSTOP)
+    try:
+        host.send("lock", target.pid)
+        eventually(has_it_high)
+    finally:
+        os.kill(target.pid, signal.SIGCONT)
+    assert host.receive()["result"] == 0
 
 
 def test_close_range_keeps_its_flags(host):

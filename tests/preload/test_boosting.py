@@ -89,8 +89,8 @@ def test_the_drivers_stdio_and_our_own_last_work_have_names(rig):
     assert {call["name"]: call["count"] for call in last["calls"]}["boost_end"] == 1
 
 
-@pytest.mark.parametrize("mode", ["stock", "boost"])
-def test_the_table_of_fds_grows_before_the_first_checkpoint_has_to_wait_for_that(rig, mode):
-    server = rig.server(**BOOST_MODES[mode]).ready()
+@pytest.mark.parametrize("traced, boosted", [(0, 0), (0, 1), (1, 0)])
+def test_the_table_of_fds_grows_before_a_checkpoint_has_to_wait_for_that(rig, traced, boosted):
+    server = rig.server(CKSCOPE_TRACE=traced, CKSCOPE_BOOST=boosted).ready()
     size = re.search(r"FDSize:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1]
-    assert (int(size) > 512) == (mode == "boost")
+    assert (int(size) > 512) == bool(traced or boosted)

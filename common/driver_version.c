@@ -27,7 +27,7 @@ void driver_module_version(const char *library_version, char *version, size_t si
 }
 
 /* Boost relies on how libcuda uses its buffer. These series alone have passed the GPU tests. */
-static const char *const tried_series[] = {"580.", "590.", NULL};
+static const char *const tried_series[] = {"580.", "590.", "595.", NULL};
 
 bool driver_suits_boost(const char *library_version)
 {

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from gpu.needs import require
-from workloads import folders, footprint
+from workloads import driver, folders, footprint
 from workloads.criu import kill
 from workloads.program import perform, python
 from workloads.rig import check_cycles, outline
@@ -142,19 +142,31 @@ def check_computes_the_same(rig, server):
         assert server.ask("compute") == before
 
 
-@pytest.mark.parametrize("kind, module", [("graphs", "torch"), ("jax", "jax")])
-def test_a_framework_computes_the_same(rig, store, kind, module):
-    """The graphs also use pinned memory."""
-    require(module)
+@pytest.fixture
+def jax(site, request):
+    require("jax")
+    if not site.replayed and ".so.595." in driver.hold_gpu():
+        request.applymarker(pytest.mark.xfail(reason="libcuda 595 breaks JAX without ckscope too"))
+
+
+def check_stored_framework(rig, store, kind):
     server = start_framework(rig, store, "gpu.framework_server", kind)
     check_computes_the_same(rig, server)
     check_stored_cycles(rig, server, cycles=2)
 
 
+def test_graphs_and_pinned_memory_compute_the_same(rig, store):
+    require("torch")
+    check_stored_framework(rig, store, "graphs")
+
+
+def test_jax_computes_the_same(jax, rig, store):
+    check_stored_framework(rig, store, "jax")
+
+
 @pytest.mark.parametrize("traced", [False, True], ids=["no preload", "traced"])
-def test_jax_without_the_store(rig, traced):
+def test_jax_without_the_store(jax, rig, traced):
     """Where the test above fails, these tell whether the driver or the tracer is to blame."""
-    require("jax")
     command = python("gpu.framework_server", "jax", "cpu" if rig.site.replayed else "cuda")
     server = rig.start("server", command, traced=traced, **JAX_SHARES_THE_GPU)
     check_computes_the_same(rig, server.ready(START_SECONDS))

@@ -44,7 +44,9 @@ def test_ioctls_go_by_the_module_and_both_versions_are_reported(rig):
     assert f"driver {LIBRARY} on kernel module {MODULE}" in text
 
 
-@pytest.mark.parametrize("library, state", [("590.48.01", "on"), (LIBRARY, "unknown_driver")])
+@pytest.mark.parametrize(
+    "library, state", [("590.48.01", "on"), (LIBRARY, "on"), ("615.10.01", "unknown_driver")]
+)
 def test_boost_goes_by_the_library(rig, library, state):
     assert cycle(rig, library)["boost"]["state"] == state
 

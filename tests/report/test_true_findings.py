@@ -233,8 +233,10 @@ def test_a_store_on_a_disk_is_not_said_to_need_host_memory(tmp_path):
     assert "memory free" not in " ".join(caveats(store.on_disk(), "disk").split())
 
 
-@pytest.mark.parametrize("fixture, stays_off", [("driver-590", False), ("driver-595", True)])
-def test_advice_to_boost_says_where_boost_would_stay_off(fixture, stays_off):
-    found = {each["id"]: each["remedy"] for each in report(FIXTURES / fixture)["findings"]}
-    assert ("stay off unless CKSCOPE_BOOST=force" in found["boost_recommended"]) == stays_off
-    assert "stay off" not in found["cpu_copy"]
+@pytest.mark.parametrize("driver, stays_off", [("595.45.04", False), ("615.10.01", True)])
+def test_advice_to_boost_says_where_boost_would_stay_off(tmp_path, driver, stays_off):
+    trace = Trace()
+    trace.operation("checkpoint", trace.process(634, driver=f"{driver}-replay"), size=GIB)
+    remedies = {name: found["remedy"] for name, found in findings(trace, tmp_path).items()}
+    assert ("stay off unless CKSCOPE_BOOST=force" in remedies["boost_recommended"]) == stays_off
+    assert "stay off" not in remedies["cpu_copy"]

@@ -55,7 +55,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--size", type=mebibytes, help="of the state on the GPU, in every case")
     add("--modes", type=modes, help=f"in this order; default {','.join(MODES)}")
     add("--ranks", type=common.positive, default=4, metavar="N", help="default 4")
-    add("--repeat", type=common.positive, metavar="N", help="with a store; default 3, on a disk 1")
+    add("--repeat", type=common.positive, metavar="N", help="with a store; default 3, for reuse 1")
     add("--repeat-slow", type=common.positive, default=1, metavar="N", help="without; default 1")
     add("--untraced", action="store_true", help="for criu and ranks; stock is never traced")
     add("--folder", type=Path, metavar="DIR", help="for criu and ranks; default a plain tmpfs")

@@ -47,7 +47,7 @@ def probe_cycle(session: Session, store: Path, mebibytes: int, *flags: str) -> l
 
 
 def against_direct_io(session: Session, options: argparse.Namespace, mebibytes: int) -> None:
-    size, repeat = mebibytes << 20, options.repeat or 1
+    size, repeat = mebibytes << 20, options.repeat or 3  # a shared disk's rate drifts
     with store_folder(options, mebibytes) as store:
         file = store / "plain"
         best = direct_io.best_settings(file, size)

@@ -1,7 +1,6 @@
 """A host that forks, execs and closes what it never opened, with the sink loaded."""
 
 import os
-import signal
 
 import pytest
 
@@ -10,6 +9,7 @@ from harmless.habits import LOW_FDS
 from workloads.footprint import read_each
 from workloads.program import perform
 from workloads.rig import check_cycles
+from workloads.troubles import stopped
 
 
 @pytest.fixture
@@ -95,12 +95,9 @@ def test_in_mid_operation_the_spool_is_clear_of_the_numbers_that_a_dup2_takes(ho
         fds = read_each(f"/proc/{host.pid}/fd", os.readlink)
         return min((fd for fd in fds if fds[fd].endswith(".spool")), default=0) >= LOW_FDS
 
-    os.kill(target.pid, signal.SIGSTOP)
-    try:
+    with stopped(target):
         host.send("lock", target.pid)
         eventually(has_it_high)
-    finally:
-        os.kill(target.pid, signal.SIGCONT)
     assert host.receive()["result"] == 0
 
 

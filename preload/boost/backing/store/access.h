@@ -54,7 +54,9 @@ extern const struct access streamed_access;
 #ifndef RING_SLOTS /* the tests' ring is smaller, so that small buffers go round it */
 #define RING_SLOTS 64
 #endif
-#define RING_THREADS (RING_SLOTS / 4)
+
+/* Each has one segment in flight, and a fast disk needs some 64 MiB of them to stay busy. */
+#define RING_THREADS (RING_SLOTS / 2)
 
 struct ring_task {
     bool is_write;

@@ -13,14 +13,12 @@ import sys
 import time
 from collections.abc import Callable
 
-from bench import cycle_cpu, cycle_wall
+from bench import cycle_cpu, cycle_wall, inference
 from bench import session as common
 from bench.pairs import UNTRACED, print_pairs
-from bench.servers import NAMES, confine, start_servers, usable_cores
 from bench.session import Session, interleave
 from harness import PRELOAD
 
-WARM_UP_PASSES = 5
 REHEARSAL_MEBIBYTES = 16
 
 
@@ -50,14 +48,7 @@ def measure_cpu(session: Session, options: argparse.Namespace) -> None:
 
 
 def measure_inference(session: Session, options: argparse.Namespace) -> None:
-    gpu = session.describe_gpu()
-    servers = start_servers(session, session.model_command(), NAMES)
-    for server in servers.values():
-        confine(server, usable_cores()[0])
-    runs = {name: functools.partial(server.ask, "infer", 1) for name, server in servers.items()}
-    interleave(runs, WARM_UP_PASSES)
-    caption = f"{gpu} A forward pass of the PyTorch model, the servers in turn on one core."
-    print_pairs(caption, interleave(runs, options.pairs or 100))
+    inference.measure(session, options.pairs or 16)
 
 
 CASES = {
@@ -70,7 +61,7 @@ CASES = {
 
 def main() -> int:
     parser = common.parser(__doc__, CASES)
-    parser.add_argument("--pairs", type=common.positive, help="default 1000, 10, 12 and 100")
+    parser.add_argument("--pairs", type=common.positive, help="default 1000, 10, 12 and 16")
     parser.add_argument("--mebibytes", type=common.positive, default=4096, help="in a cycle")
     parser.add_argument(
         "--at-once",

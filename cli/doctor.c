@@ -5,7 +5,7 @@
 #include "cli/doctor/time_limit.h"
 #include "cli/doctor/verdict.h"
 #include "cli/values.h"
-#include "control/process.h"
+#include "control/server/process.h"
 
 /* In seconds. The long one covers a start of the driver, which has a limit of its own. */
 #define SHORT_LIMIT 5

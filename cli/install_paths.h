@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "control/setup.h" /* PRELOAD_NAME */
+#include "control/server/setup.h" /* PRELOAD_NAME */
 
 /* The absolute path of libckscope.so. */
 char *find_preload_library(GError **error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "control/job.h"
+#include "control/job/job.h"
 
 /* As they were typed. */
 extern struct job_flags {

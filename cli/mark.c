@@ -5,7 +5,7 @@
 #include "cli/install_paths.h"
 #include "common/setting.h"
 #include "common/sysfile.h"
-#include "control/criu.h"
+#include "control/criu/criu.h"
 #include "tracepoints/sink.h"
 
 #define NAME_A_FOLDER "name a folder with -o or CKSCOPE_SPOOL"

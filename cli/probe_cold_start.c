@@ -9,8 +9,8 @@
 #include "cli/say.h"
 #include "cli/store_folder.h"
 #include "cli/trace_folder.h"
-#include "control/criu.h"
-#include "control/scratch.h"
+#include "control/criu/criu.h"
+#include "control/files/scratch.h"
 
 #define DEFAULT_PLACE "/dev/shm"
 

@@ -16,8 +16,8 @@
 #include "cli/trace_folder.h"
 #include "common/setting.h"
 #include "common/warn.h"
-#include "control/criu.h"
-#include "control/scratch.h"
+#include "control/criu/criu.h"
+#include "control/files/scratch.h"
 #include "tracepoints/sink.h"
 
 #define PRELOAD_SEPARATORS ": "

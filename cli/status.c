@@ -6,7 +6,7 @@
 #include "cli/say.h"
 #include "common/labels.h"
 #include "common/units.h"
-#include "control/json_values.h"
+#include "control/server/json_values.h"
 
 #define STATUS_TIMEOUT "1s"
 

@@ -1,5 +1,5 @@
 /* probe-caller: measures the link, then starts targets and takes them through their cycles. */
-#include "control/driver.h"
+#include "control/driver/driver.h"
 #include "probe/capacity.h"
 #include "probe/cold_start.h"
 #include "probe/cycle.h"

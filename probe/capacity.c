@@ -6,8 +6,8 @@
 #include "common/host.h"
 #include "common/setting.h"
 #include "common/units.h"
-#include "control/driver.h"
-#include "control/process.h"
+#include "control/driver/driver.h"
+#include "control/server/process.h"
 
 /* A context takes 553 MB on an H100, on the device and again in the staging buffer. */
 #define CONTEXT_ALLOWANCE (640 * MIB)

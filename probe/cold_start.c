@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "control/scratch.h"
+#include "control/files/scratch.h"
 #include "probe/program.h"
 #include "probe/rank.h"
 

@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/setting.h"
-#include "control/driver.h"
-#include "control/store_files.h"
+#include "control/driver/driver.h"
+#include "control/server/store_files.h"
 #include "probe/journal.h"
 
 struct rank_cycle {

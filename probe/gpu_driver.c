@@ -1,4 +1,4 @@
-#include "control/driver.h"
+#include "control/driver/driver.h"
 #include "probe/gpu.h"
 #include "probe/program.h"
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/units.h"
-#include "control/driver.h"
+#include "control/driver/driver.h"
 #include "probe/program.h"
 #include "probe/progress.h"
 #include "tracepoints/sink.h"

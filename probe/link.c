@@ -1,7 +1,7 @@
 #include "probe/link.h"
 
 #include "common/clock.h"
-#include "control/driver.h"
+#include "control/driver/driver.h"
 
 /* 5 ms on PCIe 5, against some 10 us for the call. */
 #define TRANSFER_SIZE (256 * MIB)

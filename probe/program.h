@@ -1,7 +1,7 @@
 /* What the caller and the target share as programs. */
 #pragma once
 
-#include "control/driver.h"
+#include "control/driver/driver.h"
 
 /* Parses the options, runs, and returns the exit status. An error is printed as one line. */
 int program_main(char **argv, const char *summary, const GOptionEntry *options,

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "control/driver.h"
+#include "control/driver/driver.h"
 #include "probe/datagrams.h"
 
 static _Atomic pid_t living[MAX_RANKS];

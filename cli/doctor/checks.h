@@ -1,7 +1,7 @@
 /* The checks of `ckscope doctor`. Each prints its lines through cli/doctor/verdict.h. */
 #pragma once
 
-#include "control/helper.h"
+#include "control/driver/helper.h"
 
 /* Runs cuInit in the helper, if there is one. NULL if that hangs or crashes. */
 const struct driver_facts *start_driver(struct helper *helper, enum cuda_result *init_result);

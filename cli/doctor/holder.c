@@ -1,7 +1,7 @@
 #include "cli/doctor/holder.h"
 
 #include "cli/doctor/verdict.h"
-#include "control/server.h"
+#include "control/server/server.h"
 
 pid_t find_in_container(pid_t inner_pid)
 {

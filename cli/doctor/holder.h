@@ -1,7 +1,7 @@
 /* Which process holds the GPU, when the one that the user named does not. */
 #pragma once
 
-#include "control/setup.h"
+#include "control/server/setup.h"
 
 /* Our pid for a CUDA process that has that one in its own pid namespace, or 0. */
 pid_t find_in_container(pid_t inner_pid);

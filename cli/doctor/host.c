@@ -3,7 +3,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "common/units.h"
-#include "control/process.h"
+#include "control/server/process.h"
 
 void check_huge_pages(void)
 {

@@ -6,7 +6,7 @@
 
 #include "cli/doctor/store_trial.h"
 #include "cli/doctor/verdict.h"
-#include "control/criu.h"
+#include "control/criu/criu.h"
 
 #define KEEP_IT                                                                                    \
     "have the launcher add to LD_PRELOAD, or list " PRELOAD_NAME " in /etc/ld.so.preload"

@@ -6,7 +6,7 @@
 #include "cli/install_paths.h"
 #include "common/sysfile.h"
 #include "common/units.h"
-#include "control/server.h"
+#include "control/server/server.h"
 
 #define STATE_TIMEOUT_S 2
 #define MOST_POLLING_NS (100 * NS_PER_MS) /* a thread that waits may still wake to look */

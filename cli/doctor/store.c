@@ -10,8 +10,8 @@
 #include "cli/say.h"
 #include "common/host.h"
 #include "common/units.h"
-#include "control/helper.h"
-#include "control/setup.h"
+#include "control/driver/helper.h"
+#include "control/server/setup.h"
 
 static char *folder_in_environment(pid_t pid)
 {

@@ -10,7 +10,7 @@
 #include "common/madvise.h"
 #include "common/store/format.h"
 #include "common/write_signals.h"
-#include "control/process.h"
+#include "control/server/process.h"
 
 #define STAT_BLOCK 512
 

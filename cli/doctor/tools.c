@@ -5,7 +5,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "cli/lttng/keeper.h"
-#include "control/scratch.h"
+#include "control/files/scratch.h"
 
 #define CRIU_WITH_CUDA 4
 

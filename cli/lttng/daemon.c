@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "cli/lttng/timeouts.h"
-#include "control/scratch.h"
+#include "control/files/scratch.h"
 
 #define ROOT_RUN_DIR "/var/run/lttng"
 #define PID_FILE "ckscope-sessiond.pid"

@@ -8,7 +8,7 @@
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/keeper.h"
 #include "cli/lttng/session.h"
-#include "control/scratch.h"
+#include "control/files/scratch.h"
 
 static void answer(const GError *error, const char *text)
 {

@@ -11,7 +11,7 @@
 #include "common/clock.h"
 #include "common/host.h"
 #include "common/sysfile.h"
-#include "control/process.h"
+#include "control/server/process.h"
 
 /* A writer that we cannot see is taken for dead after this much silence. */
 #define UNSEEN_WRITER_NS (24 * 3600 * NS_PER_S)

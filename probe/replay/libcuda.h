@@ -3,11 +3,11 @@
 
 #include <stdint.h>
 
-#include "control/driver_types.h"
+#include "control/driver/driver_types.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarations. */
 #define FUNCTION(name, suffix, parameters) enum cuda_result name##suffix parameters;
-#include "control/driver_api.def"
+#include "control/driver/driver_api.def"
 #undef FUNCTION
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -24,7 +24,7 @@ static const struct {
     void *address;
 } functions[] = {
 #define FUNCTION(name, suffix, parameters) {#name, name##suffix},
-#include "control/driver_api.def"
+#include "control/driver/driver_api.def"
     {"cuGetExportTable", cuGetExportTable},
 #ifdef WITH_CUSTOM_STORAGE
     {"cuCheckpointOperationComplete", cuCheckpointOperationComplete},

@@ -1,8 +1,9 @@
 /*
- * As much of NVML as control/gpus.c asks for. A process on the stand-in shows how much device
- * memory it has as the position in one of its files, and all of them are on the first device.
+ * As much of NVML as control/driver/gpus.c asks for. A process on the stand-in shows how much
+ * device memory it has as the position in one of its files, and all of them are on the first
+ * device.
  */
-#include "control/nvml.h"
+#include "control/driver/nvml.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Holds our declarations of the driver API against the toolkit's. It passes by compiling. */
 #include <cuda.h>
 
-#include "control/driver_types.h"
+#include "control/driver/driver_types.h"
 
 #define SAME_NUMBER(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 #define SAME_FIELD(type, field, their_type, their_field)                                           \
@@ -57,4 +57,4 @@ SAME_FIELD(cuda_gpu_pair, new_uuid, CUcheckpointGpuPair, newUuid);
 #define FUNCTION(name, suffix, parameters)                                                         \
     _Static_assert(__builtin_types_compatible_p(typeof(name), CUresult parameters), #name);        \
     SAME_NUMBER(sizeof(QUOTED(name)), sizeof(#name #suffix));
-#include "control/driver_api.def"
+#include "control/driver/driver_api.def"

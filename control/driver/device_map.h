@@ -1,0 +1,31 @@
+/* Which GPU takes the place of which in a restore. */
+#pragma once
+
+#include "common/cuda_checkpoint.h"
+#include "common/error.h"
+#include "control/driver/gpus.h"
+
+struct device_map {
+    unsigned count; /* 0: each stays where it was */
+    struct {
+        char old[GPU_UUID_SIZE];
+        char new[GPU_UUID_SIZE];
+    } pairs[GPUS_MAX];
+};
+
+/*
+ * "OLD=NEW,...", each a UUID or a number as nvidia-smi counts: among `then` for OLD, and among
+ * `now` for NEW. GPUs of `then` that it leaves out stay, or trade places with those that take
+ * theirs.
+ */
+bool device_map_parse(const char *text, const struct gpus *then, const struct gpus *now,
+                      struct device_map *map, GError **error);
+
+/* For another host: its GPUs take the places of the old one's in order. */
+void device_map_in_order(const struct gpus *then, const struct gpus *now, struct device_map *map);
+
+/* The UUID of the GPU that takes the place of that one. */
+const char *device_map_apply(const struct device_map *map, const char *uuid);
+
+/* As the driver takes it. Returns the number of pairs. */
+unsigned device_map_encode(const struct device_map *map, struct cuda_gpu_pair pairs[GPUS_MAX]);

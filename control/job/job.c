@@ -1,0 +1,225 @@
+#include "control/job/job.h"
+
+#include "analysis/names/names.h"
+#include "common/clock.h"
+#include "common/driver_version.h"
+#include "control/server/suspension.h"
+
+/* For timeouts: slower than any disk or network that a checkpoint is worth making on. */
+#define SLOWEST_BYTES_PER_S 50e6
+
+void job_progress(const struct job *job, const char *detail)
+{
+    if (!job->tracer)
+        return;
+    g_autofree char *line = g_strjoin(": ", tracer_current_stage(job->tracer), detail, NULL);
+    job->options.observer.progress(line);
+}
+
+void job_note(const struct job *job, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    job->options.observer.note(line);
+}
+
+bool job_may_go_on(const struct job *job, GError **error)
+{
+    return !job->tracer || !job->options.observer.is_interrupted() || fail(error, "interrupted");
+}
+
+int64_t job_time_for(const struct job *job, uint64_t bytes)
+{
+    return job->options.timeout_ns + (int64_t)MIN(bytes / SLOWEST_BYTES_PER_S, 1e6) * NS_PER_S;
+}
+
+bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, const char *detail)
+{
+    while (!helper_wait(job->helper, reply, PROGRESS_INTERVAL_MS * NS_PER_MS)) {
+        if (helper_has_died(job->helper) || monotonic_ns() > deadline)
+            return false;
+        job_progress(job, detail);
+    }
+    return true;
+}
+
+/* The helper starts before the trace, except in a restore. So this is called after each. */
+static void remove_temporary_trace_at_end(const struct job *job)
+{
+    if (job->helper && job->tracer && !job->options.trace)
+        helper_remove_at_end(job->helper, tracer_folder(job->tracer));
+}
+
+bool job_start_driver(struct job *job, const char *version, GError **error)
+{
+    g_autofree char *stand_in = version && g_str_has_suffix(version, REPLAY_SUFFIX)
+                                    ? g_build_filename(job->options.private_dir, "replay", NULL)
+                                    : NULL;
+    job->helper = helper_start(stand_in, error);
+    if (!job->helper)
+        return false;
+    job->driver = helper_send(job->helper, &(struct request){.kind = REQUEST_DRIVER});
+    job->init = helper_send(job->helper, &(struct request){.kind = REQUEST_INIT});
+    job->first_gpus = helper_send(job->helper, &(struct request){.kind = REQUEST_GPUS});
+    remove_temporary_trace_at_end(job);
+    return true;
+}
+
+static bool await(struct job *job, const struct reply *reply, GError **error)
+{
+    int64_t deadline = monotonic_ns() + MAX(DRIVER_START_TIMEOUT, job->options.timeout_ns);
+    return job_wait(job, reply, deadline, "waiting for the driver") ||
+           fail(error, "the driver %s; look for NVRM errors in dmesg",
+                helper_has_died(job->helper) ? "crashed" : "does not answer");
+}
+
+bool job_await_driver(struct job *job, GError **error)
+{
+    return await(job, job->driver, error) && (job->driver->driver.has_checkpoint_api ||
+                                              fail(error, "%s", job->driver->driver.problem));
+}
+
+bool job_await_init(struct job *job, GError **error)
+{
+    return job_await_driver(job, error) && await(job, job->init, error) &&
+           (job->init->result == CUDA_RESULT_SUCCESS ||
+            fail(error, "the driver does not start: cuInit gives %s; see 'ckscope doctor'",
+                 cuda_result_label(job->init->result).text));
+}
+
+/* The first answer is asked for early, as NVML starts slowly, and so may be stale by now. */
+const struct gpus *job_read_gpus(struct job *job, GError **error)
+{
+    if (!await(job, job->first_gpus, error))
+        return NULL;
+    const struct reply *reply = helper_send(job->helper, &(struct request){.kind = REQUEST_GPUS});
+    return await(job, reply, error) ? &reply->gpus : NULL;
+}
+
+static bool find(struct job *job, GError **error)
+{
+    job->server = server_find(job->options.pid, error);
+    return job->server &&
+           job_start_driver(job, server_first_rank(job->server)->setup.driver, error);
+}
+
+static bool read_ranks(struct job *job, const struct gpus **gpus, GError **error)
+{
+    if (!job_await_init(job, error))
+        return false;
+    server_read_states(job->server, job->helper, job->options.timeout_ns);
+    if (!(*gpus = job_read_gpus(job, error)))
+        return false;
+    server_measure(job->server, *gpus);
+    FOR_EACH_RANK (rank, job->server) {
+        if (rank->state == RANK_CHECKPOINTED) {
+            rank_read_checkpoint(rank);
+            suspension_load(rank);
+        }
+    }
+    return true;
+}
+
+bool job_inspect(struct job *job, const struct gpus **gpus, GError **error)
+{
+    return find(job, error) && read_ranks(job, gpus, error);
+}
+
+bool job_begin_transition(struct job *job, struct tracer_start start, GError **error)
+{
+    start.named = job->options.trace;
+    start.private_dir = job->options.private_dir;
+    job->tracer = tracer_begin(&start, error);
+    if (job->tracer)
+        tracer_stage(job->tracer, "check");
+    remove_temporary_trace_at_end(job);
+    return job->tracer;
+}
+
+bool job_begin(struct job *job, enum transition_command command, GError **error)
+{
+    if (!find(job, error))
+        return false;
+    const struct rank *rank = server_first_rank(job->server);
+    const struct setup *setup = &rank->setup;
+    g_autofree char *spool = setup->spool ? process_path(rank->process.pid, setup->spool) : NULL;
+    struct tracer_start start = {
+        .command = command,
+        .root = &job->server->root,
+        .driver = setup->driver,
+        .labels = setup->labels,
+        .spool = spool,
+        .lttng = setup->sink == SETUP_LTTNG ? setup->environment : NULL,
+    };
+    if (!job_begin_transition(job, start, error))
+        return false;
+    tracer_add_ranks(job->tracer, job->server);
+    return true;
+}
+
+static bool can_be_acted_on(const struct rank *rank, GError **error)
+{
+    static const char *const remedies[] = {
+        [RANK_FAILED] = "the driver has given up on it, so restart the server",
+        [RANK_CHECKPOINTING] = "wait for the program that copies it to custom storage",
+        [RANK_RESTORING] = "wait for the program that copies it from custom storage",
+        [RANK_STOPPED] = "send it SIGCONT, or wait for the debugger or CRIU to let go",
+        [RANK_FROZEN] = "thaw its cgroup, or unpause its container",
+        [RANK_BUSY] = "its last operation has not ended, so wait or raise --timeout",
+        [RANK_GONE] = "try again",
+    };
+    if (rank->state <= RANK_CHECKPOINTED)
+        return true;
+    if (rank->state == RANK_UNKNOWN)
+        return fail(error,
+                    "the driver gives %s for the state of pid %d (%s); run ckscope as its user or "
+                    "as root, with the same libcuda",
+                    cuda_result_label(rank->refusal).text, rank->process.pid, rank->process.name);
+    return fail(error, "pid %d (%s) is %s; %s", rank->process.pid, rank->process.name,
+                rank_state_name(rank->state), remedies[rank->state]);
+}
+
+bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error)
+{
+    if (!server_claim(job->server, error) || !read_ranks(job, gpus, error))
+        return false;
+    FOR_EACH_RANK (rank, job->server)
+        if (!can_be_acted_on(rank, error))
+            return false;
+    return job_may_go_on(job, error);
+}
+
+bool job_end(struct job *job, GError *failure, GError **error)
+{
+    g_autoptr(GError) loss = NULL;
+    if (job->tracer && !tracer_end(job->tracer, failure, &loss))
+        job_note(job, "the trace lacks events: %s", loss->message);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
+
+char *job_advice(const struct job *job)
+{
+    g_autofree char *libdir = g_path_get_dirname(job->options.private_dir);
+    FOR_EACH_RANK (rank, job->server) {
+        if (!rank->setup.has_preload)
+            return g_strdup_printf(
+                "pid %d has no preload. Started with LD_PRELOAD=%s/" PRELOAD_NAME
+                " and CKSCOPE_STORE=DIR, its GPU memory would move several times as fast and stay "
+                "out of CRIU's image; with CKSCOPE_SPOOL=DIR, the report would show the driver's "
+                "part",
+                rank->process.pid, libdir);
+    }
+    return NULL;
+}
+
+void job_clear(struct job *job)
+{
+    g_clear_pointer(&job->tracer, tracer_free);
+    g_clear_pointer(&job->server, server_free);
+    g_clear_pointer(&job->helper, helper_stop);
+    g_free(job->options.private_dir);
+}

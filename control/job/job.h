@@ -1,0 +1,89 @@
+/* One run of suspend, resume, snapshot or restore: what was asked, and what the steps share. */
+#pragma once
+
+#include "control/driver/device_map.h"
+#include "control/job/tracer.h"
+
+/* How the user is kept informed, and can step in. */
+struct job_observer {
+    void (*note)(const char *line);
+    void (*progress)(const char *line); /* called many times a second while a stage lasts */
+    bool (*is_interrupted)(void);
+};
+
+struct job_options {
+    pid_t pid;
+    const char *snapshot; /* the folder to write or to read */
+    const char *trace;
+    int64_t timeout_ns;
+    bool force; /* past the checks for room, and for forked children */
+    bool keep_store;
+    bool leave_running;
+    const char *device_map;
+    const char *ready;
+    int64_t ready_timeout_ns;
+    char **criu_options;
+    char *private_dir; /* lib/ckscope; job_clear() frees it */
+    struct job_observer observer;
+};
+
+struct job {
+    struct job_options options;
+    struct tracer *tracer; /* NULL until the transition has begun */
+    struct helper *helper;
+    const struct reply *driver, *init, *first_gpus; /* asked for as the helper starts */
+    struct server *server;
+    struct device_map map;
+};
+
+/* Each leaves the transition ended, if it got as far as to begin one. */
+bool job_suspend(struct job *job, GError **error);
+bool job_resume(struct job *job, GError **error);
+bool job_snapshot(struct job *job, GError **error);
+bool job_restore(struct job *job, GError **error);
+
+/* Finds the server, its ranks' states and their memory, and changes nothing. */
+bool job_inspect(struct job *job, const struct gpus **gpus, GError **error);
+
+void job_clear(struct job *job);
+
+/* The rest is for suspend.c, snapshot.c, restore.c and their steps. */
+
+/* `version` is that of the server's driver, which may be the stand-in. Nothing is waited for. */
+bool job_start_driver(struct job *job, const char *version, GError **error);
+
+/* Wait for the driver to be loaded, and to be initialised. */
+bool job_await_driver(struct job *job, GError **error);
+bool job_await_init(struct job *job, GError **error);
+
+/* The GPUs and their free memory, as they are now. */
+const struct gpus *job_read_gpus(struct job *job, GError **error);
+
+/* Begins the trace and its stage `check`. The job's options complete `start`. */
+bool job_begin_transition(struct job *job, struct tracer_start start, GError **error);
+
+/* For a server that exists: finds it, starts the driver and begins the transition. */
+bool job_begin(struct job *job, enum transition_command command, GError **error);
+
+/* Keeps other commands off, and fails unless each rank is in a state that can be acted on. */
+bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error);
+
+/* Ends the transition, if it has begun. Takes `failure` over, and is true if that is NULL. */
+bool job_end(struct job *job, GError *failure, GError **error);
+
+/* Waits for a reply until `deadline`, with the progress shown. */
+bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, const char *detail);
+
+/* How long so many bytes may take before their mover counts as hung. */
+int64_t job_time_for(const struct job *job, uint64_t bytes);
+
+void job_progress(const struct job *job, const char *detail);
+void job_note(const struct job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Fails after Ctrl-C. */
+bool job_may_go_on(const struct job *job, GError **error);
+
+/* What the server would gain from another setup, or NULL. */
+char *job_advice(const struct job *job);
+
+#define PROGRESS_INTERVAL_MS 100

@@ -1,0 +1,28 @@
+/*
+ * Moves a server's ranks, all at once, along the driver's states:
+ *
+ *                lock             checkpoint
+ *     running  ------->  locked  ----------->  checkpointed
+ *              <-------          <-----------
+ *               unlock              restore
+ *
+ * No rank takes a step before all have taken the one before, so none runs while a peer is away.
+ */
+#pragma once
+
+#include "control/job/job.h"
+
+/* Each rank's state, to come back to. */
+GArray *move_save_states(const struct server *server);
+
+/* Stops at the first step in which a rank fails, and after Ctrl-C. */
+bool move_all(struct job *job, enum rank_state goal, GError **error);
+
+/* To the saved states, whatever Ctrl-C says. */
+bool move_back(struct job *job, const GArray *states, GError **error);
+
+/* The same as the stage `rollback`. Adds to `failure` how it went: if badly, each rank's state. */
+void move_roll_back(struct job *job, const GArray *states, GError **failure);
+
+/* Of ranks that are back on the GPU, removes the store files that ckscope caused. */
+void move_remove_old_store_files(struct job *job, bool unless_linked);

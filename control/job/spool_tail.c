@@ -1,0 +1,107 @@
+#include "control/job/spool_tail.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "control/files/copy.h"
+#include "tracepoints/spool_format.h"
+
+struct spool_tail {
+    char *spool;
+    int folder;
+    char *path;        /* of `folder`, through /proc */
+    char *pattern;     /* of the process's files */
+    GHashTable *sizes; /* at the start, by inode: a file that is cut gets another name */
+};
+
+static bool next_file(const struct spool_tail *tail, GDir *entries, const char **name,
+                      struct stat *status)
+{
+    while (entries && (*name = g_dir_read_name(entries)))
+        if (g_pattern_match_simple(tail->pattern, *name) &&
+            fstatat(tail->folder, *name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status->st_mode))
+            return true;
+    return false;
+}
+
+static void open_folder(struct spool_tail *tail)
+{
+    tail->folder = open(tail->spool, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    g_free(tail->path);
+    tail->path = g_strdup_printf("/proc/self/fd/%d", tail->folder);
+}
+
+struct spool_tail *spool_tail_start(const char *spool, pid_t pid)
+{
+    struct spool_tail *tail = g_new0(struct spool_tail, 1);
+    tail->spool = g_strdup(spool);
+    open_folder(tail);
+    tail->pattern = g_strdup_printf("%d-*" SPOOL_SUFFIX, pid);
+    tail->sizes = g_hash_table_new(NULL, NULL);
+
+    g_autoptr(GDir) entries = g_dir_open(tail->path, 0, NULL);
+    struct stat status;
+    for (const char *name; next_file(tail, entries, &name, &status);)
+        g_hash_table_insert(tail->sizes, GSIZE_TO_POINTER(status.st_ino),
+                            GSIZE_TO_POINTER(status.st_size));
+    return tail;
+}
+
+static bool copy_from(const struct spool_tail *tail, const char *name, off_t start, off_t end,
+                      const char *folder, GError **error)
+{
+    const char *ending = strchr(name, '.');
+    g_autofree char *path = g_strdup_printf("%s/%.*s-%" PRId64 "%s", folder, (int)(ending - name),
+                                            name, (int64_t)start, ending);
+    int from = openat(tail->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (from < 0)
+        return fail(error, "cannot read %s in the spool: %s", name, g_strerror(errno));
+    int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    off_t header = sizeof(struct spool_header);
+    bool copied = (to >= 0 && copy_range(from, 0, header, to) &&
+                   copy_range(from, MAX(start, header), end, to)) ||
+                  fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    if (to >= 0)
+        close(to);
+    close(from);
+    return copied;
+}
+
+static bool is_within(const struct spool_tail *tail, const char *folder)
+{
+    g_autofree char *spool = g_file_read_link(tail->path, NULL);
+    g_autofree char *outer = realpath(folder, NULL);
+    return spool && outer && g_str_has_prefix(spool, outer) && strchr("/", spool[strlen(outer)]);
+}
+
+bool spool_tail_copy(struct spool_tail *tail, const char *folder, GError **error)
+{
+    if (tail->folder < 0)
+        open_folder(tail);
+    g_autoptr(GDir) entries = is_within(tail, folder) ? NULL : g_dir_open(tail->path, 0, NULL);
+    struct stat status;
+    for (const char *name; next_file(tail, entries, &name, &status);) {
+        off_t start =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(tail->sizes, GSIZE_TO_POINTER(status.st_ino)));
+        if (status.st_size > start && !copy_from(tail, name, start, status.st_size, folder, error))
+            return false;
+    }
+    return true;
+}
+
+void spool_tail_free(struct spool_tail *tail)
+{
+    if (tail->folder >= 0)
+        close(tail->folder);
+    g_free(tail->spool);
+    g_free(tail->path);
+    g_free(tail->pattern);
+    g_hash_table_unref(tail->sizes);
+    g_free(tail);
+}

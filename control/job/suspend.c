@@ -1,0 +1,114 @@
+#include "control/job/suspend.h"
+
+#include <unistd.h>
+
+#include "control/job/move.h"
+#include "control/job/ready.h"
+#include "control/job/room.h"
+
+static bool has_no_other_gpu_holder(const struct job *job, bool for_criu, GError **error)
+{
+    const struct process_stat *holder =
+        for_criu || !job->options.force ? server_find_gpu_holder(job->server, !for_criu) : NULL;
+    return !holder ||
+           fail(error,
+                "pid %d (%s) holds the GPU's files and cannot be checkpointed, as happens to a "
+                "child forked after CUDA started; end it, start workers with 'spawn'%s",
+                holder->pid, holder->name,
+                for_criu ? ", or fork them earlier" : ", or leave it as it is with --force");
+}
+
+bool suspend_check(struct job *job, const char *snapshot, GError **error)
+{
+    if (!has_no_other_gpu_holder(job, snapshot, error))
+        return false;
+    FOR_EACH_RANK (rank, job->server) {
+        if (rank->state != RANK_CHECKPOINTED && !rank->is_measured) {
+            job_note(job,
+                     "NVML does not list pid %d, so the room for its GPU memory is not checked",
+                     rank->process.pid);
+            break;
+        }
+    }
+    return job->options.force || room_on_host(job->server, snapshot, error);
+}
+
+static bool move_or_roll_back(struct job *job, enum rank_state goal, GError **error)
+{
+    g_autoptr(GArray) before = move_save_states(job->server);
+    if (move_all(job, goal, error))
+        return true;
+    move_roll_back(job, before, error);
+    return false;
+}
+
+static bool is_already(const struct job *job, enum rank_state state, const char *word)
+{
+    if (server_count(job->server, state) < job->server->ranks->len)
+        return false;
+    job_note(job, "pid %d is %s already", job->server->root.pid, word);
+    return true;
+}
+
+static bool suspend(struct job *job, GError **error)
+{
+    const struct gpus *gpus;
+    return job_begin(job, TRANSITION_SUSPEND, error) && job_claim_ranks(job, &gpus, error) &&
+           (is_already(job, RANK_CHECKPOINTED, "suspended") ||
+            (suspend_check(job, NULL, error) && move_or_roll_back(job, RANK_CHECKPOINTED, error)));
+}
+
+static bool has_store_files(const struct server *server, GError **error)
+{
+    FOR_EACH_RANK (rank, server) {
+        for (guint i = 0; i < rank->store_files->len; i++) {
+            const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+            /* A link is followed in the process's own root, which only it can do. */
+            if (g_file_test(file->our_path, G_FILE_TEST_IS_SYMLINK))
+                continue;
+            int fd = store_file_open(file, file->our_path, error);
+            if (fd < 0)
+                return false;
+            close(fd);
+        }
+    }
+    return true;
+}
+
+static bool resume_check(struct job *job, const struct gpus *gpus, GError **error)
+{
+    const char *map = job->options.device_map;
+    return (!map || device_map_parse(map, gpus, gpus, &job->map, error)) &&
+           has_store_files(job->server, error) &&
+           (job->options.force || room_on_gpus(job->server, gpus, &job->map, error));
+}
+
+static bool resume(struct job *job, GError **error)
+{
+    const struct gpus *gpus;
+    return job_begin(job, TRANSITION_RESUME, error) && job_claim_ranks(job, &gpus, error) &&
+           (is_already(job, RANK_RUNNING, "running") ||
+            (resume_check(job, gpus, error) && move_or_roll_back(job, RANK_RUNNING, error))) &&
+           ready_await(job, error);
+}
+
+/* Old store files are removed last: freeing them takes long, and the server should not wait. */
+static bool run(struct job *job, bool (*transition)(struct job *, GError **), GError **error)
+{
+    GError *failure = NULL;
+    transition(job, &failure);
+    bool done = job_end(job, failure, error);
+    if (job->server)
+        move_remove_old_store_files(job, true);
+    return done;
+}
+
+bool job_suspend(struct job *job, GError **error)
+{
+    return run(job, suspend, error);
+}
+
+bool job_resume(struct job *job, GError **error)
+{
+    return run(job, resume, error);
+}

@@ -1,0 +1,102 @@
+#include "control/server/pids.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/sysfile.h"
+
+#define LAST_PID "/proc/sys/kernel/ns_last_pid"
+#define IDS_TAKEN_MEANWHILE 1000 /* generously, by us and by others */
+#define REAPING_TIME (3 * NS_PER_S)
+
+static int compare_ids(const void *a, const void *b)
+{
+    return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+void pids_of_tree(pid_t root, GArray *ids)
+{
+    if (process_namespace(root, "pid") != process_namespace(getpid(), "pid"))
+        return;
+    g_autoptr(GArray) tree = process_tree(root);
+    for (guint i = 0; i < tree->len; i++) {
+        g_autofree char *path =
+            g_strdup_printf("/proc/%d/task", g_array_index(tree, struct process_stat, i).pid);
+        g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+        for (const char *name; threads && (name = g_dir_read_name(threads));) {
+            pid_t id = sysfile_number(name);
+            g_array_append_val(ids, id);
+        }
+    }
+    g_array_sort(ids, compare_ids);
+}
+
+void pids_keep_clear(const GArray *ids)
+{
+    char text[32];
+    sysfile_read(text, sizeof text, LAST_PID);
+    int64_t last = sysfile_number(text), clear = last;
+    for (guint i = 0; i < ids->len; i++) {
+        pid_t id = g_array_index(ids, pid_t, i);
+        if (id > clear && id <= clear + IDS_TAKEN_MEANWHILE)
+            clear = id;
+    }
+    int fd = clear > last ? open(LAST_PID, O_WRONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        dprintf(fd, "%d", (pid_t)clear);
+        close(fd);
+    }
+}
+
+static bool refuse(const struct process_stat *holder, GError **error)
+{
+    if (holder->pid == getpid())
+        return fail(error, "the server needs pid %d, which this command got; run it again",
+                    holder->pid);
+    if (holder->state == 'Z')
+        return fail(
+            error,
+            "the server needs pid %d, which has ended but which its parent, pid %d, has not "
+            "reaped; a container needs an init, as from docker run --init",
+            holder->pid, holder->parent);
+    return fail(error,
+                "the server needs pid %d, which is in use by %s; end that process, or restore in "
+                "another container",
+                holder->pid, holder->name);
+}
+
+bool pids_have_zombie(const GArray *ids)
+{
+    struct process_stat holder;
+    for (guint i = 0; i < ids->len; i++)
+        if (process_stat(g_array_index(ids, pid_t, i), &holder) && holder.state == 'Z')
+            return true;
+    return false;
+}
+
+bool pids_are_free(const GArray *ids, GError **error)
+{
+    int64_t deadline = monotonic_ns() + REAPING_TIME;
+    for (guint i = 0; i < ids->len; i++) {
+        struct process_stat holder;
+        while (process_stat(g_array_index(ids, pid_t, i), &holder)) {
+            if (!strchr("ZX", holder.state) || monotonic_ns() > deadline)
+                return refuse(&holder, error);
+            g_usleep(1000);
+        }
+    }
+    return true;
+}
+
+void pids_reap(const GArray *ids)
+{
+    int64_t deadline = monotonic_ns() + REAPING_TIME;
+    struct process_stat holder;
+    for (guint i = 0; i < ids->len; i++)
+        while (process_stat(g_array_index(ids, pid_t, i), &holder) && monotonic_ns() < deadline)
+            if (waitpid(-1, NULL, WNOHANG) <= 0)
+                g_usleep(1000);
+}

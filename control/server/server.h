@@ -1,0 +1,101 @@
+/* A server: a tree of processes, of which those that use CUDA are its ranks. */
+#pragma once
+
+#include "control/driver/helper.h"
+#include "control/server/setup.h"
+#include "control/server/store_files.h"
+
+enum rank_state {
+    RANK_RUNNING = CUDA_STATE_RUNNING,
+    RANK_LOCKED = CUDA_STATE_LOCKED,
+    RANK_CHECKPOINTED = CUDA_STATE_CHECKPOINTED,
+    RANK_FAILED = CUDA_STATE_FAILED,
+    RANK_CHECKPOINTING = CUDA_STATE_CHECKPOINTING,
+    RANK_RESTORING = CUDA_STATE_RESTORING,
+    RANK_STOPPED,
+    RANK_FROZEN,
+    RANK_BUSY,
+    RANK_GONE,
+    RANK_UNKNOWN,
+};
+
+/* A rank's memory on one GPU. */
+struct gpu_share {
+    char uuid[GPU_UUID_SIZE];
+    uint64_t bytes;
+};
+
+struct rank {
+    struct process_stat process;
+    pid_t inner_pid; /* in its own pid namespace */
+    uid_t user;
+    struct setup setup;
+
+    enum rank_state state;
+    enum cuda_result refusal; /* of the question for its state, if that is RANK_UNKNOWN */
+
+    bool is_measured; /* whether `shares` is known */
+    GArray *shares;   /* struct gpu_share: what it has, or had before its checkpoint */
+
+    /* Of its latest checkpoint. */
+    uint64_t staged_bytes;
+    GArray *store_files;   /* struct store_file */
+    bool owns_store_files; /* ckscope caused them */
+
+    int claim; /* an fd whose lock keeps other commands off, or -1 */
+};
+
+struct server {
+    struct process_stat root;
+    GArray *processes; /* struct process_stat, parents first */
+    GPtrArray *ranks;  /* struct rank *; never empty */
+};
+
+/* Looks at /proc alone: the states are unknown. */
+struct server *server_find(pid_t root, GError **error);
+
+/* For one that is only described, by a manifest. */
+struct server *server_new(void);
+struct rank *server_add_rank(struct server *server);
+
+void server_free(struct server *server);
+
+typedef struct server Server; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here. */
+#define FOR_EACH_RANK(name, server)                                                                \
+    for (struct rank **name##_at = (void *)(server)->ranks->pdata, *name;                          \
+         name##_at - (struct rank **)(server)->ranks->pdata < (server)->ranks->len &&              \
+         (name = *name##_at);                                                                      \
+         name##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+const struct rank *server_first_rank(const struct server *server);
+unsigned server_count(const struct server *server, enum rank_state state);
+
+/* The anonymous memory of all its processes, which is most of what CRIU writes. */
+uint64_t server_host_bytes(const struct server *server);
+
+/* Asks all ranks at once. One that is at work is given that long to finish. */
+void server_read_states(struct server *server, struct helper *helper, int64_t timeout_ns);
+
+/* Takes the memory of the ranks that are on a GPU from NVML's list. */
+void server_measure(struct server *server, const struct gpus *gpus);
+
+/* Fails if another ckscope command is acting on a rank. */
+bool server_claim(struct server *server, GError **error);
+
+/*
+ * A process that has the GPU's files open and is no rank, or NULL. With `forked_only`, it must also
+ * have libcuda mapped, as a rank's fork has.
+ */
+const struct process_stat *server_find_gpu_holder(const struct server *server, bool forked_only);
+
+/* Reads what a rank keeps of its checkpoint. */
+void rank_read_checkpoint(struct rank *rank);
+
+/* Its memory on all GPUs, measured or else estimated; 0 if unknown. */
+uint64_t rank_bytes(const struct rank *rank);
+
+const char *rank_state_name(enum rank_state state);

@@ -1,0 +1,32 @@
+/*
+ * The store files of a checkpointed process, found by its receipts. The process could have forged a
+ * receipt, and we may be root. So a path is used only if its name and its file's header both have
+ * the receipt's id.
+ */
+#pragma once
+
+#include "common/store/format.h"
+#include "control/server/process.h"
+
+struct store_file {
+    char *path;      /* as the process sees it */
+    char *our_path;  /* as we do, also once the process has ended */
+    int root;        /* the process's, for `our_path` */
+    int link_target; /* the target of its link, with a shared lock; or -1 */
+    struct store_header header;
+};
+
+/* struct store_file */
+GArray *store_files_of(pid_t pid);
+
+/* Opens `path` for reading if it is whole and the one that `file` asks for. Otherwise -1. */
+int store_file_open(const struct store_file *file, const char *path, GError **error);
+
+/* Puts a link to `target` at the file's path, unless the file itself is there. */
+bool store_file_link(struct store_file *file, const char *target, uid_t owner, GError **error);
+
+/* Takes the link away, unless a restore of the same snapshot in another container needs it. */
+void store_file_unlink(struct store_file *file);
+
+/* With `unless_linked`, a file that has a second name stays. */
+void store_files_remove(const GArray *files, bool unless_linked);

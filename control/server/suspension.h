@@ -1,0 +1,20 @@
+/*
+ * What `suspend` leaves for `resume`. A checkpointed process no longer shows which GPUs it was on,
+ * or who checkpointed it. So each has a small JSON file, named by its pid and start time, in
+ * /run/ckscope or the user's runtime folder:
+ *
+ *     {"staged_bytes": N, "gpu_memory": [{"uuid": "GPU-...", "bytes": N}], "store_files": [ID]}
+ *
+ * It counts only while the staged bytes and the files are still those. Nothing depends on it:
+ * without one, the memory is estimated and no file is removed.
+ */
+#pragma once
+
+#include "control/server/server.h"
+
+void suspension_save(const struct rank *rank);
+
+/* For a rank whose checkpoint has been read. */
+void suspension_load(struct rank *rank);
+
+void suspension_forget(const struct rank *rank);

@@ -198,7 +198,7 @@ struct operation {
 };
 
 struct stage {
-    const char *name; /* any text; analysis/stage_names.h has the usual ones */
+    const char *name; /* any text; tracepoints/stage_names.h has the usual ones */
     int64_t start_ns;
     int64_t duration_ns;
     uint64_t bytes;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/figures.h"
-#include "analysis/stage_names.h"
+#include "tracepoints/stage_names.h"
 
 /* All of a transition's stages of one name, as one; `start_ns` is the first's. */
 struct stage stage_sum(const struct transition *transition, const char *name);

@@ -1,7 +1,7 @@
 #include "analysis/build/command_side.h"
 
 #include "analysis/build/stages.h"
-#include "analysis/stage_names.h"
+#include "tracepoints/stage_names.h"
 
 struct command_side *command_side_new(struct timeline *timeline, uint64_t op, int64_t unix_ns)
 {

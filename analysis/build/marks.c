@@ -12,7 +12,7 @@
 
 #include "analysis/build/stages.h"
 #include "analysis/source/reader.h"
-#include "analysis/stage_names.h"
+#include "tracepoints/stage_names.h"
 
 #define MARK_START "start"
 #define MARK_READY "ready"

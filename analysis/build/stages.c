@@ -1,7 +1,7 @@
 #include "analysis/build/stages.h"
 
-#include "analysis/stage_names.h"
 #include "common/units.h"
+#include "tracepoints/stage_names.h"
 
 /* A shorter gap is only the time between two events, and goes to the stage beside it. */
 #define SHORTEST_GAP_NS NS_PER_MS

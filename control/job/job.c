@@ -133,7 +133,7 @@ bool job_begin_transition(struct job *job, struct tracer_start start, GError **e
     start.private_dir = job->options.private_dir;
     job->tracer = tracer_begin(&start, error);
     if (job->tracer)
-        tracer_stage(job->tracer, "check");
+        tracer_stage(job->tracer, STAGE_CHECK);
     remove_temporary_trace_at_end(job);
     return job->tracer;
 }

@@ -14,10 +14,10 @@ static const struct step {
     const char *stage;
     const char *verb;
 } steps[] = {
-    {ACTION_LOCK, RANK_RUNNING, RANK_LOCKED, "lock", "lock"},
-    {ACTION_CHECKPOINT, RANK_LOCKED, RANK_CHECKPOINTED, "gpu_checkpoint", "checkpoint"},
-    {ACTION_RESTORE, RANK_CHECKPOINTED, RANK_LOCKED, "gpu_restore", "restore"},
-    {ACTION_UNLOCK, RANK_LOCKED, RANK_RUNNING, "unlock", "unlock"},
+    {ACTION_LOCK, RANK_RUNNING, RANK_LOCKED, STAGE_LOCK, "lock"},
+    {ACTION_CHECKPOINT, RANK_LOCKED, RANK_CHECKPOINTED, STAGE_GPU_CHECKPOINT, "checkpoint"},
+    {ACTION_RESTORE, RANK_CHECKPOINTED, RANK_LOCKED, STAGE_GPU_RESTORE, "restore"},
+    {ACTION_UNLOCK, RANK_LOCKED, RANK_RUNNING, STAGE_UNLOCK, "unlock"},
 };
 
 static bool copies(const struct step *step)
@@ -232,7 +232,7 @@ void move_roll_back(struct job *job, const GArray *states, GError **failure)
 {
     g_autoptr(GError) obstacle = NULL;
     if (!is_as_saved(job->server, states)) {
-        tracer_stage(job->tracer, "rollback");
+        tracer_stage(job->tracer, STAGE_ROLLBACK);
         go_back(job, states, false, &obstacle);
     }
     g_autoptr(GString) message = g_string_new((*failure)->message);

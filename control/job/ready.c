@@ -72,7 +72,7 @@ bool ready_await(struct job *job, GError **error)
 {
     if (!job->options.ready)
         return true;
-    tracer_stage(job->tracer, "ready");
+    tracer_stage(job->tracer, STAGE_READY);
     g_autofree char *pid = g_strdup_printf("%d", job->server->root.pid);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "CKSCOPE_PID", pid, TRUE);
     g_autofree char *late = g_strdup_printf("did not succeed within %s",

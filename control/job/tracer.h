@@ -6,6 +6,7 @@
 #pragma once
 
 #include "control/server/server.h"
+#include "tracepoints/stage_names.h"
 
 struct tracer_start {
     enum transition_command command;

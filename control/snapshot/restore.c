@@ -52,21 +52,21 @@ static bool on_hook(const char *hook, void *data, GError **error)
 
     /* Only a tree with namespaces has a hook between these two stages. */
     if (g_str_equal(hook, "setup-namespaces"))
-        tracer_stage(job->tracer, "criu_tree");
+        tracer_stage(job->tracer, STAGE_CRIU_TREE);
     if (g_str_equal(hook, "pre-restore") || g_str_equal(hook, "post-setup-namespaces"))
-        tracer_stage(job->tracer, "criu_memory");
+        tracer_stage(job->tracer, STAGE_CRIU_MEMORY);
     if (!g_str_equal(hook, "post-restore"))
         return true;
 
     tracer_set_bytes(job->tracer, restore->image_bytes);
-    tracer_stage(job->tracer, "driver_start");
+    tracer_stage(job->tracer, STAGE_DRIVER_START);
     if (!job_await_init(job, error))
         return false;
-    tracer_stage(job->tracer, "check");
+    tracer_stage(job->tracer, STAGE_CHECK);
     const struct gpus *gpus = job_read_gpus(job, error);
     if (!gpus || !restore_check_gpus(job, restore->manifest, gpus, error))
         return false;
-    tracer_stage(job->tracer, "criu_resume");
+    tracer_stage(job->tracer, STAGE_CRIU_RESUME);
     return true;
 }
 
@@ -102,7 +102,7 @@ static bool bring_back_tree(struct restore *restore, GError **error)
     };
     if (!tree_files_hand_over(restore->manifest, restore->snapshot, &run, error))
         return false;
-    tracer_stage(restore->job->tracer, "criu_tree");
+    tracer_stage(restore->job->tracer, STAGE_CRIU_TREE);
     bool restored = criu_run(restore->job, &run, error);
     /* CRIU cleans up after itself, unless it was killed. */
     restore->root = restored || run.was_killed ? run.root : 0;

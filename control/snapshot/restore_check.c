@@ -42,7 +42,7 @@ bool restore_check_host(struct job *job, const struct manifest *manifest, const 
         (!tree_files_check(manifest, error) || !room_for_image(criu_image_bytes(images), error)))
         return false;
     if (pids_have_zombie(manifest->ids))
-        tracer_stage(job->tracer, "old_pids");
+        tracer_stage(job->tracer, STAGE_OLD_PIDS);
     return pids_are_free(manifest->ids, error);
 }
 

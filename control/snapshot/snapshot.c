@@ -77,14 +77,14 @@ static bool on_hook(const char *hook, void *data, GError **error)
     if (!g_str_equal(hook, "post-dump"))
         return true;
     tracer_set_bytes(job->tracer, criu_image_bytes(snapshot->images));
-    tracer_stage(job->tracer, "save");
+    tracer_stage(job->tracer, STAGE_SAVE);
     job_progress(job, "syncing");
     pid_t root = job->server->root.pid;
     pids_of_tree(root, snapshot->manifest->ids);
     if (!tree_files_save(root, snapshot->folder.partial, snapshot->manifest, error) ||
         !snapshot_folder_commit(&snapshot->folder, snapshot->manifest, job->server, error))
         return false;
-    tracer_stage(job->tracer, "criu_exit");
+    tracer_stage(job->tracer, STAGE_CRIU_EXIT);
     return true;
 }
 
@@ -109,13 +109,13 @@ static bool dump(struct snapshot *snapshot, GError **error)
         .on_hook = on_hook,
         .data = snapshot,
     };
-    tracer_stage(job->tracer, "criu_dump");
+    tracer_stage(job->tracer, STAGE_CRIU_DUMP);
     return criu_run(job, &run, error);
 }
 
 static bool save_store_files(struct snapshot *snapshot, GError **error)
 {
-    tracer_stage(snapshot->job->tracer, "save");
+    tracer_stage(snapshot->job->tracer, STAGE_SAVE);
     return snapshot_folder_add_store_files(&snapshot->folder, snapshot->job, error);
 }
 

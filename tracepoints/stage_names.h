@@ -1,4 +1,4 @@
-/* The stages that mean something to the analysis. A trace may hold any other name. */
+/* The stages that the commands emit and the analysis knows. A trace may hold any other name. */
 #pragma once
 
 #define STAGE_START "start"

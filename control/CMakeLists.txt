@@ -15,6 +15,7 @@ add_library(ckscope_control STATIC
   server/setup.c
   server/store_files.c
   server/suspension.c
+  job/gpu_room.c
   job/job.c
   job/move.c
   job/ready.c
@@ -28,6 +29,7 @@ add_library(ckscope_control STATIC
   snapshot/manifest.c
   snapshot/restore.c
   snapshot/restore_check.c
+  snapshot/restore_gpus.c
   snapshot/snapshot.c
   snapshot/snapshot_folder.c
   snapshot/tree_files.c

@@ -2,6 +2,7 @@
 
 #include "analysis/names/names.h"
 #include "common/clock.h"
+#include "control/job/gpu_room.h"
 #include "control/job/room.h"
 #include "control/server/suspension.h"
 

@@ -1,7 +1,6 @@
 /* Whether the bytes will fit where they are about to go. */
 #pragma once
 
-#include "control/driver/device_map.h"
 #include "control/server/server.h"
 
 /*
@@ -12,7 +11,3 @@ bool room_on_host(const struct server *server, const char *snapshot, GError **er
 
 /* For CRIU to bring so many bytes back. */
 bool room_for_image(uint64_t bytes, GError **error);
-
-/* For a restore of the checkpointed ranks. It looks at their `shares` and `staged_bytes` alone. */
-bool room_on_gpus(const struct server *server, const struct gpus *gpus,
-                  const struct device_map *map, GError **error);

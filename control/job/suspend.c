@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "control/job/gpu_room.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
 #include "control/job/room.h"

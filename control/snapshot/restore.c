@@ -14,6 +14,7 @@
 #include "control/job/ready.h"
 #include "control/server/pids.h"
 #include "control/snapshot/restore_check.h"
+#include "control/snapshot/restore_gpus.h"
 #include "control/snapshot/tree_files.h"
 
 struct restore {

@@ -38,19 +38,20 @@ static uint64_t judge_cards(const struct gpus *cards)
         return 0;
     }
     uint64_t largest = 0;
-    unsigned persistent = 0;
-    for (unsigned i = 0; i < cards->count; i++) {
-        largest = MAX(largest, cards->list[i].total_bytes);
-        persistent += cards->list[i].persistent;
+    unsigned count = gpus_within_reach(cards), persistent = 0;
+    const char *name = NULL;
+    FOR_EACH_GPU (card, cards) {
+        name = name ?: card->name;
+        largest = MAX(largest, card->total_bytes);
+        persistent += card->persistent;
     }
-    verdict_ok("cards", "%u x %s, %s", cards->count, cards->list[0].name,
-               format_bytes(largest).text);
-    if (persistent == cards->count)
+    verdict_ok("cards", "%u x %s, %s", count, name, format_bytes(largest).text);
+    if (persistent == count)
         verdict_ok("persistence", "on");
     else
         verdict_warning("persistence", "start nvidia-persistenced, or run 'nvidia-smi -pm 1'",
                         "off on %u of %u; a restore needs it, or a caller that has run cuInit",
-                        cards->count - persistent, cards->count);
+                        count - persistent, count);
     return largest;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "control/driver/driver_types.h"
+
 #define UUID_PREFIX "GPU-"
 
 static bool parse_uuid(const char *text, uint8_t bytes[16])
@@ -21,7 +23,7 @@ static const struct gpu *find(const struct gpus *gpus, const char *word)
 {
     guint64 number;
     if (g_ascii_string_to_unsigned(word, 10, 0, GPUS_MAX, &number, NULL) && number < gpus->count)
-        return &gpus->list[number];
+        return gpus_find(gpus, gpus->list[number].uuid);
     uint8_t wanted[16], other[16];
     for (unsigned i = 0; i < gpus->count && parse_uuid(word, wanted); i++)
         if (parse_uuid(gpus->list[i].uuid, other) && memcmp(wanted, other, sizeof other) == 0)
@@ -57,29 +59,20 @@ static bool parse_pair(const char *text, const struct gpus *then, const struct g
     const struct gpu *old = find(then, g_strstrip(words[0]));
     const struct gpu *new = find(now, g_strstrip(words[1]));
     if (!old || !new)
-        return fail_usage(error,
-                          "--device-map names '%s', which is no GPU of %s; give a number or a UUID "
-                          "from nvidia-smi -L",
-                          words[old != NULL], old ? "this host" : "the server's host");
+        return fail_usage(
+            error,
+            "--device-map names '%s', which is no GPU that the server %s; give a number or a UUID "
+            "from nvidia-smi -L",
+            words[old != NULL], old ? "can reach here" : "had");
     if (moves(map, old) || is_taken(map, new))
         return fail_usage(error, "--device-map names '%s' twice on one side",
                           words[!moves(map, old)]);
+    if (!g_str_equal(old->name, new->name))
+        return fail(error,
+                    "--device-map puts a %s in the place of a %s; name a GPU of the same kind",
+                    new->name, old->name);
     add(map, old, new);
     return true;
-}
-
-/* The driver wants a place for every GPU, used or not. Each that is left takes the first free. */
-static void complete(struct device_map *map, const struct gpus *then, const struct gpus *now)
-{
-    for (const struct gpu *old = then->list; old < then->list + then->count; old++) {
-        const struct gpu *same = gpus_find(now, old->uuid);
-        if (same && !moves(map, old) && !is_taken(map, same))
-            add(map, old, same);
-    }
-    for (const struct gpu *old = then->list; old < then->list + then->count; old++)
-        for (const struct gpu *newer = now->list; newer < now->list + now->count; newer++)
-            if (!moves(map, old) && !is_taken(map, newer))
-                add(map, old, newer);
 }
 
 bool device_map_parse(const char *text, const struct gpus *then, const struct gpus *now,
@@ -90,14 +83,57 @@ bool device_map_parse(const char *text, const struct gpus *then, const struct gp
     for (char **pair = pairs; *pair; pair++)
         if (!parse_pair(*pair, then, now, map, error))
             return false;
-    complete(map, then, now);
     return true;
 }
 
-void device_map_in_order(const struct gpus *then, const struct gpus *now, struct device_map *map)
+/* The first free GPU of that kind, or NULL. One that MIG has split is the last choice. */
+static const struct gpu *find_place(const struct device_map *map, const struct gpu *old,
+                                    const struct gpus *now)
 {
-    map->count = 0;
-    complete(map, then, now);
+    const struct gpu *place = NULL;
+    FOR_EACH_GPU (new, now)
+        if (!is_taken(map, new) && g_str_equal(new->name, old->name) &&
+            (!place || (place->is_split && !new->is_split)))
+            place = new;
+    return place;
+}
+
+static unsigned count_like(const struct gpus *gpus, const struct gpu *like)
+{
+    unsigned count = 0;
+    FOR_EACH_GPU (gpu, gpus)
+        count += g_str_equal(gpu->name, like->name);
+    return count;
+}
+
+bool device_map_complete(struct device_map *map, const struct gpus *then, const struct gpus *now,
+                         GError **error)
+{
+    FOR_EACH_GPU (old, then) {
+        const struct gpu *same = gpus_find(now, old->uuid);
+        if (same && !moves(map, old) && !is_taken(map, same))
+            add(map, old, same);
+    }
+    FOR_EACH_GPU (old, then) {
+        if (moves(map, old))
+            continue;
+        const struct gpu *place = find_place(map, old, now);
+        if (!place)
+            return fail(error,
+                        "the server could reach %u x %s and this host has %u, but the driver needs "
+                        "a GPU for each, used or not; restore it on a host with as many, or make "
+                        "the snapshot in a container that has only the GPUs that it uses",
+                        count_like(then, old), old->name, count_like(now, old));
+        add(map, old, place);
+    }
+    return true;
+}
+
+bool device_map_is_supported(int cuda_version, GError **error)
+{
+    return cuda_version >= FIRST_CUDA_WITH_DEVICE_MAP ||
+           fail(error, "a driver before 580 cannot move a server to other GPUs; bring it back on "
+                       "the GPUs that it was on, without --device-map");
 }
 
 const char *device_map_apply(const struct device_map *map, const char *uuid)

@@ -15,14 +15,21 @@ struct device_map {
 
 /*
  * "OLD=NEW,...", each a UUID or a number as nvidia-smi counts: among `then` for OLD, and among
- * `now` for NEW. GPUs of `then` that it leaves out stay, or trade places with those that take
- * theirs.
+ * `now` for NEW.
  */
 bool device_map_parse(const char *text, const struct gpus *then, const struct gpus *now,
                       struct device_map *map, GError **error);
 
-/* For another host: its GPUs take the places of the old one's in order. */
-void device_map_in_order(const struct gpus *then, const struct gpus *now, struct device_map *map);
+/*
+ * The driver wants a GPU of the same kind for each of `then`, used or not, and even if
+ * CUDA_VISIBLE_DEVICES hid it. Those that the map lacks stay where they can, and the rest take the
+ * free ones in order.
+ */
+bool device_map_complete(struct device_map *map, const struct gpus *then, const struct gpus *now,
+                         GError **error);
+
+/* `cuda_version` is the driver's. */
+bool device_map_is_supported(int cuda_version, GError **error);
 
 /* The UUID of the GPU that takes the place of that one. */
 const char *device_map_apply(const struct device_map *map, const char *uuid);

@@ -78,10 +78,15 @@ static bool has_store_files(const struct server *server, GError **error)
 
 static bool resume_check(struct job *job, const struct gpus *gpus, GError **error)
 {
+    struct gpus own = *gpus;
+    gpus_keep_those_of(&own, server_first_rank(job->server)->process.pid);
     const char *map = job->options.device_map;
-    return (!map || device_map_parse(map, gpus, gpus, &job->map, error)) &&
-           has_store_files(job->server, error) &&
-           (job->options.force || room_on_gpus(job->server, gpus, &job->map, error));
+    if (map && !(device_map_parse(map, &own, &own, &job->map, error) &&
+                 device_map_is_supported(job->driver->driver.cuda_version, error) &&
+                 device_map_complete(&job->map, &own, &own, error)))
+        return false;
+    return has_store_files(job->server, error) &&
+           (job->options.force || room_on_gpus(job->server, &own, &job->map, error));
 }
 
 static bool resume(struct job *job, GError **error)

@@ -14,53 +14,44 @@ static bool is_used(const struct manifest *manifest, const struct gpu *gpu)
     return false;
 }
 
-/* The used ones come first, so that they are the ones that find a place on a host with fewer. */
-static unsigned sort_used_first(const struct manifest *manifest, struct gpus *sorted)
+static bool must_move(const struct manifest *manifest, const struct gpus *here)
 {
-    const struct gpus *all = &manifest->gpus;
+    FOR_EACH_GPU (gpu, &manifest->gpus)
+        if (is_used(manifest, gpu) && !gpus_find(here, gpu->uuid))
+            return here->count > 0; /* without NVML, nothing tells */
+    return false;
+}
+
+/* The used ones come first, so that they get the first of this host's, and those that are whole. */
+static void sort_used_first(const struct manifest *manifest, struct gpus *sorted)
+{
     sorted->count = 0;
-    for (unsigned i = 0; i < all->count; i++)
-        if (is_used(manifest, &all->list[i]))
-            sorted->list[sorted->count++] = all->list[i];
-    unsigned used = sorted->count;
-    for (unsigned i = 0; i < all->count; i++)
-        if (!is_used(manifest, &all->list[i]))
-            sorted->list[sorted->count++] = all->list[i];
-    return used;
+    FOR_EACH_GPU (gpu, &manifest->gpus)
+        if (is_used(manifest, gpu))
+            sorted->list[sorted->count++] = *gpu;
+    FOR_EACH_GPU (gpu, &manifest->gpus)
+        if (!is_used(manifest, gpu))
+            sorted->list[sorted->count++] = *gpu;
 }
 
 static bool find_places(struct job *job, const struct manifest *manifest, const struct gpus *here,
                         GError **error)
 {
-    struct gpus sorted, *there = &sorted;
-    unsigned used = sort_used_first(manifest, there), absent = 0;
-    if (used > here->count)
-        return fail(error, "the server was on %u GPUs, and this host has %u", used, here->count);
-    for (unsigned i = 0; i < used; i++)
-        absent += !gpus_find(here, there->list[i].uuid);
-
     const char *wanted = job->options.device_map;
-    if (wanted && !device_map_parse(wanted, &manifest->gpus, here, &job->map, error))
-        return false;
-    if (!wanted && absent)
-        device_map_in_order(there, here, &job->map);
-
-    for (const struct gpu *old = there->list; old < there->list + used; old++) {
-        const struct gpu *place = gpus_find(here, device_map_apply(&job->map, old->uuid));
-        if (!place)
-            return fail(error, "--device-map leaves no place for %s; name one", old->uuid);
-        if (!g_str_equal(place->name, old->name))
-            return fail(error,
-                        "the server was on a %s, and would come to a %s; name a GPU of the same "
-                        "kind with --device-map",
-                        old->name, place->name);
-    }
-    return true;
+    job->map.count = 0;
+    if (!wanted && !must_move(manifest, here))
+        return true;
+    struct gpus there;
+    sort_used_first(manifest, &there);
+    return (!wanted || device_map_parse(wanted, &manifest->gpus, here, &job->map, error)) &&
+           job_await_driver(job, error) &&
+           device_map_is_supported(job->driver->driver.cuda_version, error) &&
+           device_map_complete(&job->map, &there, here, error);
 }
 
 bool restore_check_gpus(struct job *job, const struct manifest *manifest, const struct gpus *here,
                         GError **error)
 {
-    return (!here->count || find_places(job, manifest, here, error)) &&
+    return find_places(job, manifest, here, error) &&
            (job->options.force || room_on_gpus(manifest->server, here, &job->map, error));
 }

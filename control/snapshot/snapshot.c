@@ -63,6 +63,7 @@ static bool check(struct snapshot *snapshot, GError **error)
     snapshot->images = g_build_filename(snapshot->folder.partial, SNAPSHOT_IMAGES, NULL);
     snapshot->manifest->driver = g_strdup(job->driver->driver.version);
     snapshot->manifest->gpus = *gpus;
+    gpus_keep_those_of(&snapshot->manifest->gpus, server_first_rank(job->server)->process.pid);
     snapshot->manifest->spool = g_strdup(server_first_rank(job->server)->setup.spool);
     snapshot->manifest->labels = g_strdup(server_first_rank(job->server)->setup.labels);
     snapshot->manifest->criu_options = criu_options_for_restore(job->options.criu_options);

@@ -2,7 +2,8 @@
 set(plain_calls -fno-builtin -U_FORTIFY_SOURCE -fplt)
 
 add_library(replay_core OBJECT
-  api.c caller.c device.c export.c kernels.c nodes.c operations.c rm.c settings.c staging.c target.c)
+  api.c caller.c cards.c device.c export.c kernels.c nodes.c operations.c rm.c settings.c staging.c
+  target.c)
 target_compile_options(replay_core PRIVATE ${plain_calls})
 
 # ckscope_replay_library(TARGET VERSION SOURCES...): a libcuda.so.1, linked as the real one is.
@@ -19,7 +20,7 @@ endfunction()
 ckscope_replay_library(replay_driver 580.178.04 checkpoint_api.c)
 ckscope_private_target(replay_driver replay)
 
-add_library(replay_nvml MODULE nvml.c settings.c)
+add_library(replay_nvml MODULE cards.c nvml.c settings.c)
 target_link_libraries(replay_nvml PRIVATE ckscope_common)
 target_link_options(replay_nvml PRIVATE LINKER:-Bsymbolic)
 target_compile_options(replay_nvml PRIVATE -Wno-missing-prototypes)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "probe/replay/conversation.h"
+#include "tracepoints/events.h"
 
 static bool read_ends_from_name(int pid, int tid, struct pipe_ends *ends)
 {
@@ -109,6 +110,15 @@ static struct reply ask(int pid, struct request *request)
 enum cuda_result caller_act(int pid, uint32_t action, uint32_t timeout_ms)
 {
     struct request request = {.kind = REQUEST_ACTION, .action = action, .timeout_ms = timeout_ms};
+    return ask(pid, &request).result;
+}
+
+enum cuda_result caller_restore(int pid, const struct cuda_gpu_pair *pairs, uint32_t count)
+{
+    struct request request = {
+        .kind = REQUEST_ACTION, .action = ACTION_RESTORE, .pair_count = count};
+    for (uint32_t i = 0; i < count; i++)
+        request.pairs[i] = pairs[i];
     return ask(pid, &request).result;
 }
 

@@ -1,4 +1,5 @@
 /* The public checkpoint functions. The stand-in for a driver before 570 lacks this file. */
+#include "probe/replay/cards.h"
 #include "probe/replay/conversation.h"
 #include "probe/replay/custom_storage.h"
 #include "probe/replay/libcuda.h"
@@ -28,11 +29,16 @@ enum cuda_result cuCheckpointProcessCheckpoint(int pid, struct cuda_checkpoint_a
 
 enum cuda_result cuCheckpointProcessRestore(int pid, struct cuda_restore_args *args)
 {
-    if (args && args->gpu_pair_count && args->gpu_pair_count != settings.devices)
+    const struct cuda_gpu_pair *pairs = args ? args->gpu_pairs : NULL;
+    uint32_t count = args ? args->gpu_pair_count : 0;
+    int version;
+    cuDriverGetVersion(&version);
+    /* In older drivers the map's bytes are reserved, and must be zero. */
+    if (count && (version < FIRST_CUDA_WITH_DEVICE_MAP || !cards_can_take(pairs, count)))
         return CUDA_RESULT_INVALID_VALUE;
     if (args && args->custom_storage_out)
         return custom_storage_begin(pid, ACTION_RESTORE, args->custom_storage_out);
-    return caller_act(pid, ACTION_RESTORE, 0);
+    return caller_restore(pid, pairs, count);
 }
 
 enum cuda_result cuCheckpointProcessUnlock(int pid, struct cuda_unlock_args *args)

@@ -28,8 +28,12 @@ struct request {
     uint32_t action;
     uint32_t timeout_ms;
     uint32_t custom_storage;
-    uint32_t unused[512];
+    uint32_t pair_count;
+    struct cuda_gpu_pair pairs[MAX_DEVICES];
+    uint32_t unused[383];
 };
+
+_Static_assert(sizeof(struct request) == 2064, "as in the real conversation");
 
 struct reply {
     uint32_t result;
@@ -55,6 +59,7 @@ static inline size_t request_size(void)
 
 /* The caller's end. */
 enum cuda_result caller_act(int pid, uint32_t action, uint32_t timeout_ms);
+enum cuda_result caller_restore(int pid, const struct cuda_gpu_pair *pairs, uint32_t count);
 enum cuda_result caller_toggle(int pid);
 enum cuda_result caller_export(int pid, uint32_t action, int *their_fd);
 enum cuda_result caller_complete(int pid);

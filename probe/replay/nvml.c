@@ -1,7 +1,7 @@
 /*
  * As much of NVML as control/driver/gpus.c asks for. A process on the stand-in shows how much
  * device memory it has as the position in one of its files, and all of them are on the first
- * device.
+ * device that it does not refuse.
  */
 #include "control/driver/nvml.h"
 
@@ -12,11 +12,14 @@
 #include <unistd.h>
 
 #include "common/sysfile.h"
+#include "probe/replay/cards.h"
 #include "probe/replay/device.h"
 #include "probe/replay/settings.h"
 
 #define MOST_USERS 512
 #define INVALID_ARGUMENT 2
+#define NOT_SUPPORTED 3
+#define NO_PERMISSION 4
 
 /* 0 for a forked child, which has its parent's file. */
 static uint64_t bytes_shown_by(const char *link, unsigned *pid)
@@ -40,7 +43,8 @@ int nvmlDeviceGetComputeRunningProcesses_v3(size_t card, unsigned *count,
     unsigned room = *count;
     glob_t links;
     *count = 0;
-    if (card != 0 || glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links) != 0)
+    if (card != strspn(settings.cards, "x") ||
+        glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links) != 0)
         return 0;
     for (size_t i = 0; i < links.gl_pathc && *count < room; i++) {
         struct nvml_process *user = &users[*count];
@@ -53,6 +57,8 @@ int nvmlDeviceGetComputeRunningProcesses_v3(size_t card, unsigned *count,
 
 int nvmlDeviceGetMemoryInfo(size_t card, struct nvml_memory *memory)
 {
+    if (card_kind(card) == CARD_MEMORY_UNTOLD)
+        return NO_PERMISSION;
     struct nvml_process users[MOST_USERS];
     unsigned count = MOST_USERS;
     nvmlDeviceGetComputeRunningProcesses_v3(card, &count, users);
@@ -68,21 +74,46 @@ int nvmlInit_v2(void)
     return 0;
 }
 
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, size_t *card)
+int nvmlDeviceGetCount_v2(unsigned *count)
 {
-    *card = index;
-    return index < settings.devices ? 0 : INVALID_ARGUMENT;
-}
-
-int nvmlDeviceGetName(size_t card __attribute__((unused)), char *name, unsigned size)
-{
-    snprintf(name, size, "stand-in GPU");
+    *count = settings.devices;
     return 0;
 }
 
-int nvmlDeviceGetUUID(size_t card, char *uuid, unsigned size)
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, size_t *card)
 {
-    snprintf(uuid, size, "GPU-00000000-0000-0000-0000-%012zx", 0xa0 + card);
+    if (index >= settings.devices)
+        return INVALID_ARGUMENT;
+    *card = index;
+    return card_kind(index) == CARD_REFUSED ? NO_PERMISSION : 0;
+}
+
+int nvmlDeviceGetName(size_t card, char *name, unsigned size)
+{
+    snprintf(name, size, card_kind(card) == CARD_OTHER_CHIP ? "second stand-in" : "stand-in GPU");
+    return 0;
+}
+
+int nvmlDeviceGetUUID(size_t card, char *text, unsigned size)
+{
+    uint8_t uuid[16];
+    card_uuid(card, uuid);
+    snprintf(text, size, "GPU-00000000-0000-0000-0000-000000%02x%02x%02x", uuid[13], uuid[14],
+             uuid[15]);
+    return 0;
+}
+
+int nvmlDeviceGetMinorNumber(size_t card, unsigned *minor)
+{
+    *minor = card;
+    return 0;
+}
+
+int nvmlDeviceGetMigMode(size_t card, unsigned *current, unsigned *pending)
+{
+    if (card_kind(card) != CARD_MIG)
+        return NOT_SUPPORTED;
+    *current = *pending = 1;
     return 0;
 }
 

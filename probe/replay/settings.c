@@ -44,10 +44,19 @@ static int choice(const char *name, const char *const *words)
     refuse(name, text);
 }
 
+static const char *letters(const char *name, const char *allowed, size_t most)
+{
+    const char *text = getenv(name) ?: "";
+    if (text[strspn(text, allowed)] || strlen(text) > most)
+        refuse(name, text);
+    return text;
+}
+
 __attribute__((constructor)) static void read_settings(void)
 {
     static const char *const places[] = {"lock",     "checkpoint", "restore",  "unlock", "staging",
                                          "copy-out", "copy-in",    "complete", NULL};
+    const char *cards = letters(PREFIX "CARDS", ".omux", MAX_DEVICES);
     settings = (struct settings){
         .fail = choice(PREFIX "FAIL", places),
         .fail_times = number(PREFIX "FAIL_TIMES", UINT64_MAX, 1, UINT32_MAX),
@@ -65,7 +74,9 @@ __attribute__((constructor)) static void read_settings(void)
         .reads_maps = number(PREFIX "READ_MAPS", 0, 0, 1),
         .buffers = number(PREFIX "BUFFERS", 1, 1, MAX_BUFFERS),
         .threads = number(PREFIX "THREADS", 1, 1, MAX_THREADS),
-        .devices = number(PREFIX "DEVICES", 1, 0, MAX_DEVICES),
+        .devices = number(PREFIX "DEVICES", strlen(cards) ?: 1, 0, MAX_DEVICES),
+        .cards = cards,
+        .host = number(PREFIX "HOST", 0, 0, UINT8_MAX),
         .context_size = number(PREFIX "CONTEXT", 8 * MIB + 512 * KIB, 1, 64 * GIB),
         .device_size = number(PREFIX "MEMORY", 80 * GIB, 1, INT64_MAX),
         .cuda_version = number(PREFIX "VERSION", 0, 1, INT32_MAX),

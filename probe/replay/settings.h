@@ -44,6 +44,8 @@ struct settings {
     uint32_t buffers;
     uint32_t threads;
     uint32_t devices;
+    const char *cards; /* a letter for each of the first devices */
+    uint8_t host;
     uint64_t context_size;
     uint64_t device_size;
     int cuda_version; /* 0 for the library's own */

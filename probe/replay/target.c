@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "probe/replay/cards.h"
 #include "probe/replay/conversation.h"
 #include "probe/replay/device.h"
 #include "probe/replay/export.h"
@@ -90,6 +91,16 @@ static bool admit_caller(void)
            read(wakeup, &count, sizeof count) > 0;
 }
 
+static enum cuda_result act(const struct request *request)
+{
+    if (request->pair_count && !cards_are_covered(request->pairs, request->pair_count))
+        return CUDA_RESULT_INVALID_VALUE;
+    enum cuda_result result = operations_act(request->action, request->timeout_ms);
+    if (!result)
+        cards_move(request->pairs, request->pair_count);
+    return result;
+}
+
 static enum cuda_result carry_out(const struct request *request, struct pipes *connection)
 {
     switch (on_the_wire(request->kind)) {
@@ -100,8 +111,7 @@ static enum cuda_result carry_out(const struct request *request, struct pipes *c
     case REQUEST_EXPORT_FD:
         return CUDA_RESULT_SUCCESS;
     case REQUEST_ACTION:
-        return request->custom_storage ? operations_export(request->action)
-                                       : operations_act(request->action, request->timeout_ms);
+        return request->custom_storage ? operations_export(request->action) : act(request);
     case REQUEST_COMPLETE:
         return operations_complete();
     case REQUEST_TOGGLE:
@@ -146,6 +156,7 @@ bool target_start(void)
 {
     for (size_t i = 0; i < MAX_CONNECTIONS; i++)
         connections[i] = (struct pipes){NO_ENDS, NO_ENDS};
+    cards_attach();
     wakeup = eventfd(0, EFD_CLOEXEC);
     if (wakeup < 0 || !open_pipes(&door) || !operations_start())
         return false;

@@ -13,6 +13,12 @@ int nvmlInit_v2(void)
     return 0;
 }
 
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = 2;
+    return 0;
+}
+
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, size_t *card)
 {
     *card = index;

@@ -159,7 +159,8 @@ def test_when_a_rank_fails_to_resume_the_others_are_suspended_again(serve, store
 
 
 def test_a_rank_that_moved_before_it_was_put_back_is_known_on_its_new_gpu(serve):
-    server, env = serve(odd={"FAIL": "restore", "STATUS": 1}), {"CKSCOPE_REPLAY_DEVICES": 2}
+    env = {"CKSCOPE_REPLAY_DEVICES": 2}
+    server = serve(odd={"FAIL": "restore", "STATUS": 1}, **env)
     act("suspend", server.pid, env=env)
     refusal("resume", server.pid, "--device-map", "0=1", env=env)
     places = {rank["pid"]: rank["gpu_memory"][0]["uuid"][-1] for rank in ranks_of(server)}

@@ -332,37 +332,6 @@ def test_a_restore_that_fails_on_the_gpu_leaves_no_process(serve, snapshot):
     assert not is_running(server)
 
 
-def edit(snapshot, change):
-    manifest = json.loads((snapshot / "manifest.json").read_text())
-    change(manifest)
-    (snapshot / "manifest.json").write_text(json.dumps(manifest))
-
-
-def test_gpus_that_will_not_do_are_refused_before_the_server_runs(serve, snapshot, folder):
-    def refused(*options, **env):
-        watch = with_script(folder, "pre-resume", f"touch {folder}/ran")
-        line = refusal("restore", snapshot, *options, *watch, env=env)
-        assert not is_running(server) and not (folder / "ran").exists()
-        return line
-
-    def move_to_another_host(manifest):
-        gpus = [dict(manifest["gpus"][0], uuid=f"GPU-{number:032}") for number in range(3)]
-        manifest["gpus"] = gpus
-        for rank, gpu in zip(manifest["ranks"], gpus[1:]):
-            rank["gpu_memory"][0]["uuid"] = gpu["uuid"]
-
-    server = serve()
-    take(server, snapshot)
-    assert "ruins it for good" in refused(CKSCOPE_REPLAY_MEMORY="40M")
-    edit(snapshot, move_to_another_host)
-    assert "was on 2 GPUs, and this host has 1" in refused()
-    edit(snapshot, lambda manifest: manifest["gpus"][1].update(name="T4"))
-    assert "was on a T4" in refused(CKSCOPE_REPLAY_DEVICES=2)
-    edit(snapshot, lambda manifest: manifest["gpus"][1].update(name="stand-in GPU"))
-    act("restore", snapshot, env={"CKSCOPE_REPLAY_DEVICES": 2})
-    assert server.ask("damage") == [[], []]
-
-
 @pytest.mark.parametrize("change", ["size", "build id"])
 def test_a_changed_library(serve, snapshot, folder, change):
     library = Path(shutil.copy(harness.TEST_PROGRAMS / "fake-nvml/libnvidia-ml.so.1", folder))

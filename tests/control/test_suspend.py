@@ -205,7 +205,8 @@ def test_a_server_that_is_never_ready_runs_on(serve, ready, message):
     "pairs", ["0=1", "0 = 1, 1=0", "gpu-00000000-0000-0000-0000-0000000000A0=1"]
 )
 def test_a_device_map_decides_which_gpu_needs_the_room(serve, pairs):
-    server, env = serve(1), {"CKSCOPE_REPLAY_DEVICES": 2}
+    env = {"CKSCOPE_REPLAY_DEVICES": 2}
+    server = serve(1, **env)
     act("suspend", server.pid, env=env)
     small = {**env, "CKSCOPE_REPLAY_MEMORY": "8M"}
     assert "on GPU 1" in refusal("resume", server.pid, "--device-map", pairs, env=small)

@@ -23,9 +23,9 @@ def through_ctypes(action: str, pid: int, timeout_ms: int) -> int:
     return int(driver.library()[f"cuCheckpointProcess{action.title()}"](pid, arguments))
 
 
-def restore_with_map(pid: int, pairs: int) -> int:
-    """The pairs are zeros, so only a map that is refused for its length makes sense."""
-    uuids = ctypes.create_string_buffer(32 * pairs)
+def restore_with_map(pid: int, pairs: int, digits: str = "x") -> int:
+    """The UUIDs are the hex digits that follow an x, and then zeros."""
+    uuids = ctypes.create_string_buffer(bytes.fromhex(digits[1:]), 32 * pairs)
     arguments = (ctypes.c_uint64 * 8)(ctypes.addressof(uuids), pairs)
     return int(driver.library().cuCheckpointProcessRestore(pid, arguments))
 

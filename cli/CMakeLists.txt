@@ -23,6 +23,7 @@ add_library(ckscope_cli STATIC
   doctor/verdict.c
   export.c
   help.c
+  inspect.c
   install_paths.c
   interruption.c
   job_command.c

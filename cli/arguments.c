@@ -65,7 +65,7 @@ static bool continues(const GOptionEntry *option, const GString *value, const ch
 static bool check_value(const GOptionEntry *option, const char *name, const char *value,
                         GError **error)
 {
-    if (option->arg == G_OPTION_ARG_FILENAME)
+    if (option->arg == G_OPTION_ARG_FILENAME || option->arg == G_OPTION_ARG_FILENAME_ARRAY)
         return *value || fail_usage(error, "%s is empty; name a %s", name, option->arg_description);
     return g_str_is_ascii(value) ||
            fail_usage(error, "%s cannot be '%s', which is not plain ASCII; type it again", name,
@@ -142,7 +142,7 @@ static bool check_operands(const struct command *command, char **operands, GErro
             return fail_usage(error, "%s needs %s, as in '%s'", command->name, names[i],
                               command->examples[0].command_line);
     }
-    return !operands[wanted] ||
+    return !operands[wanted] || (wanted && g_str_has_suffix(names[wanted - 1], "...")) ||
            fail_usage(error, "unexpected argument '%s'; see 'ckscope %s --help'", operands[wanted],
                       command->name);
 }

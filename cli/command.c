@@ -16,6 +16,7 @@ const struct command *const commands[] = {
     &resume_command,
     &snapshot_command,
     &restore_command,
+    &inspect_command,
     &mark_command,
     NULL,
 };

@@ -16,7 +16,7 @@ struct command {
     const char *summary;     /* one short line, with a capital and no full stop */
     const char *description; /* paragraphs, each on one line: they are wrapped when shown */
 
-    /* A word for each operand ("DIR_A DIR_B"), COMMAND_OPERANDS, or NULL for none. */
+    /* A word for each operand ("DIR_A DIR_B", "DIR..."), COMMAND_OPERANDS, or NULL for none. */
     const char *operands;
 
     /* What may follow "--", for another program ("CRIU OPTIONS"). It comes after the operands. */
@@ -53,6 +53,7 @@ extern const struct command suspend_command;
 extern const struct command resume_command;
 extern const struct command snapshot_command;
 extern const struct command restore_command;
+extern const struct command inspect_command;
 extern const struct command mark_command;
 
 /* In the order of --help, ended by NULL. */

@@ -2,8 +2,10 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
+#include "analysis/render/json.h"
 #include "analysis/render/screen.h"
 #include "analysis/render/transition.h"
 #include "cli/child.h"
@@ -12,6 +14,7 @@
 #include "cli/say.h"
 #include "cli/values.h"
 #include "common/clock.h"
+#include "control/server/json_values.h"
 #include "probe/progress.h"
 
 #define PROGRESS_DELAY (300 * NS_PER_MS)
@@ -51,6 +54,7 @@ bool job_command_prepare(struct job_options *options, const char *pid, GError **
     static char *no_options[] = {NULL};
     options->criu_options = options->criu_options ? options->criu_options : no_options;
     options->trace = job_flags.trace;
+    options->only_checks = job_flags.check;
     options->force = job_flags.force;
     options->keep_store = job_flags.keep_store;
     options->leave_running = job_flags.leave_running;
@@ -88,6 +92,36 @@ static bool print_report(const struct job *job, bool done, GError **error)
     return true;
 }
 
+static json_t *obstacle_to_json(const struct obstacle *obstacle)
+{
+    const char *message = obstacle->error->message, *end = g_strrstr(message, REMEDY_SEPARATOR);
+    g_autofree char *cause = end ? g_strndup(message, end - message) : g_strdup(message);
+    return json_pack("{ss so so}", "id", obstacle->id, "cause", text_to_json(cause), "remedy",
+                     text_to_json(end ? end + strlen(REMEDY_SEPARATOR) : NULL));
+}
+
+/* They are the answer to --check, and so go to stdout. */
+static bool print_obstacles(const struct job *job, GError **error)
+{
+    unsigned count = job->obstacles->len;
+    if (job_flags.json) {
+        json_t *list = json_array();
+        FOR_EACH (struct obstacle, obstacle, job->obstacles)
+            json_array_append_new(list, obstacle_to_json(obstacle));
+        json_print(stdout, json_pack("{si sb so}", "schema", JSON_SCHEMA_VERSION, "ok", !count,
+                                     "obstacles", list));
+    } else {
+        g_auto(GStrv) lines = obstacles_describe(job->obstacles);
+        for (char **line = lines; *line; line++) {
+            g_autofree char *safe = printable(*line, g_get_charset(NULL));
+            printf("- %s\n", safe);
+        }
+        if (!count)
+            puts("Nothing is in the way.");
+    }
+    return !count || fail(error, "%u obstacle%s in the way", count, count == 1 ? " is" : "s are");
+}
+
 static void ignore(int number G_GNUC_UNUSED)
 {
 }
@@ -102,12 +136,13 @@ bool job_command_run(bool (*run)(struct job *, GError **), struct job_options op
     signal(SIGCHLD, SIG_DFL);
     start_ns = monotonic_ns();
 
-    struct job job = {.options = options};
+    struct job job = job_new(options);
     interruption_defer();
     bool done = run(&job, error);
     int interruption = interruption_collect();
     erase_progress();
-    bool is_reported = print_report(&job, done, error);
+    bool is_reported = options.only_checks ? done && print_obstacles(&job, error)
+                                           : print_report(&job, done, error);
     job_clear(&job);
     if (interruption && !done) {
         say("%s", (*error)->message);

@@ -11,6 +11,7 @@ extern struct job_flags {
     gboolean verbose;
     char *timeout;
     gboolean force;
+    gboolean check;
     gboolean keep_store;
     gboolean leave_running;
     char *device_map;
@@ -29,6 +30,9 @@ extern struct job_flags {
     VERBOSE_OPTION(job_flags.verbose),                                                             \
     {"json", 0, 0, G_OPTION_ARG_NONE, &job_flags.json, "Print the report as JSON", NULL}
 
+#define CHECK_OPTION(what)                                                                         \
+    {"check", 0, 0, G_OPTION_ARG_NONE, &job_flags.check, what, NULL}
+
 #define RESUME_OPTIONS                                                                           \
     {"device-map", 0, 0, G_OPTION_ARG_STRING, &job_flags.device_map,                               \
      "Move to other GPUs, each named by its number or UUID", "OLD=NEW,..."},                       \
@@ -41,6 +45,6 @@ extern struct job_flags {
 /* Completes `options` from the flags. `pid` is the operand, or NULL. */
 bool job_command_prepare(struct job_options *options, const char *pid, GError **error);
 
-/* Prepares, runs the job, and prints its report. */
+/* Prepares, runs the job, and prints its report or, with --check, its obstacles. */
 bool job_command_run(bool (*run)(struct job *, GError **), struct job_options options,
                      const char *pid, GError **error);

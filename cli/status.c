@@ -4,7 +4,6 @@
 #include "analysis/render/screen.h"
 #include "cli/job_command.h"
 #include "cli/say.h"
-#include "common/labels.h"
 #include "common/units.h"
 #include "control/server/json_values.h"
 
@@ -21,17 +20,6 @@ static bool is_there(const struct store_file *file)
     return g_file_test(file->our_path, G_FILE_TEST_EXISTS);
 }
 
-static json_t *labels_as_json(const struct setup *setup)
-{
-    g_autofree char *pieces = g_strdup(setup->labels ?: "");
-    struct labels labels;
-    labels_parse(pieces, &labels);
-    json_t *object = json_object();
-    for (unsigned i = 0; i < labels.count; i++)
-        json_object_set_new(object, labels.items[i].name, text_to_json(labels.items[i].value));
-    return object;
-}
-
 static json_t *rank_as_json(const struct rank *rank)
 {
     json_t *files = json_array();
@@ -46,7 +34,7 @@ static json_t *rank_as_json(const struct rank *rank)
                      "preload", rank->setup.has_preload, "mode", setup_mode(&rank->setup), "spool",
                      text_to_json(rank->setup.spool), "store", text_to_json(rank->setup.store),
                      "gpu_memory", shares_to_json(rank), "store_files", files, "labels",
-                     labels_as_json(&rank->setup));
+                     labels_to_json(rank->setup.labels));
 }
 
 static void print_json(const struct server *server, const struct gpus *gpus)
@@ -128,11 +116,13 @@ static void advise(const struct job *job)
 
 static bool run_status(char **operands, GError **error)
 {
-    struct job job = {0};
-    const struct gpus *gpus;
+    struct job_options options = {0};
     job_flags.timeout = STATUS_TIMEOUT;
-    bool found =
-        job_command_prepare(&job.options, operands[0], error) && job_inspect(&job, &gpus, error);
+    if (!job_command_prepare(&options, operands[0], error))
+        return false;
+    struct job job = job_new(options);
+    const struct gpus *gpus;
+    bool found = job_inspect(&job, &gpus, error);
     if (found) {
         (job_flags.json ? print_json : print_text)(job.server, gpus);
         advise(&job);

@@ -24,6 +24,7 @@ int64_t sysfile_field(const char *text, const char *key);
 enum stat_field {
     STAT_STATE = 3,
     STAT_PARENT = 4,
+    STAT_SESSION = 6,
     STAT_FLAGS = 9,
     STAT_START_TIME = 22,
     STAT_EXIT_CODE = 52,

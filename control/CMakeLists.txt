@@ -1,20 +1,41 @@
 add_library(ckscope_driver STATIC driver/driver.c)
 target_link_libraries(ckscope_driver PUBLIC ckscope_common PkgConfig::GLIB ${CMAKE_DL_LIBS})
 
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+set(image_code ${CMAKE_CURRENT_BINARY_DIR}/criu/image.pb-c)
+add_custom_command(OUTPUT ${image_code}.c ${image_code}.h DEPENDS criu/image.proto
+  COMMAND ${PROTOC_C} --proto_path=${PROJECT_SOURCE_DIR} --c_out=${PROJECT_BINARY_DIR}
+          ${CMAKE_CURRENT_SOURCE_DIR}/criu/image.proto)
+add_library(ckscope_image_messages STATIC ${image_code}.c)
+target_include_directories(ckscope_image_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+target_link_libraries(ckscope_image_messages PUBLIC PkgConfig::PROTOBUF_C)
+
 add_library(ckscope_control STATIC
+  files/content.c
   files/copy.c
+  files/parallel.c
+  files/rights.c
   files/scratch.c
+  files/store_reader.c
   driver/device_map.c
   driver/gpus.c
   driver/helper.c
+  server/addresses.c
+  server/cpu.c
+  server/file_survey.c
+  server/holdings.c
   server/json_values.c
+  server/obstacles.c
   server/pids.c
   server/process.c
   server/server.c
   server/server_state.c
   server/setup.c
+  server/stock.c
   server/store_files.c
   server/suspension.c
+  server/watches.c
   job/gpu_room.c
   job/job.c
   job/move.c
@@ -25,17 +46,27 @@ add_library(ckscope_control STATIC
   job/tracer.c
   criu/criu.c
   criu/criu_log.c
+  criu/criu_options.c
+  criu/image.c
+  criu/image_files.c
+  criu/image_sockets.c
   criu/read_ahead.c
+  snapshot/dump.c
+  snapshot/find_files.c
   snapshot/manifest.c
+  snapshot/manifest_files.c
+  snapshot/put_back_files.c
   snapshot/restore.c
   snapshot/restore_check.c
   snapshot/restore_gpus.c
+  snapshot/restored_tree.c
+  snapshot/saved.c
   snapshot/snapshot.c
+  snapshot/snapshot_check.c
   snapshot/snapshot_folder.c
-  snapshot/tree_files.c
 )
 target_link_libraries(ckscope_control PUBLIC
-  ckscope_driver ckscope_names ckscope_sink ckscope_store_format PkgConfig::JANSSON)
+  ckscope_driver ckscope_image_messages ckscope_names ckscope_sink ckscope_store_format PkgConfig::JANSSON)
 
 configure_file(criu/criu-relay ${CKSCOPE_BUILD_PRIVATE_DIR}/criu-relay COPYONLY)
 install(PROGRAMS criu/criu-relay DESTINATION ${CKSCOPE_INSTALL_PRIVATE_DIR})

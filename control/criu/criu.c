@@ -15,7 +15,6 @@
 #include "control/files/scratch.h"
 
 #define LOG_NAME "criu.log"
-#define PLAIN_FLAGS "jlx" /* --shell-job, --file-locks and --ext-unix-sk */
 
 struct criu {
     struct job *job;
@@ -25,59 +24,6 @@ struct criu {
     GError *objection;         /* ours, at a hook */
     bool has_passed_last_hook; /* it has passed post-dump or post-restore */
 };
-
-/* CRIU takes the start of a long option for the whole, and several letters after one dash. */
-static bool is_among(const char *option, const char *letters, const char *const *names)
-{
-    if (option[0] != '-')
-        return false;
-    if (option[1] != '-') {
-        size_t flags = strspn(option + 1, PLAIN_FLAGS);
-        return letters && option[1 + flags] && strchr(letters, option[1 + flags]);
-    }
-    size_t length = strcspn(option + 2, "=");
-    for (; length && *names; names++)
-        if (strncmp(*names, option + 2, length) == 0)
-            return true;
-    return false;
-}
-
-bool criu_is_on_path(void)
-{
-    g_autofree char *program = g_find_program_in_path("criu");
-    return program;
-}
-
-bool criu_check(const struct job *job, GError **error)
-{
-    static const char *const ours[] = {
-        "images-dir",    "tree",          "work-dir",        "log-file", "libdir",
-        "leave-running", "leave-stopped", "restore-sibling", "exec-cmd", NULL};
-    static const char *const questions[] = {"help", "version", NULL};
-    for (char **option = job->options.criu_options; *option; option++) {
-        if (is_among(*option, "DtWoLRsSd", ours))
-            return fail_usage(error, "ckscope decides CRIU's %s itself; leave it out after '--'",
-                              *option);
-        if (is_among(*option, "hV", questions))
-            return fail_usage(error, "with %s, CRIU would do nothing; run 'criu %s' by itself",
-                              *option, *option);
-    }
-    return criu_is_on_path() ||
-           fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
-}
-
-char **criu_options_for_restore(char **options)
-{
-    static const char *const needed[] = {
-        "tcp-established", "tcp-close",    "shell-job", "file-locks",
-        "ext-unix-sk",     "unprivileged", NULL};
-    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    for (; *options; options++)
-        if (is_among(*options, NULL, needed) ||
-            g_regex_match_simple("^-[" PLAIN_FLAGS "]+$", *options, G_REGEX_RAW, 0))
-            g_strv_builder_add(kept, *options);
-    return g_strv_builder_end(kept);
-}
 
 uint64_t criu_image_bytes(const char *images)
 {
@@ -92,15 +38,22 @@ uint64_t criu_image_bytes(const char *images)
     return bytes;
 }
 
+/*
+ * A dump that is cut short leaves the server in pieces. A restore must heed SIGTERM, with which
+ * CRIU ends a helper of its own, and what it leaves we can end.
+ */
 static void prepare_child(void *data)
 {
     const struct criu *criu = data;
-    static const int ignored[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    static const int ignored[] = {SIGHUP, SIGINT, SIGQUIT};
     for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
         signal(ignored[i], SIG_IGN);
+    signal(SIGTERM, g_str_equal(criu->run->action, "dump") ? SIG_IGN : SIG_DFL);
+    if (criu->run->leaves_session)
+        setsid();
     fcntl(criu->hooks[1], F_SETFD, 0);
     fcntl(criu->verdicts[0], F_SETFD, 0);
-    for (guint i = 0; criu->run->fds && i < criu->run->fds->len; i++)
+    for (guint i = 0; i < criu->run->fds->len; i++)
         fcntl(g_array_index(criu->run->fds, int, i), F_SETFD, 0);
 }
 
@@ -111,12 +64,9 @@ static char **with_fd(char **environment, const char *name, int fd)
 }
 
 /* After a mistyped option, CRIU prints pages of help where our report belongs. */
-static GSpawnFlags choose_stdout(char **options)
+static GSpawnFlags choose_stdout(const struct job *job)
 {
-    for (; *options; options++)
-        if (is_among(*options, NULL, (const char *[]){"inherit-fd", NULL}))
-            return G_SPAWN_DEFAULT;
-    return G_SPAWN_STDOUT_TO_DEV_NULL;
+    return criu_has_option(job, "inherit-fd") ? G_SPAWN_DEFAULT : G_SPAWN_STDOUT_TO_DEV_NULL;
 }
 
 /*
@@ -143,7 +93,7 @@ static bool start(struct criu *criu, const char *work, GError **error)
                                         "CKSCOPE_VERDICT_FD", criu->verdicts[0]);
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                         G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN |
-                        choose_stdout(criu->job->options.criu_options);
+                        choose_stdout(criu->job);
     bool started =
         g_spawn_async(NULL, argv, environment, flags, prepare_child, criu, &criu->pid, error);
     close(criu->hooks[1]);
@@ -230,13 +180,17 @@ static bool conclude(struct criu *criu, int status, const char *work, GError **e
     bool done = status == 0 && criu->has_passed_last_hook;
     if (done && log && criu->run->log_to)
         copy_log(log, criu->run->log_to);
-    bool is_worth_keeping = !done && log && (!criu->objection || criu->run->was_killed);
+    if (!done && !criu->objection)
+        job_may_go_on(criu->job, &criu->objection);
+    g_autofree char *cause = done || criu->objection ? NULL : criu_explain(log, status);
+    criu->run->was_overtaken |= g_strcmp0(cause, CRIU_OVERTAKEN) == 0;
+    bool is_worth_keeping = !done && log && (!criu->objection || criu->run->was_killed) &&
+                            !(criu->run->was_overtaken && criu->run->may_be_repeated);
     if (!is_worth_keeping)
         scratch_remove(work);
     if (done)
         return true;
 
-    g_autofree char *cause = criu->objection ? NULL : criu_explain(log);
     g_autofree char *where = is_worth_keeping ? g_strdup_printf(" (log: %s)", path) : g_strdup("");
     if (criu->objection)
         g_set_error(error, CKSCOPE_ERROR, criu->objection->code, "%s%s", criu->objection->message,

@@ -6,32 +6,57 @@
 struct criu_run {
     const char *action; /* "dump" or "restore" */
     const char *images;
-    GPtrArray *options; /* char *: ours; the user's follow */
-    GArray *fds;        /* int: for it to inherit; may be NULL */
-    uint64_t bytes;     /* that it will move, roughly */
-    const char *log_to; /* a file to copy the log to after a success, or NULL */
+    GPtrArray *options;  /* char *: ours; the user's follow */
+    GArray *fds;         /* int: for it to inherit */
+    uint64_t bytes;      /* that it will move, roughly */
+    const char *log_to;  /* a file to copy the log to after a success, or NULL */
+    bool leaves_session; /* so that a server which led no session is not put into ours */
+    bool may_be_repeated;
 
     /* CRIU waits for it, and undoes its work if it fails. `hook` is as CRIU spells it. */
     bool (*on_hook)(const char *hook, void *data, GError **error);
     void *data;
 
-    pid_t root;      /* set as soon as CRIU tells it */
-    bool was_killed; /* for being late */
+    pid_t root;         /* set as soon as CRIU tells it */
+    bool was_killed;    /* for being late */
+    bool was_overtaken; /* the server changed as the dump began, so another try may succeed */
 };
 
-bool criu_is_on_path(void);
+#define CRIU_OVERTAKEN                                                                             \
+    "the server kept getting new connections or files as it was frozen; try again when it is idle"
 
-/* Whether there is a CRIU, and the user's options leave alone what ckscope decides. */
-bool criu_check(const struct job *job, GError **error);
+struct criu_run *criu_run_new(const char *action, const char *images);
+void criu_run_free(struct criu_run *run);
+
+typedef struct criu_run CriuRun; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CriuRun, criu_run_free)
+
+/* Adds an option. */
+void criu_add(struct criu_run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Has CRIU inherit a copy of `fd` under that key. */
+bool criu_pass_fd(struct criu_run *run, int fd, const char *key, GError **error);
 
 /* After Ctrl-C, CRIU is stopped at its next hook: killed, it could leave the server in pieces. */
 bool criu_run(struct job *job, struct criu_run *run, GError **error);
 
-/* Those of a dump's options that its restore needs too. */
-char **criu_options_for_restore(char **options);
+bool criu_is_on_path(void);
+
+/* Whether the user's options leave alone what ckscope decides. */
+bool criu_check_options(const struct job *job, GError **error);
+
+/* Adds an obstacle unless there is a CRIU, and the rights to run it. */
+void criu_check_host(struct job *job);
+
+/* Whether the user has given that long option, in any spelling that CRIU takes. */
+bool criu_has_option(const struct job *job, const char *name);
+
+/* Those of a dump's options, ours and the user's, that its restore needs too. */
+char **criu_options_for_restore(const struct job *job, const struct criu_run *dump);
 
 /* Of the memory in an image. */
 uint64_t criu_image_bytes(const char *images);
 
-/* One line for a failure, with the remedy if it is a common one. */
-char *criu_explain(const char *log);
+/* The cause of a failure and its remedy, from CRIU's log, which may be NULL, and its wait status.
+ */
+char *criu_explain(const char *log, int status);

@@ -1,5 +1,6 @@
 /* CRIU's common refusals, as its log words them. */
 #include <string.h>
+#include <sys/wait.h>
 
 #include "control/criu/criu.h"
 
@@ -8,28 +9,24 @@ static const struct {
     const char *pattern;
     const char *meaning;
 } refusals[] = {
-    {"Connected TCP socket", "the server has an open TCP connection; close it first, or add "
-                             "'-- --tcp-established' to keep it or '-- --tcp-close' to drop it"},
-    {"In-flight connection \\(l\\)", "a client waits for the server to accept it; try again, or "
-                                     "add '-- --skip-in-flight'"},
-    {"Consider using --shell-job|dangling tty",
-     "the server belongs to a terminal or a shell's session; start it with setsid and its streams "
-     "in files, or add '-- --shell-job'"},
+    {"External socket is used|Can't create link remap|\\brecv failed", CRIU_OVERTAKEN},
+    {"Connected TCP socket", "the server has an open TCP connection in a container of its own; run "
+                             "ckscope in there, or add '-- --tcp-close' to drop it"},
+    {"Found slave peer|dangling tty|ctty inheritance",
+     "the server has a terminal open besides its standard streams; have it close that"},
     {"lttng|shm-ust", "the server uses LTTng; start it with CKSCOPE_SPOOL=DIR"},
-    {"--file-locks", "the server holds a file lock; add '-- --file-locks'"},
-    {"--ext-unix-sk|half of stream unix connection",
-     "the server has a Unix socket to a process outside its tree; close it first, or see CRIU's "
-     "--external"},
-    {"(?:Can't dump file|non-regular mapping).*(nvidia|\\(chr 195)",
-     "a process still holds a file of the GPU, as one does that uses NVML; end its use first"},
+    {"Can't dump file (\\d+) of that type \\[\\d+\\] \\((.*)\\)",
+     "the server's fd \\1 (\\2) is of a kind that CRIU cannot save; have it close that"},
     {"File (.*) has bad (?:size|build-ID|mode)",
      "/\\1 has changed since the snapshot; put the old one back, or make a new snapshot"},
     {"Can't open file (.*) on restore", "/\\1 is missing; put it back"},
     {"Can't fork for (\\d+): File exists", "pid \\1 is in use; end that process"},
-    {"Can't bind inet socket.*Address already in use",
+    {"Can't bind .*Address already in use",
      "the server's port is in use; end the process that listens there"},
-    {"Can't get rlimit.*not permitted", "to dump another user's process it needs CAP_SYS_RESOURCE"},
-    {"needs to have the CAP_SYS_ADMIN", "it needs root"},
+    {"CPU .*(?:mismatch|unsupported|not match)|FPU feature required",
+     "this CPU keeps other state than the server's did; restore it on the same kind of CPU, or "
+     "make a new snapshot"},
+    {"No space left on device", "the snapshot's file system is full; make room"},
 };
 
 /* Not every error is fatal. The first is usually the cause, and the rest its consequences. */
@@ -45,8 +42,11 @@ static char *errors_in(const char *log)
     return g_string_free(errors, FALSE);
 }
 
-char *criu_explain(const char *log)
+char *criu_explain(const char *log, int status)
 {
+    if (WIFSIGNALED(status))
+        return g_strdup_printf("it was ended by signal %d (%s); try again", WTERMSIG(status),
+                               g_strsignal(WTERMSIG(status)));
     g_autofree char *valid = g_utf8_make_valid(log ? log : "", -1);
     g_autofree char *errors = errors_in(valid);
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
@@ -58,5 +58,7 @@ char *criu_explain(const char *log)
     if (!*errors)
         return g_strdup("it logged no error; check its options, and that 'criu check' passes");
     const char *place_ends = strstr(errors, "): "), *first = place_ends ? place_ends + 3 : errors;
-    return g_strndup(first, strcspn(first, "\n"));
+    return g_strdup_printf("ckscope does not know the cause, of which CRIU says \"%.*s\"; its log "
+                           "may say more",
+                           (int)strcspn(first, "\n"), first);
 }

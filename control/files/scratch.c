@@ -17,6 +17,13 @@ char *scratch_create(size_t longest, GError **error)
     return NULL;
 }
 
+char *nearest_existing_parent(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    return g_file_test(parent, G_FILE_TEST_EXISTS) ? g_steal_pointer(&parent)
+                                                   : nearest_existing_parent(parent);
+}
+
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
                         int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
 {

@@ -1,12 +1,36 @@
 #include "control/job/job.h"
 
+#include <sys/resource.h>
+
 #include "analysis/names/names.h"
 #include "common/clock.h"
 #include "common/driver_version.h"
 #include "control/server/suspension.h"
 
+#define ENOUGH_FILES 65536
+
 /* For timeouts: slower than any disk or network that a checkpoint is worth making on. */
 #define SLOWEST_BYTES_PER_S 50e6
+
+struct job job_new(struct job_options options)
+{
+    /* A snapshot and a restore have an fd for each of the server's files. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, ENOUGH_FILES));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    return (struct job){.options = options, .obstacles = obstacles_new()};
+}
+
+bool job_has_no_obstacle(struct job *job, GError **error)
+{
+    g_auto(GStrv) lines = obstacles_describe(job->obstacles);
+    guint count = g_strv_length(lines);
+    for (guint i = 0; i + 1 < count; i++)
+        job_note(job, "%s", lines[i]);
+    return !count || fail(error, "%s", lines[count - 1]);
+}
 
 void job_progress(const struct job *job, const char *detail)
 {
@@ -98,14 +122,14 @@ const struct gpus *job_read_gpus(struct job *job, GError **error)
     return await(job, reply, error) ? &reply->gpus : NULL;
 }
 
-static bool find(struct job *job, GError **error)
+bool job_find(struct job *job, GError **error)
 {
     job->server = server_find(job->options.pid, error);
     return job->server &&
            job_start_driver(job, server_first_rank(job->server)->setup.driver, error);
 }
 
-static bool read_ranks(struct job *job, const struct gpus **gpus, GError **error)
+bool job_read_ranks(struct job *job, const struct gpus **gpus, GError **error)
 {
     if (!job_await_init(job, error))
         return false;
@@ -124,7 +148,7 @@ static bool read_ranks(struct job *job, const struct gpus **gpus, GError **error
 
 bool job_inspect(struct job *job, const struct gpus **gpus, GError **error)
 {
-    return find(job, error) && read_ranks(job, gpus, error);
+    return job_find(job, error) && job_read_ranks(job, gpus, error);
 }
 
 bool job_begin_transition(struct job *job, struct tracer_start start, GError **error)
@@ -140,7 +164,7 @@ bool job_begin_transition(struct job *job, struct tracer_start start, GError **e
 
 bool job_begin(struct job *job, enum transition_command command, GError **error)
 {
-    if (!find(job, error))
+    if (!job_find(job, error))
         return false;
     const struct rank *rank = server_first_rank(job->server);
     const struct setup *setup = &rank->setup;
@@ -159,34 +183,12 @@ bool job_begin(struct job *job, enum transition_command command, GError **error)
     return true;
 }
 
-static bool can_be_acted_on(const struct rank *rank, GError **error)
-{
-    static const char *const remedies[] = {
-        [RANK_FAILED] = "the driver has given up on it, so restart the server",
-        [RANK_CHECKPOINTING] = "wait for the program that copies it to custom storage",
-        [RANK_RESTORING] = "wait for the program that copies it from custom storage",
-        [RANK_STOPPED] = "send it SIGCONT, or wait for the debugger or CRIU to let go",
-        [RANK_FROZEN] = "thaw its cgroup, or unpause its container",
-        [RANK_BUSY] = "its last operation has not ended, so wait or raise --timeout",
-        [RANK_GONE] = "try again",
-    };
-    if (rank->state <= RANK_CHECKPOINTED)
-        return true;
-    if (rank->state == RANK_UNKNOWN)
-        return fail(error,
-                    "the driver gives %s for the state of pid %d (%s); run ckscope as its user or "
-                    "as root, with the same libcuda",
-                    cuda_result_label(rank->refusal).text, rank->process.pid, rank->process.name);
-    return fail(error, "pid %d (%s) is %s; %s", rank->process.pid, rank->process.name,
-                rank_state_name(rank->state), remedies[rank->state]);
-}
-
 bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error)
 {
-    if (!server_claim(job->server, error) || !read_ranks(job, gpus, error))
+    if (!server_claim(job->server, error) || !job_read_ranks(job, gpus, error))
         return false;
     FOR_EACH_RANK (rank, job->server)
-        if (!can_be_acted_on(rank, error))
+        if (!rank_can_move(rank, error))
             return false;
     return job_may_go_on(job, error);
 }
@@ -221,5 +223,6 @@ void job_clear(struct job *job)
     g_clear_pointer(&job->tracer, tracer_free);
     g_clear_pointer(&job->server, server_free);
     g_clear_pointer(&job->helper, helper_stop);
+    g_clear_pointer(&job->obstacles, g_ptr_array_unref);
     g_free(job->options.private_dir);
 }

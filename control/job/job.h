@@ -3,6 +3,7 @@
 
 #include "control/driver/device_map.h"
 #include "control/job/tracer.h"
+#include "control/server/obstacles.h"
 
 /* How the user is kept informed, and can step in. */
 struct job_observer {
@@ -17,6 +18,8 @@ struct job_options {
     const char *trace;
     int64_t timeout_ns;
     bool force; /* past the checks for room, and for forked children */
+    bool only_checks;
+    char **carried; /* absolute paths; may be NULL */
     bool keep_store;
     bool leave_running;
     const char *device_map;
@@ -34,13 +37,14 @@ struct job {
     const struct reply *driver, *init, *first_gpus; /* asked for as the helper starts */
     struct server *server;
     struct device_map map;
+    GPtrArray *obstacles;
 };
+
+struct job job_new(struct job_options options);
 
 /* Each leaves the transition ended, if it got as far as to begin one. */
 bool job_suspend(struct job *job, GError **error);
 bool job_resume(struct job *job, GError **error);
-bool job_snapshot(struct job *job, GError **error);
-bool job_restore(struct job *job, GError **error);
 
 /* Finds the server, its ranks' states and their memory, and changes nothing. */
 bool job_inspect(struct job *job, const struct gpus **gpus, GError **error);
@@ -48,6 +52,15 @@ bool job_inspect(struct job *job, const struct gpus **gpus, GError **error);
 void job_clear(struct job *job);
 
 /* The rest is for suspend.c, snapshot.c, restore.c and their steps. */
+
+/* Finds the server and starts the driver. */
+bool job_find(struct job *job, GError **error);
+
+/* Reads its ranks' states and memory. */
+bool job_read_ranks(struct job *job, const struct gpus **gpus, GError **error);
+
+/* Fails with the last obstacle, if there is any, after a note for each of the others. */
+bool job_has_no_obstacle(struct job *job, GError **error);
 
 /* `version` is that of the server's driver, which may be the stand-in. Nothing is waited for. */
 bool job_start_driver(struct job *job, const char *version, GError **error);

@@ -256,8 +256,9 @@ void move_roll_back(struct job *job, const GArray *states, GError **failure)
 void move_remove_old_store_files(struct job *job, bool unless_linked)
 {
     FOR_EACH_RANK (rank, job->server) {
-        bool is_old = rank->state <= RANK_LOCKED && rank->owns_store_files &&
-                      !rank->setup.reuses_store && !job->options.keep_store;
+        bool is_spent =
+            rank->state == RANK_GONE || (rank->state <= RANK_LOCKED && !rank->setup.reuses_store);
+        bool is_old = is_spent && rank->owns_store_files && !job->options.keep_store;
         if (is_old)
             store_files_remove(rank->store_files, unless_linked);
     }

@@ -24,5 +24,5 @@ bool move_back(struct job *job, const GArray *states, GError **error);
 /* The same as the stage `rollback`. Adds to `failure` how it went: if badly, each rank's state. */
 void move_roll_back(struct job *job, const GArray *states, GError **failure);
 
-/* Of ranks that are back on the GPU, removes the store files that ckscope caused. */
+/* Of ranks that are back on the GPU or have ended, removes the store files that ckscope caused. */
 void move_remove_old_store_files(struct job *job, bool unless_linked);

@@ -31,7 +31,7 @@ static struct demand *demand_on(GPtrArray *demands, const char *our_path, const 
     struct demand demand = {
         .device = status.st_dev,
         .folder = folder,
-        .free_bytes = system.f_blocks ? system.f_bavail * system.f_bsize : UINT64_MAX,
+        .free_bytes = system.f_blocks ? system.f_bavail * system.f_frsize : UINT64_MAX,
         .is_memory = system.f_type == TMPFS_MAGIC,
     };
     g_ptr_array_add(demands, g_memdup2(&demand, sizeof demand));
@@ -155,5 +155,6 @@ bool room_on_host(const struct server *server, const char *snapshot, GError **er
 
 bool room_for_image(uint64_t bytes, GError **error)
 {
-    return fits_memory(bytes, host_memory_available(), "", error);
+    return fits_memory(bytes, host_memory_available(), "", error) &&
+           fits_memory(bytes, process_memory_below_limit(0), " under the cgroup's limit", error);
 }

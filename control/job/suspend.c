@@ -7,22 +7,20 @@
 #include "control/job/ready.h"
 #include "control/job/room.h"
 
-static bool has_no_other_gpu_holder(const struct job *job, bool for_criu, GError **error)
+static bool has_no_other_gpu_holder(const struct job *job, GError **error)
 {
     const struct process_stat *holder =
-        for_criu || !job->options.force ? server_find_gpu_holder(job->server, !for_criu) : NULL;
+        job->options.force ? NULL : server_find_gpu_holder(job->server, true);
     return !holder ||
            fail(error,
                 "pid %d (%s) holds the GPU's files and cannot be checkpointed, as happens to a "
-                "child forked after CUDA started; end it, start workers with 'spawn'%s",
-                holder->pid, holder->name,
-                for_criu ? ", or fork them earlier" : ", or leave it as it is with --force");
+                "child forked after CUDA started; end it, start workers with 'spawn', or leave it "
+                "as it is with --force",
+                holder->pid, holder->name);
 }
 
-bool suspend_check(struct job *job, const char *snapshot, GError **error)
+bool suspend_has_room(struct job *job, const char *snapshot, GError **error)
 {
-    if (!has_no_other_gpu_holder(job, snapshot, error))
-        return false;
     FOR_EACH_RANK (rank, job->server) {
         if (rank->state != RANK_CHECKPOINTED && !rank->is_measured) {
             job_note(job,
@@ -56,7 +54,8 @@ static bool suspend(struct job *job, GError **error)
     const struct gpus *gpus;
     return job_begin(job, TRANSITION_SUSPEND, error) && job_claim_ranks(job, &gpus, error) &&
            (is_already(job, RANK_CHECKPOINTED, "suspended") ||
-            (suspend_check(job, NULL, error) && move_or_roll_back(job, RANK_CHECKPOINTED, error)));
+            (has_no_other_gpu_holder(job, error) && suspend_has_room(job, NULL, error) &&
+             move_or_roll_back(job, RANK_CHECKPOINTED, error)));
 }
 
 static bool has_store_files(const struct server *server, GError **error)

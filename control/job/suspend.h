@@ -2,5 +2,5 @@
 
 #include "control/job/job.h"
 
-/* Whether the ranks can be checkpointed. `snapshot` is a folder that is to take a dump, or NULL. */
-bool suspend_check(struct job *job, const char *snapshot, GError **error);
+/* Whether the ranks' bytes fit. `snapshot` is on the file system that takes a dump, or is NULL. */
+bool suspend_has_room(struct job *job, const char *snapshot, GError **error);

@@ -1,9 +1,30 @@
 #include "control/server/json_values.h"
 
+#include "common/labels.h"
+
 json_t *text_to_json(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_string(valid) : json_null();
+}
+
+json_t *texts_to_json(char **texts)
+{
+    json_t *list = json_array();
+    for (; texts && *texts; texts++)
+        json_array_append_new(list, text_to_json(*texts));
+    return list;
+}
+
+json_t *labels_to_json(const char *text)
+{
+    g_autofree char *pieces = g_strdup(text ?: "");
+    struct labels labels;
+    labels_parse(pieces, &labels);
+    json_t *object = json_object();
+    for (unsigned i = 0; i < labels.count; i++)
+        json_object_set_new(object, labels.items[i].name, text_to_json(labels.items[i].value));
+    return object;
 }
 
 json_t *shares_to_json(const struct rank *rank)

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -19,7 +18,7 @@ static int compare_ids(const void *a, const void *b)
 
 void pids_of_tree(pid_t root, GArray *ids)
 {
-    if (process_namespace(root, "pid") != process_namespace(getpid(), "pid"))
+    if (!process_shares_namespace(root, "pid"))
         return;
     g_autoptr(GArray) tree = process_tree(root);
     for (guint i = 0; i < tree->len; i++) {
@@ -89,14 +88,4 @@ bool pids_are_free(const GArray *ids, GError **error)
         }
     }
     return true;
-}
-
-void pids_reap(const GArray *ids)
-{
-    int64_t deadline = monotonic_ns() + REAPING_TIME;
-    struct process_stat holder;
-    for (guint i = 0; i < ids->len; i++)
-        while (process_stat(g_array_index(ids, pid_t, i), &holder) && monotonic_ns() < deadline)
-            if (waitpid(-1, NULL, WNOHANG) <= 0)
-                g_usleep(1000);
 }

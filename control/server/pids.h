@@ -17,6 +17,3 @@ bool pids_have_zombie(const GArray *ids);
 
 /* Fails if an id is taken. A zombie gets a moment to be reaped first. */
 bool pids_are_free(const GArray *ids, GError **error);
-
-/* For a subreaper, once the processes that took them have been killed. */
-void pids_reap(const GArray *ids);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/cuda_checkpoint.h"
 #include "common/host.h"
@@ -26,6 +27,7 @@ static bool parse_stat(const char *text, struct process_stat *stat)
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(name_end - name - 1), name + 1);
     stat->state = *sysfile_stat_field(text, STAT_STATE);
     stat->parent = sysfile_number(sysfile_stat_field(text, STAT_PARENT));
+    stat->session = sysfile_number(sysfile_stat_field(text, STAT_SESSION));
     stat->start_ticks = sysfile_number(sysfile_stat_field(text, STAT_START_TIME));
     return true;
 }
@@ -104,6 +106,31 @@ uint64_t process_namespace(pid_t pid, const char *kind)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", pid, kind);
     return sysfile_namespace(path);
+}
+
+bool process_shares_namespace(pid_t pid, const char *kind)
+{
+    return process_namespace(pid, kind) == process_namespace(getpid(), kind);
+}
+
+/* Capabilities in another user namespace give it nothing in ours. */
+struct rights *process_rights(pid_t pid)
+{
+    g_autofree char *status = process_read(pid, "status", NULL);
+    const char *effective = status ? strstr(status, "\nCapEff:") : NULL;
+    struct rights *rights =
+        rights_new(process_status_number(pid, "Uid:"), process_status_number(pid, "Gid:"),
+                   effective && process_shares_namespace(pid, "user")
+                       ? strtoull(effective + strlen("\nCapEff:"), NULL, 16)
+                       : 0);
+    char *groups = status ? strstr(status, "\nGroups:") : NULL, *end;
+    for (groups = groups ? groups + strlen("\nGroups:") : NULL; groups; groups = end) {
+        gid_t group = strtoul(groups, &end, 10);
+        if (end == groups)
+            break;
+        g_array_append_val(rights->groups, group);
+    }
+    return rights;
 }
 
 char **process_environment(pid_t pid)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "common/error.h"
+#include "control/files/rights.h"
 
 /* The contents of /proc/PID/NAME, or NULL. `size` may be NULL. */
 char *process_read(pid_t pid, const char *name, gsize *size);
@@ -12,6 +13,7 @@ char *process_read(pid_t pid, const char *name, gsize *size);
 struct process_stat {
     pid_t pid;
     pid_t parent;
+    pid_t session;        /* 0 if its leader is outside our pid namespace */
     char state;           /* as ps shows it */
     uint64_t start_ticks; /* tells it from a later process with the same pid */
     char name[64];
@@ -36,6 +38,12 @@ int64_t process_status_number(pid_t pid, const char *key);
 
 /* The inode of its namespace of that kind ("pid", "mnt"), or 0. */
 uint64_t process_namespace(pid_t pid, const char *kind);
+
+/* Whether that namespace is ours too. */
+bool process_shares_namespace(pid_t pid, const char *kind);
+
+/* What it may do with files. */
+struct rights *process_rights(pid_t pid);
 
 char **process_environment(pid_t pid);
 

@@ -113,12 +113,21 @@ unsigned server_count(const struct server *server, enum rank_state state)
 
 uint64_t server_host_bytes(const struct server *server)
 {
-    uint64_t bytes = 0;
+    uint64_t bytes = server->shared_bytes;
     for (guint i = 0; i < server->processes->len; i++) {
         pid_t pid = g_array_index(server->processes, struct process_stat, i).pid;
         bytes += MAX(process_status_number(pid, "RssAnon:"), 0) * KIB;
+        bytes += MAX(process_status_number(pid, "VmSwap:"), 0) * KIB;
     }
     return bytes;
+}
+
+bool server_has_live_rank(const struct server *server)
+{
+    FOR_EACH_RANK (rank, server)
+        if (process_driver_thread(rank->process.pid) != DRIVER_THREAD_NONE)
+            return true;
+    return false;
 }
 
 bool server_claim(struct server *server, GError **error)

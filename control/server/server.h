@@ -1,6 +1,7 @@
 /* A server: a tree of processes, of which those that use CUDA are its ranks. */
 #pragma once
 
+#include "common/for_each.h"
 #include "control/driver/helper.h"
 #include "control/server/setup.h"
 #include "control/server/store_files.h"
@@ -47,8 +48,9 @@ struct rank {
 
 struct server {
     struct process_stat root;
-    GArray *processes; /* struct process_stat, parents first */
-    GPtrArray *ranks;  /* struct rank *; never empty */
+    GArray *processes;     /* struct process_stat, parents first */
+    GPtrArray *ranks;      /* struct rank *; never empty */
+    uint64_t shared_bytes; /* of shared memory and files that a snapshot takes, once known */
 };
 
 /* Looks at /proc alone: the states are unknown. */
@@ -63,19 +65,15 @@ void server_free(struct server *server);
 typedef struct server Server; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here. */
-#define FOR_EACH_RANK(name, server)                                                                \
-    for (struct rank **name##_at = (void *)(server)->ranks->pdata, *name;                          \
-         name##_at - (struct rank **)(server)->ranks->pdata < (server)->ranks->len &&              \
-         (name = *name##_at);                                                                      \
-         name##_at++)
-/* NOLINTEND(bugprone-macro-parentheses) */
+#define FOR_EACH_RANK(name, server) FOR_EACH (struct rank, name, (server)->ranks)
 
 const struct rank *server_first_rank(const struct server *server);
 unsigned server_count(const struct server *server, enum rank_state state);
 
-/* The anonymous memory of all its processes, which is most of what CRIU writes. */
+/* What a snapshot takes from host memory: its processes' own, and `shared_bytes`. */
 uint64_t server_host_bytes(const struct server *server);
+
+bool server_has_live_rank(const struct server *server);
 
 /* Asks all ranks at once. One that is at work is given that long to finish. */
 void server_read_states(struct server *server, struct helper *helper, int64_t timeout_ns);
@@ -91,6 +89,9 @@ bool server_claim(struct server *server, GError **error);
  * have libcuda mapped, as a rank's fork has.
  */
 const struct process_stat *server_find_gpu_holder(const struct server *server, bool forked_only);
+
+/* Fails unless it is in a state that a command can move it from. */
+bool rank_can_move(const struct rank *rank, GError **error);
 
 /* Reads what a rank keeps of its checkpoint. */
 void rank_read_checkpoint(struct rank *rank);

@@ -1,4 +1,5 @@
 /* What state a server's ranks are in, and how much memory they have. */
+#include "analysis/names/names.h"
 #include "common/clock.h"
 #include "control/server/server.h"
 
@@ -86,6 +87,28 @@ static uint64_t largest_anonymous_mapping(pid_t pid)
             largest = MAX(largest, size);
     }
     return largest;
+}
+
+bool rank_can_move(const struct rank *rank, GError **error)
+{
+    static const char *const remedies[] = {
+        [RANK_FAILED] = "the driver has given up on it, so restart the server",
+        [RANK_CHECKPOINTING] = "wait for the program that copies it to custom storage",
+        [RANK_RESTORING] = "wait for the program that copies it from custom storage",
+        [RANK_STOPPED] = "send it SIGCONT, or wait for the debugger or CRIU to let go",
+        [RANK_FROZEN] = "thaw its cgroup, or unpause its container",
+        [RANK_BUSY] = "its last operation has not ended, so wait or raise --timeout",
+        [RANK_GONE] = "try again",
+    };
+    if (rank->state <= RANK_CHECKPOINTED)
+        return true;
+    if (rank->state == RANK_UNKNOWN)
+        return fail(error,
+                    "the driver gives %s for the state of pid %d (%s); run ckscope as its user or "
+                    "as root, with the same libcuda",
+                    cuda_result_label(rank->refusal).text, rank->process.pid, rank->process.name);
+    return fail(error, "pid %d (%s) is %s; %s", rank->process.pid, rank->process.name,
+                rank_state_name(rank->state), remedies[rank->state]);
 }
 
 void rank_read_checkpoint(struct rank *rank)

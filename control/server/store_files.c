@@ -10,11 +10,14 @@
 #include "common/host.h"
 #include "common/store/receipt.h"
 
+#define LOCK_TRIES 100
+
 static void clear_file(void *data)
 {
     struct store_file *file = data;
     g_free(file->path);
     g_free(file->our_path);
+    g_clear_pointer(&file->user, rights_free);
     close(file->root);
     if (file->link_target >= 0)
         close(file->link_target);
@@ -96,34 +99,55 @@ static bool is_link(const struct store_file *file)
     return g_file_test(file->our_path, G_FILE_TEST_IS_SYMLINK);
 }
 
-/* On another host the store's folder may be missing. The process's next checkpoint needs it too. */
-static bool provide_folder(const struct store_file *file, uid_t owner)
-{
-    g_autofree char *folder = g_path_get_dirname(file->our_path);
-    g_autofree char *parent = g_path_get_dirname(folder);
-    return g_file_test(folder, G_FILE_TEST_IS_DIR) ||
-           (g_mkdir_with_parents(parent, 0755) == 0 && mkdir(folder, 0700) == 0 &&
-            lchown(folder, owner, -1) == 0);
-}
-
 static bool leads_to(const struct store_file *file, const char *target)
 {
     g_autofree char *now = g_file_read_link(file->our_path, NULL);
     return g_strcmp0(now, target) == 0;
 }
 
-bool store_file_link(struct store_file *file, const char *target, uid_t owner, GError **error)
+/* Another restore locks it alone for a moment. One that a stranger keeps locked is used as it is.
+ */
+static void share_lock(int fd)
 {
-    file->link_target = open(target, O_RDONLY | O_CLOEXEC);
-    flock(file->link_target, LOCK_SH);
-    if (is_link(file) && !leads_to(file, target))
-        unlink(file->our_path);
-    /* In a sticky folder such as /dev/shm, a process follows only links of its own user. */
-    if (provide_folder(file, owner) && symlink(target, file->our_path) == 0 &&
-        lchown(file->our_path, owner, -1) == 0)
-        return true;
-    return errno == EEXIST ||
-           fail(error, "cannot make the link %s, by which the server finds its store file: %s",
+    for (int i = 0; i < LOCK_TRIES && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         i++)
+        g_usleep(1000);
+}
+
+/* A link to another copy of the snapshot, or a copy of the file that was cut off. */
+static bool is_stale(const struct store_file *file, const char *target)
+{
+    if (is_link(file))
+        return !leads_to(file, target);
+    int fd = open(file->our_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool has_fault = (fd >= 0 || errno != ENOENT) && find_fault(file, fd);
+    if (fd >= 0)
+        close(fd);
+    return has_fault;
+}
+
+/* On another host the store's folder may be missing. The process's next checkpoint needs it too. */
+static bool make_link(const struct store_file *file, const char *target)
+{
+    g_autofree char *folder = g_path_get_dirname(file->our_path);
+    return g_mkdir_with_parents(folder, 0700) == 0 &&
+           (!is_stale(file, target) || unlink(file->our_path) == 0 || errno == ENOENT) &&
+           (symlink(target, file->our_path) == 0 || errno == EEXIST);
+}
+
+bool store_file_link(struct store_file *file, const char *target, pid_t pid, GError **error)
+{
+    if ((file->link_target = store_file_open(file, target, error)) < 0)
+        return false;
+    share_lock(file->link_target);
+    file->user = process_rights(pid);
+    /* A copy made by root is root's. On a read-only volume this fails, and need not matter. */
+    if (file->user->uid != geteuid())
+        (void)!fchown(file->link_target, file->user->uid, -1);
+    return AS_USER(file->user, make_link(file, target)) ||
+           fail(error,
+                "the server's user cannot make the link %s, by which it finds its store file (%s); "
+                "give that user the right to",
                 file->path, g_strerror(errno));
 }
 
@@ -135,7 +159,7 @@ void store_file_unlink(struct store_file *file)
     /* Other errors mean nothing: NFS refuses an exclusive lock on a file opened for reading. */
     bool is_needed = flock(file->link_target, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (!is_needed && is_link(file))
-        unlink(file->our_path);
+        AS_USER(file->user, unlink(file->our_path));
     close(file->link_target);
     file->link_target = -1;
 }

@@ -9,10 +9,11 @@
 #include "control/server/process.h"
 
 struct store_file {
-    char *path;      /* as the process sees it */
-    char *our_path;  /* as we do, also once the process has ended */
-    int root;        /* the process's, for `our_path` */
-    int link_target; /* the target of its link, with a shared lock; or -1 */
+    char *path;          /* as the process sees it */
+    char *our_path;      /* as we do, also once the process has ended */
+    int root;            /* the process's, for `our_path` */
+    int link_target;     /* the target of its link, with a shared lock; or -1 */
+    struct rights *user; /* that made the link, or NULL */
     struct store_header header;
 };
 
@@ -22,8 +23,11 @@ GArray *store_files_of(pid_t pid);
 /* Opens `path` for reading if it is whole and the one that `file` asks for. Otherwise -1. */
 int store_file_open(const struct store_file *file, const char *path, GError **error);
 
-/* Puts a link to `target` at the file's path, unless the file itself is there. */
-bool store_file_link(struct store_file *file, const char *target, uid_t owner, GError **error);
+/*
+ * Checks `target`, and puts a link to it at the file's path, unless the file itself is there. The
+ * link and its folder are made with the rights of the process, which chose that path.
+ */
+bool store_file_link(struct store_file *file, const char *target, pid_t pid, GError **error);
 
 /* Takes the link away, unless a restore of the same snapshot in another container needs it. */
 void store_file_unlink(struct store_file *file);

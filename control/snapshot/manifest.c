@@ -5,74 +5,74 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "control/server/addresses.h"
 #include "control/server/json_values.h"
+#include "control/snapshot/manifest_files.h"
 
 #define FORMAT "ckscope snapshot"
-#define VERSION 1
+#define VERSION 2
 
-static const char *const use_names[] = {
-    [FILE_MAPPED] = "mapped", [FILE_OPEN] = "open", [FILE_LOG] = "log"};
-
-static void clear_file(void *data)
+static void free_part(void *part)
 {
-    struct manifest_file *file = data;
-    g_free(file->path);
-    g_free(file->copy);
-}
-
-static GArray *new_files(void)
-{
-    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct manifest_file));
-    g_array_set_clear_func(files, clear_file);
-    return files;
+    g_free(((struct snapshot_part *)part)->path);
+    g_free(part);
 }
 
 struct manifest *manifest_new(void)
 {
     struct manifest *manifest = g_new0(struct manifest, 1);
+    manifest->version = VERSION;
     manifest->ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    manifest->contents = new_files();
-    manifest->host_files = new_files();
-    manifest->own_files = new_files();
+    manifest->contents = g_ptr_array_new_with_free_func(free_part);
     return manifest;
 }
 
 void manifest_free(struct manifest *manifest)
 {
+    g_free(manifest->ckscope);
+    g_free(manifest->host);
+    g_free(manifest->created);
     g_free(manifest->driver);
+    g_strfreev(manifest->cpu_features);
+    g_clear_pointer(&manifest->addresses, g_array_unref);
+    g_strfreev(manifest->listeners);
     g_array_unref(manifest->ids);
     g_free(manifest->spool);
     g_free(manifest->labels);
     g_strfreev(manifest->criu_options);
-    g_array_unref(manifest->contents);
-    g_array_unref(manifest->host_files);
-    g_array_unref(manifest->own_files);
+    g_ptr_array_unref(manifest->contents);
+    g_clear_pointer(&manifest->holdings, holdings_free);
     g_clear_pointer(&manifest->server, server_free);
     g_free(manifest);
 }
 
-/* A path that JSON cannot hold is left out, and so left for CRIU to check. */
-static json_t *files_to_json(const GArray *files, bool with_use)
+struct snapshot_part *manifest_add_part(struct manifest *manifest, const char *path, uint64_t size)
+{
+    struct snapshot_part *part = g_new(struct snapshot_part, 1);
+    *part = (struct snapshot_part){.path = g_strdup(path), .size = size};
+    g_ptr_array_add(manifest->contents, part);
+    return part;
+}
+
+static json_t *addresses_to_json(const GArray *addresses)
 {
     json_t *list = json_array();
-    FOR_EACH_FILE (file, files)
-        json_array_append_new(
-            list, json_pack("{ss sI ss* ss*}", "path", file->path, "size", (json_int_t)file->size,
-                            "use", with_use ? use_names[file->use] : NULL, "copy", file->copy));
+    for (guint i = 0; i < addresses->len; i++) {
+        const struct host_address *own = &g_array_index(addresses, struct host_address, i);
+        json_array_append_new(list, json_pack("{ss so}", "address", address_text(own->address).text,
+                                              "interface", text_to_json(own->interface)));
+    }
     return list;
 }
 
 static json_t *to_json(const struct manifest *manifest, const struct server *server)
 {
-    json_t *gpus = json_array(), *ids = json_array(), *options = json_array(),
-           *ranks = json_array();
+    json_t *gpus = json_array(), *ids = json_array(), *ranks = json_array();
     for (const struct gpu *gpu = manifest->gpus.list;
          gpu < manifest->gpus.list + manifest->gpus.count; gpu++)
         json_array_append_new(gpus, json_pack("{ss ss}", "uuid", gpu->uuid, "name", gpu->name));
     for (guint i = 0; i < manifest->ids->len; i++)
         json_array_append_new(ids, json_integer(g_array_index(manifest->ids, pid_t, i)));
-    for (char **option = manifest->criu_options; *option; option++)
-        json_array_append_new(options, json_string(*option));
     FOR_EACH_RANK (rank, server)
         json_array_append_new(ranks, json_pack("{si sI sI so}", "pid", rank->inner_pid, "user",
                                                (json_int_t)rank->user, "staged_bytes",
@@ -87,16 +87,17 @@ static json_t *to_json(const struct manifest *manifest, const struct server *ser
     json_object_set_new(top, "created", json_string(created));
     json_object_set_new(top, "driver", text_to_json(manifest->driver));
     json_object_set_new(top, "gpus", gpus);
+    json_object_set_new(top, "cpu_features", texts_to_json(manifest->cpu_features));
+    json_object_set_new(top, "addresses", addresses_to_json(manifest->addresses));
+    json_object_set_new(top, "listeners", texts_to_json(manifest->listeners));
     json_object_set_new(top, "pid", json_integer(server->root.pid));
     json_object_set_new(top, "command", text_to_json(server->root.name));
     json_object_set_new(top, "ids", ids);
-    json_object_set_new(top, "spool", text_to_json(manifest->spool));
+    json_object_set_new(top, "spool", manifest_path_to_json(manifest->spool) ?: json_null());
     json_object_set_new(top, "labels", text_to_json(manifest->labels));
-    json_object_set_new(top, "criu_options", options);
+    json_object_set_new(top, "criu_options", texts_to_json(manifest->criu_options));
     json_object_set_new(top, "ranks", ranks);
-    json_object_set_new(top, "contents", files_to_json(manifest->contents, false));
-    json_object_set_new(top, "host_files", files_to_json(manifest->host_files, true));
-    json_object_set_new(top, "own_files", files_to_json(manifest->own_files, false));
+    manifest_add_files(manifest, top);
     return top;
 }
 
@@ -109,30 +110,6 @@ bool manifest_save(const struct manifest *manifest, const struct server *server,
     g_autofree char *path = g_build_filename(folder, MANIFEST_NAME, NULL);
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
     return g_file_set_contents_full(path, line, -1, flags, 0600, error);
-}
-
-static bool stays_inside(const char *path)
-{
-    return !g_path_is_absolute(path) && !strstr(path, "../");
-}
-
-static bool read_files(json_t *list, bool are_inside, GArray *files)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *path, *use = "", *copy = NULL;
-        json_int_t size;
-        if (json_unpack(json_array_get(list, i), "{ss sI s?s s?s}", "path", &path, "size", &size,
-                        "use", &use, "copy", &copy) != 0 ||
-            !(are_inside ? stays_inside(path) : g_path_is_absolute(path)) ||
-            (copy && !stays_inside(copy)))
-            return false;
-        struct manifest_file file = {g_strdup(path), size, FILE_OPEN, g_strdup(copy)};
-        for (size_t known = 0; known < G_N_ELEMENTS(use_names); known++)
-            if (g_str_equal(use, use_names[known]))
-                file.use = known;
-        g_array_append_val(files, file);
-    }
-    return json_is_array(list);
 }
 
 static bool read_gpus(json_t *list, struct gpus *gpus)
@@ -184,51 +161,95 @@ static char **read_texts(json_t *list)
     return g_strv_builder_end(texts);
 }
 
-static bool from_json(json_t *top, struct manifest *manifest)
+static bool read_addresses(json_t *list, GArray *addresses)
 {
-    const char *driver, *command;
-    struct server *server = manifest->server = server_new();
-    if (json_unpack(top, "{ss si ss}", "driver", &driver, "pid", &server->root.pid, "command",
-                    &command) != 0)
-        return false;
-    g_strlcpy(server->root.name, command, sizeof server->root.name);
-    manifest->driver = g_strdup(driver);
-    manifest->spool = g_strdup(json_string_value(json_object_get(top, "spool")));
-    manifest->labels = g_strdup(json_string_value(json_object_get(top, "labels")));
-    manifest->criu_options = read_texts(json_object_get(top, "criu_options"));
-    bool is_whole = read_gpus(json_object_get(top, "gpus"), &manifest->gpus) &&
-                    read_ids(json_object_get(top, "ids"), manifest->ids) &&
-                    read_ranks(json_object_get(top, "ranks"), server) &&
-                    read_files(json_object_get(top, "contents"), true, manifest->contents) &&
-                    read_files(json_object_get(top, "host_files"), false, manifest->host_files) &&
-                    read_files(json_object_get(top, "own_files"), false, manifest->own_files);
-    FOR_EACH_FILE (file, manifest->own_files)
-        is_whole = is_whole && file->copy;
-    return is_whole;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        struct host_address own;
+        const char *address, *interface;
+        if (json_unpack(json_array_get(list, i), "{ss ss}", "address", &address, "interface",
+                        &interface) != 0 ||
+            !address_parse(address, &own.address))
+            return false;
+        g_strlcpy(own.interface, interface, sizeof own.interface);
+        g_array_append_val(addresses, own);
+    }
+    return true;
 }
 
-static bool load(const char *folder, struct manifest *manifest, GError **error)
+static char *read_text(const json_t *top, const char *key)
+{
+    return g_strdup(json_string_value(json_object_get(top, key)));
+}
+
+/* Returns the key whose value is wrong or absent, or NULL. */
+static const char *from_json(json_t *top, struct manifest *manifest)
+{
+    struct server *server = manifest->server = server_new();
+    g_autofree char *format = read_text(top, "format");
+    g_autofree char *command = read_text(top, "command");
+    g_strlcpy(server->root.name, command ?: "", sizeof server->root.name);
+    server->root.pid = json_integer_value(json_object_get(top, "pid"));
+    manifest->ckscope = read_text(top, "ckscope");
+    manifest->host = read_text(top, "host");
+    manifest->created = read_text(top, "created");
+    manifest->driver = read_text(top, "driver");
+    manifest->spool = manifest_path_from_json(manifest, json_object_get(top, "spool"));
+    manifest->labels = read_text(top, "labels");
+    manifest->criu_options = read_texts(json_object_get(top, "criu_options"));
+    manifest->cpu_features = read_texts(json_object_get(top, "cpu_features"));
+    manifest->listeners = read_texts(json_object_get(top, "listeners"));
+    manifest->addresses = g_array_new(FALSE, FALSE, sizeof(struct host_address));
+    manifest->holdings = holdings_new();
+
+    const struct {
+        const char *key;
+        bool is_right;
+    } keys[] = {
+        {"format", g_strcmp0(format, FORMAT) == 0},
+        {"version", manifest->version > 0},
+        {"driver", manifest->driver},
+        {"pid", server->root.pid > 0},
+        {"command", command},
+        {"gpus", read_gpus(json_object_get(top, "gpus"), &manifest->gpus)},
+        {"addresses", read_addresses(json_object_get(top, "addresses"), manifest->addresses)},
+        {"ids", read_ids(json_object_get(top, "ids"), manifest->ids)},
+        {"ranks", read_ranks(json_object_get(top, "ranks"), server)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (!keys[i].is_right)
+            return keys[i].key;
+    return manifest_read_files(manifest, top);
+}
+
+static bool load(const char *folder, const char *name, struct manifest *manifest, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, MANIFEST_NAME, NULL);
+    g_autofree char *shown = g_build_filename(name, MANIFEST_NAME, NULL);
     if (access(path, R_OK) != 0)
         return fail(error,
                     "'%s' is no snapshot that can be read (" MANIFEST_NAME ": %s); name a "
                     "folder from 'ckscope snapshot'",
-                    folder, g_strerror(errno));
-    json_auto_t *top = json_load_file(path, 0, NULL);
+                    name, g_strerror(errno));
+    json_error_t syntax;
+    json_auto_t *top = json_load_file(path, 0, &syntax);
+    if (!top)
+        return fail(error, "'%s' is damaged at line %d, column %d: %s; copy the snapshot again",
+                    shown, syntax.line, syntax.column, syntax.text);
     json_int_t version = json_integer_value(json_object_get(top, "version"));
-    bool is_ours = g_strcmp0(json_string_value(json_object_get(top, "format")), FORMAT) == 0;
-    if (is_ours && version > VERSION)
-        return fail(error, "'%s' has version %lld of the format; use a newer ckscope", folder,
+    if (version > VERSION &&
+        g_strcmp0(json_string_value(json_object_get(top, "format")), FORMAT) == 0)
+        return fail(error, "'%s' has version %lld of the format; use a newer ckscope", name,
                     version);
-    return (is_ours && version > 0 && from_json(top, manifest)) ||
-           fail(error, "'%s' is damaged; copy the snapshot again", path);
+    manifest->version = CLAMP(version, 0, VERSION);
+    const char *key = from_json(top, manifest);
+    return !key ||
+           fail(error, "'%s' is damaged in its key \"%s\"; copy the snapshot again", shown, key);
 }
 
-struct manifest *manifest_load(const char *folder, GError **error)
+struct manifest *manifest_load(const char *folder, const char *name, GError **error)
 {
     struct manifest *manifest = manifest_new();
-    if (!load(folder, manifest, error))
+    if (!load(folder, name, manifest, error))
         g_clear_pointer(&manifest, manifest_free);
     return manifest;
 }

@@ -4,64 +4,79 @@
  *     manifest.json   what follows here
  *     images/         CRIU's image of the tree, every rank of which was checkpointed first
  *     store/          the ranks' store files, under the names that their receipts have
- *     lib/            ckscope's own files that the processes had mapped
+ *     files/          copies of the server's own files, and of ckscope's that it had mapped
  *     dump.log        CRIU's log; a restore does not need it
  *
  * It is written under a name that ends in ".partial", synced, and then renamed, all before CRIU
  * ends the server. Nothing in it names the folder itself, and a restore changes no byte in it.
  *
  * The manifest is one JSON object. A reader ignores keys that it does not know, and refuses a
- * higher version, which is raised only when an older reader would go wrong.
+ * higher version, which is raised only when an older reader would go wrong. A path is bytes: '%'
+ * and whatever is not UTF-8 are escaped as in a URI. Hashes, stamps and identities are those of
+ * control/files/content.h, in 32 hex digits.
  *
  *     format         "ckscope snapshot"
- *     version        1
+ *     version        2
  *     ckscope, host, created
  *                    for people
  *     driver         the version of libcuda; "" if unknown
  *     gpus           [{uuid, name}]: all of the host's, in NVML's order
+ *     cpu_features   the instructions that the host's CPU had
+ *     addresses      [{address, interface}]: the host's
+ *     listeners      "ADDRESS:PORT" for each of TCP, for people
  *     pid, command   of the tree's root
  *     ids            every process and thread id that a restore takes; empty if the tree has a pid
  *                    namespace of its own
- *     spool          the server's, or null
+ *     spool          the server's, as a path, or null
  *     labels         the server's, as CKSCOPE_LABELS has them; null or absent for none
  *     criu_options   those of the dump that a restore needs too
  *     ranks          [{pid, user, staged_bytes, gpu_memory}]. `pid` is as the rank sees it.
  *                    `gpu_memory` is [{uuid, bytes}], or null if it could not be measured
- *     contents       [{path, size}]: the files of the three subfolders, relative to the snapshot
- *     host_files     [{path, size, use}]: what the tree needs of the host. `use` is "mapped",
- *                    "open", or "log" for a file that is only written
- *     own_files      [{path, size, copy}]: ckscope's mapped files, and where in `contents` each is
+ *     contents       [{path, size, hash}]: the files of the three subfolders, relative to the
+ *                    snapshot. A store file has its hashes inside, and none here
+ *     users          [{uid, gid, groups, capabilities}]: the rights of the tree's processes
+ *     files          what the tree holds, as struct held_file in control/server/holdings.h:
+ *                    [{kind, path, user, names, mode, size, modified_ns, written, locks}], and
+ * where they apply `hash`, `stamp`, `identity`, `copy` and `target`. `user` is a place in `users`,
+ * and `locks` is [{flock, exclusive, start, length}]
+ *
+ * Version 1 escapes no path and has no hashes. In place of the keys from `cpu_features` to
+ * `listeners`, and of `users` and `files`, it has these, with its copies in lib/:
+ *
+ *     host_files     [{path, size, use}], where `use` is "mapped", "open" or "log"
+ *     own_files      [{path, size, copy}]: ckscope's mapped files
  */
 #pragma once
 
+#include "control/server/holdings.h"
 #include "control/server/server.h"
 
 #define MANIFEST_NAME "manifest.json"
 #define SNAPSHOT_IMAGES "images"
 #define SNAPSHOT_STORE "store"
-#define SNAPSHOT_LIB "lib"
+#define SNAPSHOT_FILES "files"
 
-enum file_use {
-    FILE_MAPPED,
-    FILE_OPEN,
-    FILE_LOG,
-};
-
-struct manifest_file {
+/* One file in the snapshot's folder. */
+struct snapshot_part {
     char *path;
     uint64_t size;
-    enum file_use use; /* of a host file */
-    char *copy;        /* of an own file */
+    struct store_hash hash; /* zeros if it has none */
 };
 
 struct manifest {
+    int version;
+    char *ckscope, *host, *created; /* after loading; each may be NULL */
     char *driver;
     struct gpus gpus;
+    char **cpu_features;
+    GArray *addresses; /* struct host_address */
+    char **listeners;
     GArray *ids; /* pid_t */
     char *spool;
     char *labels;
     char **criu_options;
-    GArray *contents, *host_files, *own_files; /* struct manifest_file */
+    GPtrArray *contents; /* struct snapshot_part * */
+    struct holdings *holdings;
     struct server *server; /* after loading: the root and the ranks as they were, checkpointed */
 };
 
@@ -71,12 +86,10 @@ void manifest_free(struct manifest *manifest);
 typedef struct manifest Manifest; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 
+struct snapshot_part *manifest_add_part(struct manifest *manifest, const char *path, uint64_t size);
+
 bool manifest_save(const struct manifest *manifest, const struct server *server, const char *folder,
                    GError **error);
-struct manifest *manifest_load(const char *folder, GError **error);
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here. */
-#define FOR_EACH_FILE(name, files)                                                                 \
-    for (struct manifest_file *name = (void *)(files)->data;                                       \
-         name - (struct manifest_file *)(files)->data < (files)->len; name++)
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* `name` is the folder's for messages. */
+struct manifest *manifest_load(const char *folder, const char *name, GError **error);

@@ -3,44 +3,90 @@
  * are checked at CRIU's first hook only if the driver has answered by then, and in any case at the
  * last that can be refused, when no thread of the server has run yet.
  */
-#include <signal.h>
-#include <stdlib.h>
+#include "control/snapshot/restore.h"
+
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "control/criu/read_ahead.h"
+#include "control/files/scratch.h"
+#include "control/files/store_reader.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
+#include "control/server/addresses.h"
 #include "control/server/pids.h"
 #include "control/snapshot/restore_check.h"
 #include "control/snapshot/restore_gpus.h"
-#include "control/snapshot/tree_files.h"
 
 struct restore {
     struct job *job;
-    const struct manifest *manifest;
-    const char *snapshot; /* absolute */
+    const struct placement *placement;
+    struct saved *saved;
+    GArray *address_map;
+    struct restore_plan plan;
     uint64_t image_bytes;
-    pid_t root; /* once it exists */
+    GThread *verifier;
+    struct restored_tree *tree;
 };
 
-static bool begin(struct restore *restore, GError **error)
+static bool open_snapshot(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
-    const struct manifest *manifest = restore->manifest;
-    struct tracer_start start = {
-        .command = TRANSITION_RESTORE,
-        .root = &manifest->server->root,
-        .driver = manifest->driver,
-        .labels = manifest->labels,
-        .spool = manifest->spool,
-    };
-    if (!job_begin_transition(job, start, error))
-        return false;
+    return (restore->address_map = address_map_parse(restore->placement->address_map, error)) &&
+           (restore->saved = saved_open(job->options.snapshot, error)) &&
+           criu_check_options(job, error);
+}
+
+static void close_snapshot(struct restore *restore)
+{
+    restore_plan_clear(&restore->plan);
+    g_clear_pointer(&restore->saved, saved_free);
+    g_clear_pointer(&restore->address_map, g_array_unref);
+}
+
+static bool has_gpus(struct restore *restore, GError **error)
+{
+    const struct gpus *gpus = job_read_gpus(restore->job, error);
+    return gpus && restore_check_gpus(restore->job, restore->saved->manifest, gpus, error);
+}
+
+/* A restore waits for the GPUs here only if it is refused anyway, to name all obstacles at once. */
+static bool check(struct restore *restore, GError **error)
+{
+    struct job *job = restore->job;
+    const struct manifest *manifest = restore->saved->manifest;
     pids_keep_clear(manifest->ids);
-    return job_start_driver(job, manifest->driver, error) &&
-           restore_check_host(job, manifest, restore->snapshot, error);
+    if (!job_start_driver(job, manifest->driver, error))
+        return false;
+    restore->plan = restore_check(job, restore->saved, restore->address_map);
+
+    GError *obstacle = NULL;
+    if ((job->options.only_checks || job->obstacles->len) &&
+        !(job_await_init(job, &obstacle) && has_gpus(restore, &obstacle))) {
+        if (obstacle->code == STATUS_USAGE) {
+            g_propagate_error(error, obstacle);
+            return false;
+        }
+        obstacles_take(job->obstacles, "gpu", &obstacle);
+    }
+    return true;
+}
+
+static void *verify_memory(void *saved)
+{
+    GPtrArray *damage = obstacles_new();
+    saved_verify(saved, part_is_memory, damage);
+    return damage;
+}
+
+static bool has_whole_memory(struct restore *restore, GError **error)
+{
+    if (restore->verifier) {
+        g_autoptr(GPtrArray) damage = g_thread_join(g_steal_pointer(&restore->verifier));
+        obstacles_move(restore->job->obstacles, damage);
+        return job_has_no_obstacle(restore->job, error);
+    }
+    return true;
 }
 
 static bool on_hook(const char *hook, void *data, GError **error)
@@ -48,7 +94,7 @@ static bool on_hook(const char *hook, void *data, GError **error)
     struct restore *restore = data;
     struct job *job = restore->job;
     if (g_str_equal(hook, "pre-restore") && helper_wait(job->helper, job->first_gpus, 0) &&
-        !restore_check_gpus(job, restore->manifest, &job->first_gpus->gpus, error))
+        !restore_check_gpus(job, restore->saved->manifest, &job->first_gpus->gpus, error))
         return false;
 
     /* Only a tree with namespaces has a hook between these two stages. */
@@ -64,49 +110,66 @@ static bool on_hook(const char *hook, void *data, GError **error)
     if (!job_await_init(job, error))
         return false;
     tracer_stage(job->tracer, STAGE_CHECK);
-    const struct gpus *gpus = job_read_gpus(job, error);
-    if (!gpus || !restore_check_gpus(job, restore->manifest, gpus, error))
+    if (!has_whole_memory(restore, error) || !has_gpus(restore, error))
         return false;
     tracer_stage(job->tracer, STAGE_CRIU_RESUME);
     return true;
 }
 
-static void close_fd(void *fd)
+static bool hand_over(struct restore *restore, struct criu_run *run, GError **error)
 {
-    close(*(int *)fd);
+    struct restore_plan *plan = &restore->plan;
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
+        g_autofree char *key = g_strdup_printf(IMAGE_STREAM_KEY, number);
+        if (plan->streams >> number & 1 &&
+            !criu_pass_fd(run, restore->placement->streams[number], key, error))
+            return false;
+    }
+    return restore_files_put_back(plan->files, restore->saved, plan->image, run, error) &&
+           (!plan->image || image_files_write(plan->image, run->images, error));
+}
+
+static bool run_criu(struct restore *restore, const char *images, GError **error)
+{
+    struct job *job = restore->job;
+    g_autofree char *log =
+        job->options.trace ? g_build_filename(job->options.trace, "restore.log", NULL) : NULL;
+    g_autoptr(CriuRun) run = criu_run_new("restore", images);
+    run->bytes = restore->image_bytes;
+    run->log_to = log;
+    run->leaves_session = restore->plan.image && !image_files_need_terminal(restore->plan.image);
+    run->on_hook = on_hook;
+    run->data = restore;
+    criu_add(run, "--restore-detached");
+    for (char **option = restore->saved->manifest->criu_options; *option; option++)
+        criu_add(run, "%s", *option);
+    tracer_stage(job->tracer, STAGE_CRIU_TREE);
+    bool restored = hand_over(restore, run, error) && criu_run(job, run, error);
+    restore->tree->root = run->root;
+    return restored;
 }
 
 static bool bring_back_tree(struct restore *restore, GError **error)
 {
-    g_autofree char *images = g_build_filename(restore->snapshot, SNAPSHOT_IMAGES, NULL);
+    g_autofree char *images = g_build_filename(restore->saved->held, SNAPSHOT_IMAGES, NULL);
+    g_autofree char *edited = restore->plan.image ? scratch_create(SIZE_MAX, error) : NULL;
+    if (restore->plan.image && !edited)
+        return false;
+    if (edited)
+        helper_remove_at_end(restore->job->helper, edited);
     restore->image_bytes = criu_image_bytes(images);
     read_ahead_start(images);
+    restore->verifier = g_thread_new("verify", verify_memory, restore->saved);
 
-    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) fds = g_array_new(FALSE, FALSE, sizeof(int));
-    g_array_set_clear_func(fds, close_fd);
-    g_ptr_array_add(options, g_strdup("--restore-detached"));
-    for (char **option = restore->manifest->criu_options; *option; option++)
-        g_ptr_array_add(options, g_strdup(*option));
-
-    const char *trace = restore->job->options.trace;
-    g_autofree char *log = trace ? g_build_filename(trace, "restore.log", NULL) : NULL;
-    struct criu_run run = {
-        .action = "restore",
-        .images = images,
-        .options = options,
-        .fds = fds,
-        .bytes = restore->image_bytes,
-        .log_to = log,
-        .on_hook = on_hook,
-        .data = restore,
-    };
-    if (!tree_files_hand_over(restore->manifest, restore->snapshot, &run, error))
-        return false;
-    tracer_stage(restore->job->tracer, STAGE_CRIU_TREE);
-    bool restored = criu_run(restore->job, &run, error);
-    /* CRIU cleans up after itself, unless it was killed. */
-    restore->root = restored || run.was_killed ? run.root : 0;
+    bool restored = run_criu(restore, edited ?: images, error);
+    if (edited)
+        scratch_remove(edited);
+    /* Damage explains a failure better than what CRIU made of it. */
+    GError *damage = NULL;
+    if (!has_whole_memory(restore, &damage)) {
+        g_clear_error(error);
+        g_propagate_error(error, damage);
+    }
     return restored;
 }
 
@@ -128,14 +191,7 @@ static bool link_store_files(const struct rank *rank, const char *snapshot, GErr
         struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
         g_autofree char *path =
             g_build_filename(snapshot, SNAPSHOT_STORE, basename(file->path), NULL);
-        int fd = store_file_open(file, path, error);
-        if (fd < 0)
-            return false;
-        /* A copy made by root is root's. On a read-only volume this fails, and need not matter. */
-        if (rank->user != geteuid())
-            (void)!fchown(fd, rank->user, -1);
-        close(fd);
-        if (!store_file_link(file, path, rank->user, error))
+        if (!store_file_link(file, path, rank->process.pid, error))
             return false;
     }
     return true;
@@ -144,67 +200,102 @@ static bool link_store_files(const struct rank *rank, const char *snapshot, GErr
 static bool find_ranks(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
-    job->server = server_find(restore->root, error);
+    const struct server *recorded = restore->saved->manifest->server;
+    job->server = server_find(restore->tree->root, error);
     if (!job->server || !server_claim(job->server, error))
         return false;
     tracer_add_ranks(job->tracer, job->server);
-    unsigned expected = restore->manifest->server->ranks->len;
-    if (job->server->ranks->len != expected)
+    if (job->server->ranks->len != recorded->ranks->len)
         return fail(error, "%u of the server's %u ranks came back", job->server->ranks->len,
-                    expected);
+                    recorded->ranks->len);
     FOR_EACH_RANK (rank, job->server) {
-        recall_rank(rank, restore->manifest->server);
-        if (!link_store_files(rank, restore->snapshot, error))
+        recall_rank(rank, recorded);
+        if (!link_store_files(rank, restore->saved->path, error))
             return false;
     }
     return true;
 }
 
-static void unlink_store_files(const struct server *server)
+/* A rank that meets a damaged block ends itself, and says why only in the server's log. */
+static void look_for_damage(const struct rank *rank, GError **failure)
 {
-    FOR_EACH_RANK (rank, server)
-        for (guint i = 0; i < rank->store_files->len; i++)
-            store_file_unlink(&g_array_index(rank->store_files, struct store_file, i));
+    for (guint i = 0; i < rank->store_files->len; i++) {
+        const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        g_autofree char *target = g_file_read_link(file->our_path, NULL);
+        GError *damage = NULL;
+        if (!store_verify(file->our_path, target ?: file->path, &damage)) {
+            g_clear_error(failure);
+            g_propagate_error(failure, damage);
+        }
+    }
 }
 
-/* Half a server is of no use, and would keep its pids from the next try. */
-static void end_tree(pid_t root, GError **failure)
+static bool bring_back_ranks(struct restore *restore, GError **error)
 {
-    g_autoptr(GArray) tree = process_tree(root);
-    for (guint i = 0; i < tree->len; i++)
-        kill(g_array_index(tree, struct process_stat, i).pid, SIGKILL);
-    g_autoptr(GError) cause = g_steal_pointer(failure);
-    (void)fail(failure, "%s; the restored processes were ended, and the snapshot is as it was",
-               cause->message);
+    struct job *job = restore->job;
+    bool is_linked = find_ranks(restore, error);
+    bool runs = is_linked && move_all(job, RANK_RUNNING, error);
+    if (!job->server)
+        return false;
+    FOR_EACH_RANK (rank, job->server) {
+        if (is_linked && !runs && rank->state != RANK_LOCKED && job_may_go_on(job, NULL))
+            look_for_damage(rank, error);
+        for (guint i = 0; i < rank->store_files->len; i++)
+            store_file_unlink(&g_array_index(rank->store_files, struct store_file, i));
+    }
+    return runs;
 }
 
 static bool bring_back(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
-    if (!begin(restore, error))
+    const struct manifest *manifest = restore->saved->manifest;
+    struct tracer_start start = {
+        .command = TRANSITION_RESTORE,
+        .root = &manifest->server->root,
+        .driver = manifest->driver,
+        .labels = manifest->labels,
+        .spool = manifest->spool,
+    };
+    if (!job_begin_transition(job, start, error) || !check(restore, error) ||
+        !job_has_no_obstacle(job, error))
         return false;
-    /* What a failure leaves is ours to reap: a container may have no init that would. */
-    prctl(PR_SET_CHILD_SUBREAPER, 1L);
-    bool runs = bring_back_tree(restore, error) && find_ranks(restore, error) &&
-                move_all(job, RANK_RUNNING, error);
-    if (job->server)
-        unlink_store_files(job->server);
-    if (runs)
+    restore->tree = restored_tree_expect();
+    if (bring_back_tree(restore, error) && bring_back_ranks(restore, error))
         return ready_await(job, error);
-    if (restore->root)
-        end_tree(restore->root, error);
-    pids_reap(restore->manifest->ids);
+
+    /* Half a server is of no use, and would keep its pids from the next try. */
+    if (restored_tree_end(restore->tree)) {
+        g_autoptr(GError) cause = g_steal_pointer(error);
+        (void)fail(error, "%s; the restored processes were ended, and the snapshot is as it was",
+                   cause->message);
+    }
+    restore_files_undo(restore->plan.files);
     return false;
 }
 
-bool job_restore(struct job *job, GError **error)
+struct restored_tree *job_restore(struct job *job, const struct placement *placement,
+                                  GError **error)
 {
-    g_autoptr(Manifest) manifest = manifest_load(job->options.snapshot, error);
-    if (!manifest || !criu_check(job, error))
-        return false;
-    g_autofree char *snapshot = realpath(job->options.snapshot, NULL);
-    struct restore restore = {.job = job, .manifest = manifest, .snapshot = snapshot};
+    struct restore restore = {.job = job, .placement = placement};
     GError *failure = NULL;
-    bring_back(&restore, &failure);
-    return job_end(job, failure, error);
+    if (open_snapshot(&restore, &failure) &&
+        (job->options.force || saved_is_trusted(restore.saved, &failure)))
+        bring_back(&restore, &failure);
+    close_snapshot(&restore);
+    if (!job_end(job, failure, error))
+        g_clear_pointer(&restore.tree, restored_tree_free);
+    return restore.tree;
+}
+
+bool job_check_restore(struct job *job, const struct placement *placement, GError **error)
+{
+    struct restore restore = {.job = job, .placement = placement};
+    bool is_open = open_snapshot(&restore, error);
+    GError *distrust = NULL;
+    if (is_open && !job->options.force && !saved_is_trusted(restore.saved, &distrust))
+        obstacles_take(job->obstacles, "trust", &distrust);
+    bool is_checked = is_open && check(&restore, error);
+    close_snapshot(&restore);
+    return is_checked;
 }

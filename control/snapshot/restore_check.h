@@ -1,9 +1,22 @@
-/* Whether a snapshot can be restored on this host. */
+/* All that stands in the way of a restore on this host, but for the GPUs. */
 #pragma once
 
-#include "control/job/job.h"
-#include "control/snapshot/manifest.h"
+#include "control/snapshot/restore_files.h"
 
-/* The checks that need not wait for cuInit: the driver's version, files, pids and host memory. */
-bool restore_check_host(struct job *job, const struct manifest *manifest, const char *snapshot,
-                        GError **error);
+/* What a restore needs of the checks' work. */
+struct restore_plan {
+    struct image_files *image; /* fitted to this host; NULL if it cannot be edited */
+    unsigned streams;          /* a bit for each standard stream that the tree takes from us */
+    GPtrArray *files;          /* struct found_file * */
+};
+
+/*
+ * Adds to the job's obstacles, and changes nothing. The memory in the snapshot is read only with
+ * `only_checks`: a restore checks that as it goes. `address_map` is of struct address_move.
+ */
+struct restore_plan restore_check(struct job *job, const struct saved *saved,
+                                  const GArray *address_map);
+void restore_plan_clear(struct restore_plan *plan);
+
+/* Whether the part has the processes' memory. */
+bool part_is_memory(const struct snapshot_part *part);

@@ -1,0 +1,150 @@
+/* What CRIU is started with, and what it needs of the host. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "control/criu/criu.h"
+
+#define PLAIN_FLAGS "jlx" /* --shell-job, --file-locks and --ext-unix-sk */
+
+static void close_fd(void *fd)
+{
+    close(*(int *)fd);
+}
+
+struct criu_run *criu_run_new(const char *action, const char *images)
+{
+    struct criu_run *run = g_new(struct criu_run, 1);
+    *run = (struct criu_run){
+        .action = action,
+        .images = images,
+        .options = g_ptr_array_new_with_free_func(g_free),
+        .fds = g_array_new(FALSE, FALSE, sizeof(int)),
+    };
+    g_array_set_clear_func(run->fds, close_fd);
+
+    /* The server belongs in the cgroup of whoever restores it. */
+    criu_add(run, "--manage-cgroups=ignore");
+    /* From CRIU's configuration files, these would spoil the snapshot or the server. */
+    static const char *const harmful[] = {"auto-dedup", "tcp-close",       "page-server",
+                                          "stream",     "restore-sibling", "link-remap"};
+    for (size_t i = 0; i < G_N_ELEMENTS(harmful); i++)
+        criu_add(run, "--no-%s", harmful[i]);
+    return run;
+}
+
+void criu_run_free(struct criu_run *run)
+{
+    g_ptr_array_unref(run->options);
+    g_array_unref(run->fds);
+    g_free(run);
+}
+
+void criu_add(struct criu_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(run->options, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+bool criu_pass_fd(struct criu_run *run, int fd, const char *key, GError **error)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0)
+        return fail(error, "cannot pass %s to CRIU (%s); raise 'ulimit -Hn'", key,
+                    g_strerror(errno));
+    g_array_append_val(run->fds, copy);
+    criu_add(run, "--inherit-fd=fd[%d]:%s", copy, key);
+    return true;
+}
+
+/* CRIU takes the start of a long option for the whole, and several letters after one dash. */
+static bool is_among(const char *option, const char *letters, const char *const *names)
+{
+    if (option[0] != '-')
+        return false;
+    if (option[1] != '-') {
+        size_t flags = strspn(option + 1, PLAIN_FLAGS);
+        return letters && option[1 + flags] && strchr(letters, option[1 + flags]);
+    }
+    size_t length = strcspn(option + 2, "=");
+    for (; length && *names; names++)
+        if (strncmp(*names, option + 2, length) == 0)
+            return true;
+    return false;
+}
+
+bool criu_is_on_path(void)
+{
+    g_autofree char *program = g_find_program_in_path("criu");
+    return program;
+}
+
+bool criu_has_option(const struct job *job, const char *name)
+{
+    for (char **option = job->options.criu_options; *option; option++)
+        if (is_among(*option, NULL, (const char *[]){name, NULL}))
+            return true;
+    return false;
+}
+
+bool criu_check_options(const struct job *job, GError **error)
+{
+    static const char *const ours[] = {"images-dir",
+                                       "tree",
+                                       "work-dir",
+                                       "log-file",
+                                       "libdir",
+                                       "leave-running",
+                                       "leave-stopped",
+                                       "restore-sibling",
+                                       "exec-cmd",
+                                       "auto-dedup",
+                                       NULL};
+    static const char *const questions[] = {"help", "version", NULL};
+    for (char **option = job->options.criu_options; *option; option++) {
+        if (is_among(*option, "DtWoLRsSd", ours))
+            return fail_usage(error, "ckscope decides CRIU's %s itself; leave it out after '--'",
+                              *option);
+        if (is_among(*option, "hV", questions))
+            return fail_usage(error, "with %s, CRIU would do nothing; run 'criu %s' by itself",
+                              *option, *option);
+    }
+    return true;
+}
+
+void criu_check_host(struct job *job)
+{
+    if (!criu_is_on_path())
+        obstacles_add(job->obstacles, "criu",
+                      "there is no criu on the PATH; install CRIU 4.0 or newer");
+    if (!(have_capability(CAP_SYS_ADMIN) && have_capability(CAP_SYS_PTRACE)) &&
+        !criu_has_option(job, "unprivileged"))
+        obstacles_add(
+            job->obstacles, "privileges",
+            "CRIU needs root, with CAP_SYS_ADMIN and CAP_SYS_PTRACE; run ckscope as root, "
+            "and in a container make that privileged");
+}
+
+static void keep_for_restore(const char *option, GStrvBuilder *kept)
+{
+    static const char *const needed[] = {"tcp-established", "tcp-close",   "shell-job",
+                                         "file-locks",      "ext-unix-sk", "unprivileged",
+                                         "allow-uprobes",   "cpu-cap",     NULL};
+    if (is_among(option, NULL, needed) ||
+        g_regex_match_simple("^-[" PLAIN_FLAGS "]+$", option, G_REGEX_RAW, 0))
+        g_strv_builder_add(kept, option);
+}
+
+char **criu_options_for_restore(const struct job *job, const struct criu_run *dump)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    FOR_EACH (char, option, dump->options)
+        keep_for_restore(option, kept);
+    for (char **option = job->options.criu_options; *option; option++)
+        keep_for_restore(*option, kept);
+    return g_strv_builder_end(kept);
+}

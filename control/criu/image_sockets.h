@@ -1,0 +1,21 @@
+/* The sockets in CRIU's image, and how they are fitted to the host of a restore. */
+#pragma once
+
+#include "control/criu/image_files.h"
+
+/* Whether it is a connection whose other end is not in the image. */
+bool image_socket_leads_outside(const struct image_files *image, const Image__File *file);
+
+/* The path that CRIU will bind it to, or NULL. */
+char *image_socket_path(const Image__File *file);
+
+/* "ADDRESS:PORT" if it is a listener of TCP, or NULL. */
+char *image_socket_listener(const Image__File *file);
+
+/*
+ * Closes the connections to the outside, moves addresses that this host lacks, and adds an obstacle
+ * for each socket that cannot be bound. `map` is of struct address_move, and `then` has the struct
+ * host_address of the snapshot's host.
+ */
+void image_sockets_place(struct image_files *image, const GArray *map, const GArray *then,
+                         GPtrArray *obstacles);

@@ -1,0 +1,37 @@
+/*
+ * Giving a restored server its files, each by its rule in control/server/holdings.h. Whatever is
+ * opened, made or deleted for it is so with its own user's rights, and CRIU gets the fds.
+ */
+#pragma once
+
+#include "control/criu/criu.h"
+#include "control/criu/image_files.h"
+#include "control/snapshot/saved.h"
+
+/* One held file, and what this host has at its path. */
+struct found_file {
+    const struct held_file *held;
+    struct content content; /* its fd is -1 unless the host's file will do as it is */
+    bool must_be_made;
+    bool was_made;
+};
+
+/* struct found_file *. Adds to the job's obstacles, and changes nothing. */
+GPtrArray *restore_files_find(struct job *job, const struct holdings *holdings);
+
+/* Makes what must be made, and hands all to CRIU. `image` is NULL if it cannot be edited. */
+bool restore_files_put_back(GPtrArray *found, const struct saved *saved, struct image_files *image,
+                            struct criu_run *run, GError **error);
+
+/* After a failure, removes what was made. A log that has been written to stays. */
+void restore_files_undo(const GPtrArray *found);
+
+/*
+ * An fd of the file at that path if no process has it open or mapped, with a lease that keeps it
+ * so. Otherwise -1, and errno is EWOULDBLOCK if it is in use.
+ */
+int lease_unused_file(const struct held_file *file);
+
+#define FILE_IN_USE                                                                                \
+    "%s is the server's own, and another process is using it; end that process, or restore in a "  \
+    "container with its own /dev/shm and temporary folder"

@@ -1,0 +1,33 @@
+/* A snapshot that has been saved: opening it, and checking that it is as it was written. */
+#pragma once
+
+#include "control/server/obstacles.h"
+#include "control/snapshot/manifest.h"
+
+struct saved {
+    char *path; /* absolute, for people and for the ranks */
+    char *held; /* leads to the same folder through /proc, whatever is renamed meanwhile */
+    int fd;
+    struct manifest *manifest;
+};
+
+struct saved *saved_open(const char *name, GError **error);
+void saved_free(struct saved *saved);
+
+typedef struct saved Saved; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Saved, saved_free)
+
+/* Fails if another user can write to it, since its contents run as root. */
+bool saved_is_trusted(const struct saved *saved, GError **error);
+
+/* Whether each part is there, with its size. */
+bool saved_check_sizes(const struct saved *saved, GPtrArray *obstacles);
+
+/* Reads every byte of the parts that `wanted` chooses. */
+bool saved_verify(const struct saved *saved, bool (*wanted)(const struct snapshot_part *part),
+                  GPtrArray *obstacles);
+
+bool part_is_store_file(const struct snapshot_part *part);
+
+/* struct content *, one for each struct snapshot_part * of the snapshot in `folder`. */
+GPtrArray *parts_hash(const char *folder, const GPtrArray *parts);

@@ -1,0 +1,120 @@
+#include "control/snapshot/snapshot_check.h"
+
+#include <linux/capability.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/sysfile.h"
+#include "control/criu/criu.h"
+#include "control/files/scratch.h"
+#include "control/job/room.h"
+#include "control/job/suspend.h"
+
+bool snapshot_shares_our_host(const struct server *server)
+{
+    return process_shares_namespace(server->root.pid, "mnt") &&
+           process_shares_namespace(server->root.pid, "net");
+}
+
+static void check_root(struct job *job)
+{
+    const struct process_stat *root = &job->server->root;
+    if (root->pid == 1)
+        obstacles_add(job->obstacles, "first_process",
+                      "pid 1 (%s) is this container's first process, whose pid no restore can get "
+                      "back; start the server under an init or a shell, as docker run --init does",
+                      root->name);
+    else if (root->session == 0)
+        obstacles_add(job->obstacles, "session",
+                      "pid %d (%s) belongs to a session outside this container; start it with "
+                      "setsid",
+                      root->pid, root->name);
+    /* Who gives CRIU options may have told it about the container's mounts and network. */
+    if (!snapshot_shares_our_host(job->server) && !*job->options.criu_options &&
+        !job->options.force)
+        obstacles_add(job->obstacles, "namespace",
+                      "pid %d (%s) has mounts or a network of its own, which CRIU cannot bring "
+                      "back by itself; run ckscope in there, as after 'nsenter --all --target %d'",
+                      root->pid, root->name, root->pid);
+}
+
+static void check_process(struct job *job, const struct process_stat *process)
+{
+    int64_t tracer = process_status_number(process->pid, "TracerPid:");
+    bool is_another_users = process_status_number(process->pid, "Uid:") != getuid() ||
+                            process_status_number(process->pid, "Gid:") != getgid();
+    if (process->pid == getpid() && job->server->root.pid != 1)
+        obstacles_add(
+            job->obstacles, "inside",
+            "this command is itself below pid %d (%s), and would be saved with it; run it "
+            "from another shell",
+            job->server->root.pid, job->server->root.name);
+    if (tracer > 0)
+        obstacles_add(job->obstacles, "debugger", "pid %d (%s) is traced by pid %d; end that",
+                      process->pid, process->name, (pid_t)tracer);
+    if (is_another_users && geteuid() == 0 && !have_capability(CAP_SYS_RESOURCE))
+        obstacles_add(job->obstacles, "privileges",
+                      "pid %d (%s) is another user's, for which CRIU needs CAP_SYS_RESOURCE; give "
+                      "the container that, or run the server as root",
+                      process->pid, process->name);
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    return path && g_str_has_prefix(path, folder) && strchr("/", path[strlen(folder)]);
+}
+
+/* Each of these would be copied into the snapshot once more, and put back over itself. */
+static bool check_carried(struct job *job, const char *snapshot)
+{
+    guint known = job->obstacles->len;
+    for (char **path = job->options.carried; path && *path; path++) {
+        bool holds_ours = is_within(snapshot, *path) || g_str_equal(*path, "/");
+        FOR_EACH_RANK (rank, job->server)
+            holds_ours |=
+                is_within(rank->setup.store, *path) || is_within(rank->setup.spool, *path);
+        if (holds_ours)
+            obstacles_add(job->obstacles, "carry",
+                          "--carry %s has the snapshot, the store or the spool in it; name the "
+                          "server's own files or folders below it",
+                          *path);
+    }
+    return job->obstacles->len == known;
+}
+
+struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
+                             const struct gpus **gpus)
+{
+    struct server *server = job->server;
+    GError *error = NULL;
+    criu_check_host(job);
+    check_root(job);
+    for (guint i = 0; i < server->processes->len; i++)
+        check_process(job, &g_array_index(server->processes, struct process_stat, i));
+    /* LTTng may not be loaded yet, but our own checkpoint would load it. */
+    FOR_EACH_RANK (rank, server)
+        if (rank->setup.sink == SETUP_LTTNG)
+            obstacles_add(job->obstacles, "lttng",
+                          "pid %d (%s) traces with LTTng, which CRIU cannot save; start it with "
+                          "CKSCOPE_SPOOL=DIR, or with CKSCOPE_TRACE=0",
+                          rank->process.pid, rank->process.name);
+    if (job->options.snapshot && !snapshot_folder_check(folder, job->options.snapshot, &error))
+        obstacles_take(job->obstacles, "folder", &error);
+
+    bool can_carry = check_carried(job, folder->path);
+    bool has_ranks = job_read_ranks(job, gpus, &error);
+    obstacles_take(job->obstacles, "driver", &error);
+    FOR_EACH_RANK (rank, server)
+        if (has_ranks && !rank_can_move(rank, &error))
+            obstacles_take(job->obstacles, "rank", &error);
+
+    struct stock *stock = stock_take(server, can_carry ? job->options.carried : NULL);
+    obstacles_move(job->obstacles, stock->obstacles);
+    server->shared_bytes = stock->shared_bytes + holdings_copied_bytes(stock->holdings);
+    g_autofree char *parent = folder->path ? nearest_existing_parent(folder->path) : NULL;
+    if (parent && !job->options.only_checks)
+        snapshot_folder_remove_abandoned(folder);
+    if (has_ranks && !suspend_has_room(job, parent, &error))
+        obstacles_take(job->obstacles, "room", &error);
+    return stock;
+}

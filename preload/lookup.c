@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <stddef.h>
+#include <string.h>
 
+#include "preload/io_uring.h"
 #include "preload/main.h"
 #include "preload/next.h"
 #include "preload/wrappers.h"
@@ -56,6 +58,11 @@ static void *find_and_wrap(void *handle, const char *name)
     return wrapper_for(wrapper_function_named(name), next_dlsym()(handle, name));
 }
 
+static void *find_and_guard(void *handle, const char *name)
+{
+    return io_uring_guard(next_dlsym()(handle, name));
+}
+
 /* Whether the answer is the same if we ask in the caller's place. */
 static bool is_same_for_any_caller(void *handle, const char *name)
 {
@@ -64,6 +71,8 @@ static bool is_same_for_any_caller(void *handle, const char *name)
 
 BEFORE_SANITIZERS dlsym_function *dlsym_route(void *handle, const char *name)
 {
+    if (name && io_uring_is_denied() && strcmp(name, IO_URING_GATE) == 0)
+        return is_same_for_any_caller(handle, name) ? find_and_guard : next_dlsym();
     if (!name || name[0] != 'c' || name[1] != 'u')
         return next_dlsym();
     look_for_driver();

@@ -1,7 +1,7 @@
 /*
  * libckscope.so runs inside a server that does not know of it. The rules of this folder:
  *
- * - Until libcuda is loaded, it only reads its settings.
+ * - Until libcuda is loaded, it only reads its settings, and denies io_uring if they say so.
  * - From a request to its reply, every other thread may be frozen, inside malloc or the loader.
  *   Once the sink is up, code on that path does not allocate, lock, or wait for a thread of the
  *   host's, and uses no stdio stream.
@@ -24,6 +24,7 @@
 #include "preload/copy_runs.h"
 #include "preload/driver.h"
 #include "preload/imports.h"
+#include "preload/io_uring.h"
 #include "preload/keep_errno.h"
 #include "preload/lookup.h"
 #include "preload/operation.h"
@@ -98,6 +99,8 @@ static void meet_object(const void *address)
     struct loaded_object object;
     if (!loaded_object_at(address, &object))
         return;
+    io_uring_configure();
+    io_uring_guard_imports(&object);
     if (driver_is_new(&object))
         attach(&object);
     else if (driver_is_loaded())

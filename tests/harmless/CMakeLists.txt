@@ -46,6 +46,12 @@ harmless_library(shim shim.c)
 harmless_library(front front.c)
 harmless_library(no_usage no_usage.c)
 
+harmless_program(ring ring.c)
+foreach(binding lazy now)
+  harmless_library(ring_${binding} ring.c)
+  target_link_options(harmless_ring_${binding} PRIVATE LINKER:-z,${binding})
+endforeach()
+
 harmless_library(lock_holders lock_holders.c)
 foreach(name first second)
   harmless_library(neighbour_${name} neighbour.c)

@@ -41,7 +41,7 @@ static long guarded_syscall(long number, long a, long b, long c, long d, long e,
 /* Any other definition is a shim's, or the one that a shim forwards to, and stays as it is. */
 void *io_uring_guard(void *found)
 {
-    return found == next_syscall ? guarded_syscall : found;
+    return found == next_syscall ? (void *)guarded_syscall : found;
 }
 
 static void *guard_import(const struct loaded_object *object, const char *name, void *bound)

@@ -32,6 +32,7 @@ add_library(ckscope_control STATIC
   server/server.c
   server/server_state.c
   server/setup.c
+  server/setup_guess.c
   server/stock.c
   server/store_files.c
   server/suspension.c

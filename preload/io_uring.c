@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "common/setting.h"
+#include "common/setup_page.h"
 #include "preload/next.h"
 
 #ifndef SYS_io_uring_setup
@@ -22,6 +23,7 @@ void io_uring_configure(void)
     is_configured = true;
     if (!setting_is_on("CKSCOPE_IO_URING", true))
         next_syscall = libc_dlsym()(RTLD_NEXT, IO_URING_GATE);
+    setup_page.denies_io_uring = io_uring_is_denied();
 }
 
 BEFORE_SANITIZERS bool io_uring_is_denied(void)

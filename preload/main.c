@@ -18,6 +18,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "common/setup_page.h"
 #include "common/warn.h"
 #include "preload/boost/boost.h"
 #include "preload/caller.h"
@@ -82,8 +83,11 @@ static void attach(const struct loaded_object *libcuda)
             stacks_load(private_dir);
         }
     }
-    if (!imports_redirect(libcuda))
+    boost_meet_driver(driver_version());
+    if (!imports_redirect(libcuda)) {
         warn_later("cannot reach the calls of %s; only its API is traced", libcuda->path);
+        setup_page.boost_stays_off = true;
+    }
 }
 
 void look_for_driver(void)

@@ -7,6 +7,7 @@
 
 #include "common/labels.h"
 #include "common/setting.h"
+#include "common/setup_page.h"
 #include "common/warn.h"
 #include "tracepoints/identity.h"
 #include "tracepoints/spool_format.h"
@@ -29,7 +30,6 @@ static const struct launcher {
     {"SLURM_PROCID", "SLURM_NTASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
 };
 
-static char labels_text[LABELS_TEXT_MAX + 1];
 static int32_t labelled_rank = NO_RANK;
 static _Atomic int32_t launched_rank = NO_RANK;
 static _Atomic uint64_t job;
@@ -59,7 +59,7 @@ void naming_configure(void)
     if (problem.why)
         warn_later("CKSCOPE_LABELS: the label \"%.40s\" is ignored: %s", problem.label,
                    problem.why);
-    labels_format(&labels, labels_text);
+    labels_format(&labels, setup_page.labels);
 }
 
 static bool is_loopback(const char *address)
@@ -102,7 +102,7 @@ void naming_read_rank(void)
 void naming_describe(struct event_process *process)
 {
     int32_t rank = labelled_rank != NO_RANK ? labelled_rank : launched_rank;
-    process->labels = labels_text;
+    process->labels = setup_page.labels;
     process->has_rank = rank != NO_RANK;
     process->rank = process->has_rank ? rank : 0;
     process->job = job;

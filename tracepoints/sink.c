@@ -5,11 +5,13 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/sysinfo.h>
 
 #include "common/clock.h"
 #include "common/driver_version.h"
 #include "common/setting.h"
+#include "common/setup_page.h"
 #include "common/warn.h"
 #include "tracepoints/lttng/module.h"
 #include "tracepoints/naming.h"
@@ -51,20 +53,32 @@ static void forget_parent(void)
         sink = SINK_LTTNG_UNLOADED;
 }
 
+/* A command needs these to put its events into the session that records this process. */
+static void publish_session(void)
+{
+    snprintf(setup_page.recording, sizeof setup_page.recording, "%s",
+             secure_getenv("CKSCOPE_RECORDING") ?: "");
+    snprintf(setup_page.lttng_home, sizeof setup_page.lttng_home, "%s",
+             secure_getenv("LTTNG_HOME") ?: "");
+}
+
 void sink_configure(const char *private_dir)
 {
+    naming_configure(); /* the commands show the labels of an untraced server too */
     if (!setting_is_on("CKSCOPE_TRACE", true))
         return;
     started_ns = monotonic_ns();
     pthread_atfork(NULL, NULL, forget_parent);
-    naming_configure();
 
     if (spool_configure()) {
         sink = SINK_SPOOL;
+        setup_page.sink = SETUP_SPOOL;
     } else {
         snprintf(module_path, sizeof module_path, "%s/" LTTNG_MODULE_FILE, private_dir);
         has_fallback = spool_configure_fallback();
         sink = SINK_LTTNG_UNLOADED;
+        setup_page.sink = SETUP_LTTNG;
+        publish_session();
     }
 }
 
@@ -123,10 +137,13 @@ void sink_load(void)
     const char *obstacle = load_lttng();
     enum sink unloaded = SINK_LTTNG_UNLOADED, instead = has_fallback ? SINK_SPOOL : SINK_NONE;
     if (atomic_compare_exchange_strong(&sink, &unloaded, obstacle ? instead : SINK_LTTNG) &&
-        obstacle)
+        obstacle) {
+        setup_page.sink = has_fallback ? SETUP_SPOOL : SETUP_NO_SINK;
+        setup_page.lttng_failed = true;
         warn_later("cannot load LTTng (%s); %s", obstacle,
                    has_fallback ? "using the spool instead"
                                 : "running untraced. CKSCOPE_SPOOL=DIR traces without it");
+    }
     warn_of_earlier_problem();
 }
 

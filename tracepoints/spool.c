@@ -19,6 +19,7 @@
 #include "common/folder.h"
 #include "common/own_fd.h"
 #include "common/setting.h"
+#include "common/setup_page.h"
 #include "common/sysfile.h"
 #include "common/units.h"
 #include "common/warn.h"
@@ -62,6 +63,7 @@ static bool take_folder(const char *variable)
     if (!setting_folder(variable, path, sizeof path))
         return false;
     memcpy(folder, path, strlen(path) + 1);
+    memcpy(setup_page.spool, path, strlen(path) + 1);
     return true;
 }
 

@@ -37,18 +37,28 @@ static void check_lttng_sink(bool loaded)
         verdict_ok("sink", "LTTng, %s", when);
 }
 
+static void explain_failed_lttng(const struct setup *setup)
+{
+    verdict_warning("sink", "its log has the cause; restart it with CKSCOPE_SPOOL=DIR",
+                    "%s%s, since LTTng could not start%s", setup->spool ? "the spool, in " : "none",
+                    setup->spool ?: "",
+                    setup->has_loaded_lttng ? "; CRIU cannot dump a process that has loaded it"
+                                            : "");
+}
+
 static void check_sink(pid_t pid, const struct setup *setup)
 {
-    if (setup->sink == SETUP_LTTNG)
+    if (setup->lttng_failed)
+        explain_failed_lttng(setup);
+    else if (setup->sink == SETUP_LTTNG)
         check_lttng_sink(setup->has_loaded_lttng);
     else if (setup->sink == SETUP_SPOOL)
         check_spool(pid, setup->spool);
     else if (setup->sink == SETUP_NO_SINK)
-        verdict_warning("sink", "restart it without that setting", "none: CKSCOPE_TRACE is %s",
-                        g_environ_getenv(setup->environment, "CKSCOPE_TRACE"));
+        verdict_warning("sink", "restart it without that setting", "none: CKSCOPE_TRACE is off");
     else
-        verdict_unknown("sink", "start it with SPT_NOENV=1, if it uses setproctitle",
-                        "the process may have overwritten its environment");
+        verdict_unknown("sink", "ask as root, or restart it with this release's preload",
+                        "neither its preload nor its environment says");
 }
 
 /* Our entry in a value of LD_PRELOAD, or NULL. */
@@ -123,4 +133,7 @@ void check_preload(const struct process_stat *process, const GArray *mappings,
     else
         verdict_ok("preload", "loaded");
     check_sink(process->pid, setup);
+    if (setup->boost_stays_off)
+        verdict_warning("boost", "CKSCOPE_BOOST=force tries a driver series that is new to it",
+                        "stays off, as does the store: it is not known to work with this driver");
 }

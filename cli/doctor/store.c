@@ -21,15 +21,15 @@ static char *folder_in_environment(pid_t pid)
     return *name ? g_steal_pointer(&name) : NULL;
 }
 
-/* As `status` finds it, also if the process has overwritten its environment or changed folder. */
-static char *folder_of_preload(pid_t pid)
+/* The store that the process's preload uses; or without a preload, the one that it was given. */
+static char *find_folder(pid_t pid)
 {
     g_autoptr(GArray) mappings = pid ? process_mappings(pid) : NULL;
     if (!mappings)
-        return NULL;
+        return folder_in_environment(pid);
     struct setup setup;
     setup_read(pid, mappings, &setup);
-    char *folder = g_steal_pointer(&setup.store);
+    char *folder = setup.has_preload ? g_steal_pointer(&setup.store) : folder_in_environment(pid);
     setup_clear(&setup);
     return folder;
 }
@@ -128,12 +128,10 @@ static void check_direct_io(int file)
 
 bool check_store(const char *named, pid_t pid)
 {
-    g_autofree char *found = named ? NULL : folder_of_preload(pid);
-    g_autofree char *name =
-        (named ? g_strdup(named) : folder_in_environment(pid)) ?: g_strdup(found);
+    g_autofree char *name = named ? g_strdup(named) : find_folder(pid);
     if (!name)
         return false;
-    g_autofree char *path = pid && !named ? process_path(pid, found ?: name) : g_strdup(name);
+    g_autofree char *path = pid && !named ? process_path(pid, name) : g_strdup(name);
     int file = store_trial_create(path, pid);
     if (file < 0) {
         refuse_folder(name, errno);

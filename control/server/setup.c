@@ -1,71 +1,79 @@
 #include "control/server/setup.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/driver_version.h"
-#include "common/labels.h"
-#include "common/setting.h"
+#include "control/server/setup_guess.h"
 #include "tracepoints/lttng/module.h"
 
-/* A preload that is linked, or in /etc/ld.so.preload, has its settings and no LD_PRELOAD. */
-static bool shows_our_variables(char **environment)
+static bool find_page(int memory, const struct mapping *mapping, struct setup_page *page)
 {
-    static const char *const names[] = {"LD_PRELOAD", "CKSCOPE_SPOOL", "CKSCOPE_STORE",
-                                        "CKSCOPE_BOOST", "CKSCOPE_TRACE"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (g_environ_getenv(environment, names[i]))
+    if (!g_str_has_prefix(basename(mapping->path), PRELOAD_NAME) || mapping->permissions[1] != 'w')
+        return false;
+    uint64_t end = MIN(mapping->end, mapping->start + MIB);
+    for (uint64_t start = mapping->start; start < end; start += SMALL_PAGE)
+        if (pread(memory, page, sizeof *page, start) == sizeof *page &&
+            memcmp(page->magic, SETUP_PAGE_MAGIC, sizeof page->magic) == 0)
             return true;
     return false;
 }
 
-/*
- * Workers that rename themselves, as vLLM's do, overwrite their environment in /proc. So this takes
- * that of the nearest ancestor that still shows ckscope's variables.
- */
-static char **find_environment(pid_t pid)
+static bool read_page(pid_t pid, const GArray *mappings, struct setup_page *page)
 {
-    struct process_stat stat;
-    for (; process_stat(pid, &stat); pid = stat.parent) {
-        g_auto(GStrv) environment = process_environment(pid);
-        if (shows_our_variables(environment))
-            return g_steal_pointer(&environment);
-    }
-    return NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
+    int memory = open(path, O_RDONLY | O_CLOEXEC);
+    if (memory < 0)
+        return false;
+    bool is_found = false;
+    for (guint i = 0; !is_found && i < mappings->len; i++)
+        is_found = find_page(memory, &g_array_index(mappings, struct mapping, i), page);
+    close(memory);
+    return is_found;
 }
 
-static bool is_on(char **environment, const char *name, bool by_default)
+/* The process may have written anything into its page. A text without an end counts as none. */
+#define TEXT_OF(field) (memchr(field, '\0', sizeof(field)) ? (field) : "")
+
+/* Without "..", which would lead out of the process's root. */
+static char *take_folder(const char *path)
 {
-    const char *value = g_environ_getenv(environment, name);
-    return setting_value_is(value, "force") || setting_value_is_on(value, by_default);
+    return g_path_is_absolute(path) ? g_canonicalize_filename(path, "/") : NULL;
 }
 
-/*
- * The preload resolved a relative folder at its start, and the process may have changed its working
- * folder since. Then PWD still names the first one.
- */
-static char *read_folder(pid_t pid, char **environment, const char *name)
+static char *take_labels(const char *published)
 {
-    g_autofree char *value = g_strdup(g_environ_getenv(environment, name));
-    if (!value || !*g_strstrip(value))
-        return NULL;
-    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", pid);
-    g_autofree char *current = g_file_read_link(link, NULL);
-    g_autofree char *from_here = process_path(pid, value);
-    const char *first = g_environ_getenv(environment, "PWD");
-    bool has_moved = first && !g_file_test(from_here, G_FILE_TEST_IS_DIR);
-    const char *base = has_moved ? first : current;
-    return g_canonicalize_filename(value, base && g_path_is_absolute(base) ? base : "/");
-}
-
-static char *read_labels(char **environment)
-{
-    g_autofree char *typed = g_strdup(g_environ_getenv(environment, "CKSCOPE_LABELS") ?: "");
+    g_autofree char *pieces = g_strdup(published);
     struct labels labels;
-    labels_parse(typed, &labels);
-    labels_take(&labels, "rank");
+    labels_parse(pieces, &labels);
     char text[LABELS_TEXT_MAX + 1];
     labels_format(&labels, text);
     return labels.count ? g_strdup(text) : NULL;
+}
+
+static void take_variable(struct setup *setup, const char *name, const char *value)
+{
+    if (*value)
+        setup->environment = g_environ_setenv(setup->environment, name, value, TRUE);
+}
+
+static void take_page(const struct setup_page *page, struct setup *setup)
+{
+    setup->sink = MIN(page->sink, SETUP_UNKNOWN_SINK);
+    setup->lttng_failed = page->lttng_failed;
+    if (setup->sink == SETUP_SPOOL && !(setup->spool = take_folder(TEXT_OF(page->spool))))
+        setup->sink = SETUP_UNKNOWN_SINK;
+    setup->environment = g_new0(char *, 1);
+    take_variable(setup, "CKSCOPE_RECORDING", TEXT_OF(page->recording));
+    take_variable(setup, "LTTNG_HOME", TEXT_OF(page->lttng_home));
+    setup->labels = take_labels(TEXT_OF(page->labels));
+
+    setup->boost_stays_off = page->wants_boost && page->boost_stays_off;
+    setup->boosts = page->wants_boost && !page->boost_stays_off;
+    setup->store = page->boost_stays_off ? NULL : take_folder(TEXT_OF(page->store));
+    setup->reuses_store = page->reuses_store;
+    setup->denies_io_uring = page->denies_io_uring;
 }
 
 static char *read_driver(const GArray *mappings)
@@ -78,17 +86,6 @@ static char *read_driver(const GArray *mappings)
     return g_strndup(version, strcspn(version, " "));
 }
 
-static enum setup_sink choose_sink(const struct setup *setup)
-{
-    if (setup->has_loaded_lttng)
-        return SETUP_LTTNG;
-    if (!setup->environment)
-        return SETUP_UNKNOWN_SINK;
-    if (!is_on(setup->environment, "CKSCOPE_TRACE", true))
-        return SETUP_NO_SINK;
-    return setup->spool ? SETUP_SPOOL : SETUP_LTTNG;
-}
-
 void setup_read(pid_t pid, const GArray *mappings, struct setup *setup)
 {
     *setup = (struct setup){
@@ -98,15 +95,10 @@ void setup_read(pid_t pid, const GArray *mappings, struct setup *setup)
     };
     if (!setup->has_preload)
         return;
-    setup->environment = find_environment(pid);
-    setup->spool = read_folder(pid, setup->environment, "CKSCOPE_SPOOL");
-    setup->store = read_folder(pid, setup->environment, "CKSCOPE_STORE");
-    setup->labels = read_labels(setup->environment);
-    setup->boosts = is_on(setup->environment, "CKSCOPE_BOOST", false);
-    setup->reuses_store = is_on(setup->environment, "CKSCOPE_STORE_REUSE", false);
-    setup->sink = choose_sink(setup);
-    if (setup->sink != SETUP_SPOOL)
-        g_clear_pointer(&setup->spool, g_free);
+    struct setup_page page;
+    if (!read_page(pid, mappings, &page))
+        setup_guess(pid, setup->has_loaded_lttng, &page);
+    take_page(&page, setup);
 }
 
 void setup_clear(struct setup *setup)

@@ -1,29 +1,26 @@
-/* How a process was started: with the preload or without, and with which of its settings. */
+/* Whether a process has the preload, and what that does there. */
 #pragma once
 
+#include "common/setup_page.h"
 #include "control/server/process.h"
 
 #define PRELOAD_NAME "libckscope.so"
 
-enum setup_sink {
-    SETUP_NO_SINK,
-    SETUP_SPOOL,
-    SETUP_LTTNG,
-    SETUP_UNKNOWN_SINK, /* the process has overwritten its environment */
-};
-
-/* Folders are absolute, as the process sees them, and NULL if not set. */
+/* Folders are absolute, as the process sees them, and NULL if not in use. */
 struct setup {
     bool has_preload;
-    bool has_loaded_lttng;
-    char *driver; /* the version in the name of the libcuda that it has loaded, or NULL */
+    bool has_loaded_lttng; /* CRIU cannot dump it then, whatever its sink is now */
+    char *driver;          /* the version in the name of the libcuda that it has loaded, or NULL */
     enum setup_sink sink;
+    bool lttng_failed; /* `sink` is what stepped in */
     char *spool;
     char *store;
     char *labels; /* without the rank; NULL for none */
     bool boosts;
+    bool boost_stays_off; /* it was asked for, or the store was, and the driver does not suit */
     bool reuses_store;
-    char **environment;
+    bool denies_io_uring;
+    char **environment; /* has the variables that lead to its LTTng session */
 };
 
 void setup_read(pid_t pid, const GArray *mappings, struct setup *setup);

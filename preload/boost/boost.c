@@ -1,9 +1,11 @@
 #include "preload/boost/boost.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #include "common/driver_version.h"
 #include "common/own_fd.h"
+#include "common/setup_page.h"
 #include "common/warn.h"
 #include "preload/boost/backing/store/store.h"
 #include "preload/boost/workers/ranks.h"
@@ -22,6 +24,16 @@ void boost_configure(void)
 {
     boost_settings_read(&settings);
     backings = *settings.store ? all_backings : all_backings + 1;
+    setup_page.wants_boost = settings.wanted;
+    setup_page.reuses_store = settings.reuse;
+    memcpy(setup_page.store, settings.store, strlen(settings.store) + 1);
+}
+
+bool boost_meet_driver(const char *driver_version)
+{
+    bool is_suited = settings.forced || driver_suits_boost(driver_version);
+    setup_page.boost_stays_off = !is_suited;
+    return is_suited;
 }
 
 void boost_attach(const char *libcuda_path)
@@ -50,7 +62,7 @@ void boost_begin(const char *driver_version, int gpu_node)
 {
     if (!settings.wanted)
         return;
-    if (!settings.forced && !driver_suits_boost(driver_version)) {
+    if (!boost_meet_driver(driver_version)) {
         warn_once("%s off: it is not known to work with driver '%s'. CKSCOPE_BOOST=force tries it",
                   *settings.store ? "the store stays" : "boost stays", driver_version);
         state = BOOST_UNKNOWN_DRIVER;
@@ -85,6 +97,7 @@ bool boost_stay_out(const char *driver_version, struct event_boost *summary)
     if (settings.wanted)
         warn_once("boost stays off: driver '%s' does not checkpoint in the known way",
                   driver_version);
+    setup_page.boost_stays_off = true;
     *summary = (struct event_boost){.state = BOOST_UNKNOWN_DRIVER};
     return settings.wanted;
 }

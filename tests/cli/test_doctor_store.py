@@ -123,7 +123,8 @@ def test_a_process_is_judged_by_its_own_variable_and_its_own_rights(doctor, root
     with root.start(*as_nobody(), *program, env=env) as server:
         pid = server.stdout.readline().strip()
         found = doctor("--pid", pid, CKSCOPE_STORE="/ours", status=1)
-        assert re.match("problem: store: Permission denied", found["store"])
+        assert re.match("problem: /.*/its/store: Permission denied", found["store"])
         assert found["preload"] == "ok: loaded"
         (root.home / "its/store").chmod(0o777)
-        assert doctor("--pid", pid, CKSCOPE_STORE="/ours")["store"].startswith("ok: store, ")
+        found = doctor("--pid", pid, CKSCOPE_STORE="/ours")
+        assert found["store"].startswith(f"ok: {root.home}/its/store, ")

@@ -30,7 +30,7 @@ void warn_line(const char *format, ...)
 }
 
 static char earlier[EARLIER_MAX][256];
-static atomic_uint earlier_count;
+static atomic_uint earlier_count, told;
 
 void warn_later(const char *format, ...)
 {
@@ -50,10 +50,14 @@ const char *warn_earlier_problem(unsigned index)
 
 void warn_of_earlier_problem(void)
 {
-    static atomic_uint told;
     for (unsigned next = told; next < earlier_count; next = told)
         if (atomic_compare_exchange_strong(&told, &next, next + 1))
             warn_line("%s", earlier[next]);
+}
+
+void warn_forget_earlier_problems(void)
+{
+    earlier_count = told = 0;
 }
 
 const char *errno_text(int error)

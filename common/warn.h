@@ -22,6 +22,7 @@ void warn_of_earlier_problem(void);
 
 /* What warn_later() was given, in order, and then NULL. */
 const char *warn_earlier_problem(unsigned index);
+void warn_forget_earlier_problems(void);
 
 /* Like strerror, which may load a message catalogue and so allocate. */
 const char *errno_text(int error);

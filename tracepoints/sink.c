@@ -47,7 +47,7 @@ static void forget_parent(void)
 {
     started_ns = monotonic_ns();
     operations = 0;
-    spool_forget_parent();
+    spool_forget_file();
     lttng_is_inherited = lttng;
     if (sink == SINK_LTTNG)
         sink = SINK_LTTNG_UNLOADED;
@@ -68,7 +68,9 @@ void sink_configure(const char *private_dir)
     if (!setting_is_on("CKSCOPE_TRACE", true))
         return;
     started_ns = monotonic_ns();
-    pthread_atfork(NULL, NULL, forget_parent);
+    static atomic_flag watches_forks = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&watches_forks))
+        pthread_atfork(NULL, NULL, forget_parent);
 
     if (spool_configure()) {
         sink = SINK_SPOOL;
@@ -80,6 +82,14 @@ void sink_configure(const char *private_dir)
         setup_page.sink = SETUP_LTTNG;
         publish_session();
     }
+}
+
+void sink_reset(void)
+{
+    sink = SINK_NONE;
+    has_fallback = false;
+    spool_forget_file();
+    warn_forget_earlier_problems();
 }
 
 void sink_prepare(void)

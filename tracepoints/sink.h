@@ -8,8 +8,14 @@
 
 #include "tracepoints/events.h"
 
-/* Reads the environment. `private_dir` holds the LTTng module. Call once, before the rest. */
+/* Reads the environment. `private_dir` holds the LTTng module. Call it before the rest. */
 void sink_configure(const char *private_dir);
+
+/*
+ * Ends one trace, so that sink_configure() can begin another. No other thread may be emitting. An
+ * LTTng that is loaded stays with its session daemon and its recording.
+ */
+void sink_reset(void);
 
 /* For a host that has loaded the driver: reads its rank, and readies the spool's folder and fd. */
 void sink_prepare(void);

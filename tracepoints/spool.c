@@ -277,7 +277,7 @@ int spool_fd(void)
     return word ? FD_OF(word) : -1;
 }
 
-void spool_forget_parent(void)
+void spool_forget_file(void)
 {
     uint64_t word = atomic_exchange(&fd_and_users, 0);
     if (word)

@@ -31,4 +31,5 @@ uint64_t spool_take_loss(char *text, size_t size);
 /* -1 while it is closed. */
 int spool_fd(void);
 
-void spool_forget_parent(void);
+/* The next opening starts a new file, and tells of no earlier loss. */
+void spool_forget_file(void);

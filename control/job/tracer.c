@@ -72,6 +72,7 @@ static bool make_folder(struct tracer *tracer, const char *named, GError **error
 
 static void open_sinks(struct tracer *tracer, const struct tracer_start *start)
 {
+    sink_reset();
     const char *spool = tracer->folder;
     if (!start->named && start->spool && access(start->spool, W_OK) == 0) {
         spool = start->spool;

@@ -19,7 +19,10 @@ struct tracer_start {
     const char *private_dir; /* lib/ckscope */
 };
 
-/* A process can begin only one, since it has one spool. */
+/*
+ * A process can trace many transitions, one after the other. It loads LTTng only once, so all that
+ * go there go to the recording of the first.
+ */
 struct tracer *tracer_begin(const struct tracer_start *start, GError **error);
 
 /* From now on, what these ranks trace belongs to the transition. */

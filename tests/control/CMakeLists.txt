@@ -1,0 +1,2 @@
+add_executable(jobs_in_turn jobs_in_turn.c)
+target_link_libraries(jobs_in_turn PRIVATE ckscope_control)

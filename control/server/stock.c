@@ -94,13 +94,25 @@ static void meet_socket(const struct holder *holder, const struct statx *status,
                protocol);
 }
 
+static bool is_denied_io_uring(pid_t pid)
+{
+    g_autoptr(GArray) mappings = process_mappings(pid);
+    struct setup setup = {0};
+    if (mappings)
+        setup_read(pid, mappings, &setup);
+    setup_clear(&setup);
+    return setup.denies_io_uring;
+}
+
 static void meet_anonymous(const struct holder *holder, const char *kind, const char *info)
 {
     static const char *const unsupported[] = {"[userfaultfd]", "[perf_event]", "bpf-prog", NULL};
     if (g_str_equal(kind, "[io_uring]"))
-        refuse(holder, "io_uring",
-               "uses io_uring, which CRIU cannot save; start the server with the preload and "
-               "CKSCOPE_IO_URING=0, so that its libraries do without");
+        refuse(holder, "io_uring", "uses io_uring, which CRIU cannot save; %s",
+               is_denied_io_uring(holder->process->pid)
+                   ? "it goes round libc, so turn it off in the library that uses it"
+                   : "start the server with the preload and CKSCOPE_IO_URING=0, so that its "
+                     "libraries do without");
     else if (g_strv_contains(unsupported, kind))
         refuse(holder, "kernel_object", "holds a %s, which CRIU cannot save; have it close that",
                kind);

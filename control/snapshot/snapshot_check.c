@@ -93,7 +93,7 @@ struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
         check_process(job, &g_array_index(server->processes, struct process_stat, i));
     /* LTTng may not be loaded yet, but our own checkpoint would load it. */
     FOR_EACH_RANK (rank, server)
-        if (rank->setup.sink == SETUP_LTTNG)
+        if (rank->setup.sink == SETUP_LTTNG || rank->setup.has_loaded_lttng)
             obstacles_add(job->obstacles, "lttng",
                           "pid %d (%s) traces with LTTng, which CRIU cannot save; start it with "
                           "CKSCOPE_SPOOL=DIR, or with CKSCOPE_TRACE=0",

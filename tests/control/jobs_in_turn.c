@@ -29,7 +29,7 @@ int main(int count, char **words)
             .private_dir = g_strdup(words[1]),
             .observer = {note, progress, is_interrupted},
         };
-        struct job job = {.options = options};
+        struct job job = job_new(options);
         g_autoptr(GError) error = NULL;
         bool is_done = (g_str_equal(words[i], "suspend") ? job_suspend : job_resume)(&job, &error);
         job_clear(&job);

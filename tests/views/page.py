@@ -8,6 +8,7 @@ from harness import ckscope
 BROWSER_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
     --disable-background-networking --disable-component-update --disable-dev-shm-usage
     --window-size=1280,1400""".split()
+OPEN_STARTUP_URLS = 4
 
 
 def start_browser(profile):
@@ -19,6 +20,9 @@ def start_browser(profile):
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     for flag in BROWSER_FLAGS + as_root + [f"--user-data-dir={profile}"]:
         options.add_argument(flag)
+    # In place of the new tab's page, which takes time and writes into the log that the tests read.
+    blank = {"session.restore_on_startup": OPEN_STARTUP_URLS, "session.startup_urls": ["data:,"]}
+    options.add_experimental_option("prefs", blank)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -11,6 +13,22 @@ import harness
 from cli.account import account
 from workloads.lttng import Daemon
 from workloads.rig import STAND_IN, Rig
+
+ISOLATED = harness.SOURCE / "tests/isolated"
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(specs):
+    """Isolates each worker. Who may make no namespaces can run neither CRIU nor root's daemon."""
+    if harness.run(ISOLATED, "true", status=None).returncode == 0:
+        for spec in specs:
+            spec.python = shlex.join([str(ISOLATED), sys.executable])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def spare_the_real_home(tmp_path_factory):
+    for name in "XDG_CACHE_HOME", "XDG_CONFIG_HOME":
+        os.environ[name] = str(tmp_path_factory.mktemp(name))
 
 
 @pytest.fixture
@@ -49,12 +67,13 @@ def user():
 
 @pytest.fixture(scope="session")
 def criu_path():
-    """A PATH with a CRIU that works here."""
+    """A PATH with a CRIU that works here. CI may not pass without one."""
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
     path = f"{harness.SOURCE / 'build-criu/bin'}:{os.environ['PATH']}"
     program = shutil.which("criu", path=path)
     if not program or os.getuid() != 0:
-        pytest.skip("NOT TESTED WITH CRIU: it needs root and a criu; .ci/unpack-criu gets one")
+        give_up("NOT TESTED WITH CRIU: it needs root and a criu, which ./runtests gets for root")
     check = subprocess.run([program, "check"], capture_output=True, text=True)
     if check.returncode != 0:
-        pytest.skip(f"NOT TESTED WITH CRIU: 'criu check' fails here: {check.stderr[-300:]}")
+        give_up(f"NOT TESTED WITH CRIU: 'criu check' fails here: {check.stderr[-300:]}")
     return path

@@ -38,6 +38,8 @@ class Account:
             "TEST_MARK": self.mark,
             "HOME": home,
             "LTTNG_HOME": home,
+            "XDG_CACHE_HOME": home / ".cache",
+            "XDG_CONFIG_HOME": home / ".config",
             "TMPDIR": home / "tmp",
             "PATH": home / "path",
         }

@@ -12,6 +12,8 @@ from views import figures
 from views.figures import duration, labels, rate, share, size, target, title
 from views.page import Page, complaints
 
+pytestmark = pytest.mark.slow
+
 SCENES = {
     "sweep": lambda: scenes.sweep(allocations=(1, 64)),
     "hanging": scenes.hanging,

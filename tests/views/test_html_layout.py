@@ -11,6 +11,8 @@ from report import scenes
 from synthetic import MIB, Trace
 from views.figures import target
 
+pytestmark = pytest.mark.slow
+
 MEMCPY = bytes.fromhex("8cc6f2")
 
 # The contrast of each text with what is behind it, as WCAG defines it: in the document, and on the

@@ -5,6 +5,8 @@ import random
 import pytest
 from synthetic import GIB, MIB, MS, SECOND, US, Trace
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def page(open_report, tmp_path):

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import uuid
 from pathlib import Path
 
 import pytest
@@ -66,7 +67,7 @@ def frozen(pid):
     if "freezer" in own:
         name, freeze, thaw = "freezer.state", "FROZEN", "THAWED"
     home = Path("/sys/fs/cgroup" + ("/freezer" + own["freezer"] if "freezer" in own else own[""]))
-    group = home / f"ckscope-test-{pid}"
+    group = home / f"ckscope-test-{uuid.uuid4()}"
     try:
         group.mkdir()
     except OSError as error:

@@ -20,7 +20,8 @@ ISOLATED = harness.SOURCE / "tests/isolated"
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes(specs):
     """Isolates each worker. Who may make no namespaces can run neither CRIU nor root's daemon."""
-    if harness.run(ISOLATED, "true", status=None).returncode == 0:
+    # A tree below /run or /dev/shm would be hidden from the workers.
+    if harness.run(ISOLATED, "test", "-e", ISOLATED, status=None).returncode == 0:
         for spec in specs:
             spec.python = shlex.join([str(ISOLATED), sys.executable])
 

@@ -71,11 +71,8 @@ static bool prepend_context(size_t size, bool is_host_mapped)
 }
 
 /* The odd sizes are those of a real context, last to first; allocations go in the middle. */
-bool device_create(void)
+static bool create_context(void)
 {
-    char name[64];
-    snprintf(name, sizeof name, USAGE_FILE_FORMAT, getpid(), settings.device_size);
-    usage_fd = memfd_create(name, MFD_CLOEXEC);
     for (int i = 0; i < DOORBELL_PAGES; i++)
         if (!prepend_context(4 * KIB, true))
             return false;
@@ -83,7 +80,15 @@ bool device_create(void)
         !prepend_context(813184, false) || !prepend_context(settings.context_size, false))
         return false;
     allocations = &regions->next;
-    if (!prepend_context(4 * MIB + 128 * KIB, false))
+    return prepend_context(4 * MIB + 128 * KIB, false);
+}
+
+bool device_create(void)
+{
+    char name[64];
+    snprintf(name, sizeof name, USAGE_FILE_FORMAT, getpid(), settings.device_size);
+    usage_fd = memfd_create(name, MFD_CLOEXEC);
+    if (settings.context_size && !create_context())
         return false;
     owner = getpid();
     return true;
@@ -111,7 +116,7 @@ bool device_is_idle(void)
 
 enum cuda_result device_enter(void)
 {
-    if (!device_exists())
+    if (!device_exists() || !regions)
         return CUDA_RESULT_NOT_INITIALIZED;
     for (calls_inside++; state != CUDA_STATE_RUNNING; calls_inside++) {
         calls_inside--;

@@ -77,7 +77,7 @@ __attribute__((constructor)) static void read_settings(void)
         .devices = number(PREFIX "DEVICES", strlen(cards) ?: 1, 0, MAX_DEVICES),
         .cards = cards,
         .host = number(PREFIX "HOST", 0, 0, UINT8_MAX),
-        .context_size = number(PREFIX "CONTEXT", 8 * MIB + 512 * KIB, 1, 64 * GIB),
+        .context_size = number(PREFIX "CONTEXT", 8 * MIB + 512 * KIB, 0, 64 * GIB),
         .device_size = number(PREFIX "MEMORY", 80 * GIB, 1, INT64_MAX),
         .cuda_version = number(PREFIX "VERSION", 0, 1, INT32_MAX),
     };

@@ -154,6 +154,8 @@ static enum cuda_result copy_on_all_threads(void)
 
 enum cuda_result staging_copy(enum direction to)
 {
+    if (!device_regions())
+        return CUDA_RESULT_SUCCESS;
     direction = to;
     uint32_t mapped = 0, wanted = 2 * settings.threads;
     while (mapped < wanted && (copiers[mapped / 2].pinned[mapped % 2] = rm_map_pinned()))
@@ -193,7 +195,7 @@ enum cuda_result staging_map(void)
         rm_fault_at(PLACE_STAGING);
     for (end = first_chunk(); end.region;)
         advance(&end);
-    for (uint32_t i = 0; i < settings.buffers; i++) {
+    for (uint32_t i = 0; i < settings.buffers && end.index; i++) {
         buffers[i] = map_buffer(end.offsets[i]);
         if (!buffers[i]) {
             staging_unmap();

@@ -47,6 +47,8 @@ struct short_text describe_mode_tag(const struct operation *operation)
         return format_text("store, in memory");
     if (store)
         return format_text("store%s", store->reused ? ", reused" : "");
+    if (operation_had_nothing_to_copy(operation))
+        return format_text("nothing to copy");
     enum mode mode = operation_mode(operation);
     return mode == MODE_STOCK ? nothing
                               : format_text("boost%s", mode == MODE_BOOST_KEPT ? ", kept" : "");

@@ -214,6 +214,13 @@ bool operation_copied(const struct operation *operation)
            !operation->start_missing && operation_bytes_known(operation) && operation->bytes > 0;
 }
 
+bool operation_had_nothing_to_copy(const struct operation *operation)
+{
+    return action_copies(operation->action) && operation->status == OPERATION_OK &&
+           !operation->start_missing && operation_bytes_known(operation) && !operation->bytes &&
+           !operation->staging_bytes && !operation->store;
+}
+
 bool operation_copied_by_driver(const struct operation *operation)
 {
     return operation_copied(operation) && !operation->custom_storage;

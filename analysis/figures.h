@@ -116,6 +116,9 @@ bool operation_copied(const struct operation *operation);
 /* The same without custom storage, whose copy phase need not hold all of the copying. */
 bool operation_copied_by_driver(const struct operation *operation);
 
+/* A checkpoint or a restore of a process that has no GPU memory, as after cuInit alone. */
+bool operation_had_nothing_to_copy(const struct operation *operation);
+
 /* Both are 0 where the divisor is not positive. */
 double share_of(double part, double total);
 double rate_of(double bytes, double ns);

@@ -108,7 +108,7 @@ GPtrArray *rank_groups_find(const struct timeline *timeline)
     g_autoptr(GHashTable) jobs = g_hash_table_new_full(NULL, NULL, NULL, open_rounds_free);
     for (guint i = 0; i < timeline->operations->len; i++) {
         struct operation *operation = timeline->operations->pdata[i];
-        if (action_copies(operation->action))
+        if (action_copies(operation->action) && !operation_had_nothing_to_copy(operation))
             place(rounds_of(jobs, operation), all, operation);
     }
 

@@ -1,4 +1,4 @@
-/* Processes that were checkpointed, or restored, together. */
+/* Processes that were checkpointed, or restored, together. One with nothing to copy is none. */
 #pragma once
 
 #include "analysis/figures.h"

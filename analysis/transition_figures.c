@@ -77,7 +77,8 @@ uint64_t transition_bytes(const struct transition *transition)
 
 static bool is_traced_copy(const struct operation *operation)
 {
-    return action_copies(operation->action) && operation_bytes_known(operation);
+    return action_copies(operation->action) && operation_bytes_known(operation) &&
+           !operation_had_nothing_to_copy(operation);
 }
 
 const struct operation *transition_first_copy(const struct transition *transition)

@@ -60,17 +60,25 @@ static struct samples *samples_of(struct metrics *metrics, const struct process 
     return registry_server(metrics->registry, target->server ? &target->server->labels : NULL);
 }
 
+/* False for one that ended before the last, or that would hide the rank that did the work. */
+static bool note_as_last(struct samples *samples, const struct operation *operation, double end)
+{
+    if (operation_had_nothing_to_copy(operation))
+        return false;
+    const char *const *with = WITH("action", action_name(operation->action));
+    double *last_end = samples_value(samples, &last_operation_timestamp_seconds, with);
+    if (end < *last_end)
+        return false;
+    *last_end = end;
+    *samples_value(samples, &last_operation_duration_seconds, with) =
+        seconds(operation->duration_ns);
+    return true;
+}
+
 static void count_success(struct samples *samples, const struct operation *operation, double end)
 {
     const char *action = action_name(operation->action);
-    double *last_end =
-        samples_value(samples, &last_operation_timestamp_seconds, WITH("action", action));
-    bool is_last = end >= *last_end;
-    if (is_last) {
-        *last_end = end;
-        *samples_value(samples, &last_operation_duration_seconds, WITH("action", action)) =
-            seconds(operation->duration_ns);
-    }
+    bool is_last = note_as_last(samples, operation, end);
     if (action_copies(operation->action) && operation_bytes_known(operation))
         *samples_value(samples, &operation_bytes_total, WITH("action", action)) += operation->bytes;
 

@@ -8,6 +8,7 @@
 
 #include "analysis/build/builder.h"
 #include "analysis/build/digest.h"
+#include "analysis/build/processes.h"
 #include "analysis/build/side.h"
 #include "analysis/source/spool.h"
 #include "common/clock.h"
@@ -222,11 +223,13 @@ static bool speaks_for_operation(const struct side *side)
 
 static void settle_sides(struct round *round, const GPtrArray *sides)
 {
-    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
+    /* By their keys: a replica that has the key of an earlier one shows that it has gone. */
+    g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = sides->len; i-- > 0;) {
         const struct side *side = sides->pdata[i];
         struct held_side *held = held_of(round, side);
-        held->is_last_of_target = side->target && g_hash_table_add(targets, side->process);
+        held->is_last_of_target =
+            side->target && g_hash_table_add(targets, process_key(side, side->pid));
         if (held->is_told && subject_of(side))
             g_hash_table_add(round->told, (void *)subject_of(side));
     }

@@ -56,6 +56,7 @@ struct draft {
     bool only_started; /* by `start`, and nothing has yet said what it is */
     bool closed;
     int32_t criu_pid;
+    uint64_t criu_pid_ns; /* the CRIUs of replicas have the same pid */
 };
 
 static const struct hook *find_hook(const char *name)
@@ -99,7 +100,8 @@ static struct draft *find_draft(const GArray *drafts, const struct side *side)
         const struct process *first = draft->transition->process;
         if ((!*first->labels || !*side->process->labels ||
              first->labels == side->process->labels) &&
-            (!mark->criu_pid || !draft->criu_pid || mark->criu_pid == draft->criu_pid) &&
+            (!mark->criu_pid || !draft->criu_pid ||
+             (mark->criu_pid == draft->criu_pid && side->process->pid_ns == draft->criu_pid_ns)) &&
             (mark->target_pid <= 0 || !pid || mark->target_pid == pid))
             return draft;
     }
@@ -139,6 +141,7 @@ static void take_hook(struct timeline *timeline, GArray *drafts, const struct si
         transition->status = OPERATION_OK;
     draft->only_started = false;
     draft->criu_pid = side->mark->criu_pid;
+    draft->criu_pid_ns = side->process->pid_ns;
 }
 
 static void take_ready(struct draft *draft, const struct side *side)

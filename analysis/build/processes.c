@@ -50,6 +50,16 @@ static bool starts_anew(const struct side *side, const struct process *process)
                                 (identity->sequence == 0 && identity->command != process->command));
 }
 
+/*
+ * A snapshot's image was restored again, with the same pids in a namespace with the same number.
+ * Each such replica counts its operations on from the image's count, so the count goes back.
+ */
+static bool is_next_replica(const struct side *side, const struct side *last_as_target)
+{
+    return side->target && side->identified && last_as_target && side->identity.sequence > 0 &&
+           side->identity.sequence <= last_as_target->identity.sequence;
+}
+
 static struct process *add_process(struct timeline *timeline, const struct side *side)
 {
     struct process *process = timeline_add_process(timeline);
@@ -69,13 +79,17 @@ void processes_identify(struct timeline *timeline, const GPtrArray *sides)
     borrow_identities(sides);
 
     g_autoptr(GHashTable) processes = table_by_key();
+    g_autoptr(GHashTable) last_as_target = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < sides->len; i++) {
         struct side *side = sides->pdata[i];
         side->process = look_up(processes, side, side->pid);
-        if (!side->process || starts_anew(side, side->process)) {
+        if (!side->process || starts_anew(side, side->process) ||
+            is_next_replica(side, g_hash_table_lookup(last_as_target, side->process))) {
             side->process = add_process(timeline, side);
             g_hash_table_insert(processes, process_key(side, side->pid), side->process);
         }
+        if (side->target && side->identified)
+            g_hash_table_insert(last_as_target, side->process, side);
         if (*side->identity.driver) {
             side->process->driver = side->identity.driver;
             side->process->kernel_module = side->identity.kernel_module;

@@ -1,6 +1,7 @@
 #include "analysis/build/transitions.h"
 
 #include "analysis/build/marks.h"
+#include "analysis/build/processes.h"
 #include "analysis/build/stages.h"
 #include "analysis/source/spool.h"
 #include "analysis/swaps.h"
@@ -40,14 +41,19 @@ static bool has_rank(const GArray *sorted, int32_t pid, uint64_t pid_ns)
     return bsearch(&rank, sorted->data, sorted->len, sizeof rank, compare_ranks);
 }
 
-/* Without named `ranks`, it acts on whatever is checkpointed on its machine meanwhile. */
+/*
+ * Without named `ranks`, it acts on whatever is checkpointed on its machine meanwhile, unless it is
+ * a command that ended before it had found any.
+ */
 static bool acts_on(const struct transition *transition, const GArray *ranks,
                     const struct operation *operation)
 {
     const struct process *target = operation->target;
     const struct process *caller = operation->caller ? operation->caller->process : NULL;
-    if (caller == transition->process || !ranks || !ranks->len)
+    if (caller == transition->process || !ranks)
         return true;
+    if (!ranks->len)
+        return transition->ranks > 0;
     /* A rank without a namespace is in the command's. */
     return target->boot_id == transition->process->boot_id &&
            (has_rank(ranks, target->pid, target->pid_ns) ||
@@ -84,6 +90,13 @@ static unsigned first_operation_from(const GPtrArray *operations, int64_t start_
     return low;
 }
 
+/* Until when an operation may begin that tells which server some marks are of. */
+static int64_t marks_end_ns(const struct transition *transition)
+{
+    bool open = transition->status == OPERATION_UNFINISHED;
+    return transition_end_ns(transition) + (open ? RANK_PAUSE_NS : 0);
+}
+
 /*
  * Marks are of one server: that with their own labels, or else with their pid, or else the first to
  * be acted on. Returns its labels.
@@ -92,14 +105,11 @@ static const char *marked_labels(const struct transition *transition, const GPtr
 {
     const char *own = transition->process->labels;
     const char *first = NULL;
-    int64_t end_ns = transition_end_ns(transition);
-    if (transition->status == OPERATION_UNFINISHED)
-        end_ns += RANK_PAUSE_NS;
     for (unsigned i = first_operation_from(operations, transition->start_ns); i < operations->len;
          i++) {
         const struct operation *operation = operations->pdata[i];
         const struct process *target = operation->target;
-        if (operation->start_ns > end_ns)
+        if (operation->start_ns > marks_end_ns(transition))
             break;
         if (operation->transition)
             continue;
@@ -110,19 +120,38 @@ static const char *marked_labels(const struct transition *transition, const GPtr
     return first && !*own ? first : "";
 }
 
+/* Replicas have the same labels and pids. Marks are of the one in their namespace, if one is. */
+static bool marks_are_beside_server(const struct transition *transition, const char *labels,
+                                    const GPtrArray *operations)
+{
+    for (unsigned i = first_operation_from(operations, transition->start_ns); i < operations->len;
+         i++) {
+        const struct operation *operation = operations->pdata[i];
+        if (operation->start_ns > marks_end_ns(transition))
+            break;
+        if (operation->target->pid_ns == transition->process->pid_ns &&
+            g_str_equal(operation->target->labels, labels))
+            return true;
+    }
+    return false;
+}
+
 /* An unfinished transition goes on for as long as its operations follow one another closely. */
 static void claim_operations(struct transition *transition, const GArray *ranks,
                              const GPtrArray *operations)
 {
     bool open = transition->status == OPERATION_UNFINISHED;
     const char *labels = transition->from_marks ? marked_labels(transition, operations) : NULL;
+    bool is_beside = labels && marks_are_beside_server(transition, labels, operations);
     unsigned first = first_operation_from(operations, transition->start_ns);
     for (unsigned i = first; i < operations->len; i++) {
         struct operation *operation = operations->pdata[i];
         if (operation->start_ns - transition_end_ns(transition) > (open ? RANK_PAUSE_NS : 0))
             break;
         if (operation->transition || !acts_on(transition, ranks, operation) ||
-            (labels && !g_str_equal(operation->target->labels, labels)))
+            (labels && !g_str_equal(operation->target->labels, labels)) ||
+            (is_beside && operation->target->traced &&
+             operation->target->pid_ns != transition->process->pid_ns))
             continue;
         operation->transition = transition;
         operation->under_criu |=
@@ -166,14 +195,17 @@ static void learn_from_operations(struct transition *transition)
  */
 static void find_criu_by_clock(const GPtrArray *sides)
 {
-    g_autoptr(GHashTable) checkpoints = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) checkpoints =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < sides->len; i++) {
         struct side *side = sides->pdata[i];
         if (!side->target || !side->operation || !side->identified)
             continue;
-        const struct side *before = g_hash_table_lookup(checkpoints, side->process);
+        /* By its key, since each restore of an image but the first is another process. */
+        g_autofree char *key = process_key(side, side->pid);
+        const struct side *before = g_hash_table_lookup(checkpoints, key);
         if (side->operation->action == ACTION_CHECKPOINT)
-            g_hash_table_insert(checkpoints, side->process, side);
+            g_hash_table_insert(checkpoints, g_steal_pointer(&key), side);
         else if (side->operation->action == ACTION_RESTORE && before &&
                  (double)side->identity.clock_offset_ns - before->identity.clock_offset_ns >=
                      SAME_CLOCK_NS)

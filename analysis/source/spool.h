@@ -12,7 +12,8 @@
  */
 #define SAME_CLOCK_NS (10 * NS_PER_MS)
 
-/* The clock offsets met so far. Files of one machine share them, and so keep their exact order. */
+/* The clock offsets met so far. Files of one container share them, and so keep their exact order.
+ */
 GHashTable *spool_clocks_new(void);
 
 /* Whether its name says that a write to it failed, also once it has been rotated. */

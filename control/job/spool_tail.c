@@ -8,14 +8,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/host.h"
 #include "control/files/copy.h"
+#include "tracepoints/schema.h"
 #include "tracepoints/spool_format.h"
 
 struct spool_tail {
     char *spool;
     int folder;
-    char *path;        /* of `folder`, through /proc */
-    char *pattern;     /* of the process's files */
+    char *path;    /* of `folder`, through /proc */
+    char *pattern; /* of the files of all processes with this pid */
+    uint64_t pid_ns;
     GHashTable *sizes; /* at the start, by inode: a file that is cut gets another name */
 };
 
@@ -37,12 +40,13 @@ static void open_folder(struct spool_tail *tail)
     tail->path = g_strdup_printf("/proc/self/fd/%d", tail->folder);
 }
 
-struct spool_tail *spool_tail_start(const char *spool, pid_t pid)
+struct spool_tail *spool_tail_start(const char *spool, pid_t pid, uint64_t pid_ns)
 {
     struct spool_tail *tail = g_new0(struct spool_tail, 1);
     tail->spool = g_strdup(spool);
     open_folder(tail);
     tail->pattern = g_strdup_printf("%d-*" SPOOL_SUFFIX, pid);
+    tail->pid_ns = pid_ns;
     tail->sizes = g_hash_table_new(NULL, NULL);
 
     g_autoptr(GDir) entries = g_dir_open(tail->path, 0, NULL);
@@ -51,6 +55,37 @@ struct spool_tail *spool_tail_start(const char *spool, pid_t pid)
         g_hash_table_insert(tail->sizes, GSIZE_TO_POINTER(status.st_ino),
                             GSIZE_TO_POINTER(status.st_size));
     return tail;
+}
+
+/* Takes the texts from `body`, which must end with zeros that no record can fill. */
+static struct event_process decode_process(const char *body)
+{
+    struct event event = {0};
+    for (const struct schema_field *field = schema_event(EVENT_PROCESS)->fields; field->name;
+         field++) {
+        bool is_text = field->type == FIELD_TEXT;
+        size_t size = is_text ? sizeof body : schema_field_size(field->type);
+        memcpy((char *)&event + field->offset, is_text ? (const void *)&body : body, size);
+        body += is_text ? strlen(body) + 1 : size;
+    }
+    return event.process;
+}
+
+/* Replicas have the same pids, in other namespaces or on other hosts. A file's start says which. */
+static bool is_of_a_replica(const struct spool_tail *tail, int file)
+{
+    struct {
+        struct spool_record_head head;
+        char body[SPOOL_RECORD_MAX + sizeof(struct event)];
+    } first = {0};
+    ssize_t size = pread(file, &first, SPOOL_RECORD_MAX, sizeof(struct spool_header));
+    if (size <= 0 || size < first.head.size || first.head.id != EVENT_PROCESS)
+        return false;
+    struct event_process writer = decode_process(first.body);
+    char boot_id[BOOT_ID_SIZE];
+    host_boot_id(boot_id);
+    return (writer.pid_ns && tail->pid_ns && writer.pid_ns != tail->pid_ns) ||
+           (*writer.boot_id && *boot_id && !g_str_equal(writer.boot_id, boot_id));
 }
 
 static bool copy_from(const struct spool_tail *tail, const char *name, off_t start, off_t end,
@@ -62,6 +97,10 @@ static bool copy_from(const struct spool_tail *tail, const char *name, off_t sta
     int from = openat(tail->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (from < 0)
         return fail(error, "cannot read %s in the spool: %s", name, g_strerror(errno));
+    if (is_of_a_replica(tail, from)) {
+        close(from);
+        return true;
+    }
     int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     off_t header = sizeof(struct spool_header);
     bool copied = (to >= 0 && copy_range(from, 0, header, to) &&

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/host.h"
 #include "control/files/scratch.h"
 #include "control/job/spool_tail.h"
 #include "tracepoints/sink.h"
@@ -76,10 +77,10 @@ static void open_sinks(struct tracer *tracer, const struct tracer_start *start)
     const char *spool = tracer->folder;
     if (!start->named && start->spool && access(start->spool, W_OK) == 0) {
         spool = start->spool;
-        g_ptr_array_add(tracer->tails, spool_tail_start(spool, getpid()));
+        g_ptr_array_add(tracer->tails, spool_tail_start(spool, getpid(), host_pid_namespace()));
     } else if (!start->named && start->spool) {
         tracer->late_spool = g_strdup(start->spool);
-        tracer->own_tail = spool_tail_start(tracer->folder, getpid());
+        tracer->own_tail = spool_tail_start(tracer->folder, getpid(), host_pid_namespace());
     }
     g_auto(GStrv) settings = g_environ_setenv(NULL, "CKSCOPE_SPOOL", spool, TRUE);
     open_sink(start, settings, &tracer->in_spool);
@@ -121,7 +122,7 @@ void tracer_add_ranks(struct tracer *tracer, const struct server *server)
              (struct event){.id = EVENT_TRANSITION_RANK, .transition_rank = named});
         g_autofree char *spool = rank->setup.spool ? process_path(pid, rank->setup.spool) : NULL;
         if (spool)
-            g_ptr_array_add(tracer->tails, spool_tail_start(spool, rank->inner_pid));
+            g_ptr_array_add(tracer->tails, spool_tail_start(spool, rank->inner_pid, named.pid_ns));
     }
 }
 

@@ -32,6 +32,7 @@ struct process {
     const char *tracer;
     const char *labels; /* as labels_format() writes them: "" for none */
     int32_t rank;       /* as its launcher or a label numbers it; -1 if not known */
+    unsigned replica;   /* how many restores of its image had the same pid and namespace before */
     bool traced;        /* false for a target known only from its caller: then only `pid` holds */
 
     /* Of every operation's target. A transition's has that of its first operation or labels. */

@@ -83,9 +83,12 @@ void processes_identify(struct timeline *timeline, const GPtrArray *sides)
     for (unsigned i = 0; i < sides->len; i++) {
         struct side *side = sides->pdata[i];
         side->process = look_up(processes, side, side->pid);
-        if (!side->process || starts_anew(side, side->process) ||
-            is_next_replica(side, g_hash_table_lookup(last_as_target, side->process))) {
+        const struct process *earlier = side->process;
+        bool is_replica =
+            earlier && is_next_replica(side, g_hash_table_lookup(last_as_target, earlier));
+        if (!earlier || is_replica || starts_anew(side, earlier)) {
             side->process = add_process(timeline, side);
+            side->process->replica = is_replica ? earlier->replica + 1 : 0;
             g_hash_table_insert(processes, process_key(side, side->pid), side->process);
         }
         if (side->target && side->identified)

@@ -76,11 +76,16 @@ static GHashTable *find_jobs(const GPtrArray *sides)
             process->rank = MIN(side->identity.rank, INT32_MAX);
         if (!side->target || process->job)
             continue;
-        process->job = job_number(jobs, job_key(side));
+        /* Replicas that follow one another are one server, but not each other's ranks. */
+        unsigned first_job = job_number(jobs, job_key(side));
+        process->job =
+            process->replica
+                ? job_number(jobs, g_strdup_printf("%u replica %u", first_job, process->replica))
+                : first_job;
         if (*process->labels)
             g_hash_table_insert(keys, process, (void *)process->labels);
         else if (tells_of_job(&side->identity))
-            g_hash_table_insert(keys, process, GUINT_TO_POINTER(process->job));
+            g_hash_table_insert(keys, process, GUINT_TO_POINTER(first_job));
     }
     find_untraced_jobs(jobs, sides);
     return keys;

@@ -149,6 +149,18 @@ def test_a_replica_is_not_the_one_that_had_its_namespace_number_before(tmp_path)
     assert not metrics.series("operation_failures_total", cause="ruined")
 
 
+def test_replicas_in_turn_are_one_server_but_not_its_ranks(tmp_path):
+    trace = Trace()
+    for _ in range(2):
+        for pid in ROOT, ROOT + 1:
+            rank = trace.process(pid, process_group=ROOT)
+            rank.sequence = 2
+            trace.operation("restore", rank)
+    found = report(trace.write(tmp_path))
+    assert [group["operations"] for group in found["ranks"]] == [[0, 1], [2, 3]]
+    assert len({operation["server"] for operation in found["operations"]}) == 1
+
+
 def test_replicas_under_other_tooling_have_their_own_marks(tmp_path):
     trace = Trace()
     start = trace.now

@@ -23,9 +23,10 @@ static struct sizes measure(const struct saved *saved)
                              ? (uint64_t)status.st_blocks * S_BLKSIZE
                              : 0;
         sizes.all += bytes;
-        if (part_is_store_file(part))
+        if (part_has_gpu_memory(part))
             sizes.gpu += bytes;
-        else if (g_str_has_prefix(part->path, SNAPSHOT_IMAGES "/"))
+        else if (g_str_has_prefix(part->path, SNAPSHOT_IMAGES "/") ||
+                 g_str_has_prefix(part->path, SNAPSHOT_MEMORY "/"))
             sizes.host += bytes;
         else
             sizes.files += bytes;
@@ -70,7 +71,7 @@ static json_t *to_json(const struct saved *saved)
         text_to_json(manifest->created), "command", text_to_json(manifest->server->root.name),
         "pid", manifest->server->root.pid, "ranks", manifest->server->ranks->len, "labels",
         labels_to_json(manifest->labels), "bytes", (json_int_t)sizes.all, "store_bytes",
-        (json_int_t)sizes.gpu, "image_bytes", (json_int_t)sizes.host, "copied_bytes",
+        (json_int_t)sizes.gpu, "process_bytes", (json_int_t)sizes.host, "copied_bytes",
         (json_int_t)sizes.files, "driver", text_to_json(manifest->driver), "gpus", gpus,
         "cpu_features", texts_to_json(manifest->cpu_features), "listeners",
         texts_to_json(manifest->listeners), "files", files);
@@ -117,7 +118,7 @@ static void print_text(struct screen *screen, const struct saved *saved)
     screen_end_line(screen);
     ROW(screen, "made", "%.19s UTC on %s, by ckscope %s", manifest->created ?: "?",
         manifest->host ?: "?", manifest->ckscope ?: "?");
-    ROW(screen, "size", "%s: %s of the store, %s of CRIU's image, %s of copied files",
+    ROW(screen, "size", "%s: %s of the store, %s of the processes, %s of copied files",
         format_bytes(sizes.all).text, format_bytes(sizes.gpu).text, format_bytes(sizes.host).text,
         format_bytes(sizes.files).text);
     print_needs(screen, manifest);

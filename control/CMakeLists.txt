@@ -17,7 +17,7 @@ add_library(ckscope_control STATIC
   files/parallel.c
   files/rights.c
   files/scratch.c
-  files/store_reader.c
+  files/store_io.c
   driver/device_map.c
   driver/gpus.c
   driver/helper.c
@@ -50,10 +50,12 @@ add_library(ckscope_control STATIC
   criu/criu_options.c
   criu/image.c
   criu/image_files.c
+  criu/image_memory.c
   criu/image_sockets.c
-  criu/read_ahead.c
+  criu/image_windows.c
   snapshot/dump.c
   snapshot/find_files.c
+  snapshot/host_memory.c
   snapshot/manifest.c
   snapshot/manifest_files.c
   snapshot/put_back_files.c

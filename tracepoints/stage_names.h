@@ -3,6 +3,7 @@
 
 #define STAGE_START "start"
 #define STAGE_CHECK "check"
+#define STAGE_HOST_FILES "host_files"
 #define STAGE_LOCK "lock"
 #define STAGE_GPU_CHECKPOINT "gpu_checkpoint"
 #define STAGE_CRIU_DUMP "criu_dump"
@@ -11,6 +12,7 @@
 #define STAGE_OLD_PIDS "old_pids"
 #define STAGE_CRIU_TREE "criu_tree"
 #define STAGE_CRIU_MEMORY "criu_memory"
+#define STAGE_HOST_MEMORY "host_memory"
 #define STAGE_CRIU_PLUGIN "criu_plugin"
 #define STAGE_CRIU_RESUME "criu_resume"
 #define STAGE_CALLER "caller"
@@ -28,4 +30,4 @@
     STAGE_START, STAGE_CHECK, STAGE_LOCK, STAGE_GPU_CHECKPOINT, STAGE_CRIU_DUMP, STAGE_CRIU_EXIT,  \
         STAGE_SAVE, STAGE_OLD_PIDS, STAGE_CRIU_TREE, STAGE_CRIU_MEMORY, STAGE_CRIU_PLUGIN,         \
         STAGE_CRIU_RESUME, STAGE_CALLER, STAGE_DRIVER_START, STAGE_GPU_RESTORE, STAGE_UNLOCK,      \
-        STAGE_READY, STAGE_ROLLBACK, STAGE_OTHER
+        STAGE_READY, STAGE_ROLLBACK, STAGE_OTHER, STAGE_HOST_FILES, STAGE_HOST_MEMORY

@@ -168,7 +168,7 @@ static int supervise(struct criu *criu)
 
 static void copy_log(const char *log, const char *path)
 {
-    g_file_set_contents_full(path, log, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    g_file_set_contents_full(path, log, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
 static bool conclude(struct criu *criu, int status, const char *work, GError **error)

@@ -48,8 +48,8 @@ bool image_write(const struct image *image, const char *folder, const char *name
         protobuf_c_message_pack(entry, bytes->data + bytes->len - length);
     }
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_set_contents_full(path, (char *)bytes->data, bytes->len, G_FILE_SET_CONTENTS_NONE,
-                                    0600, error);
+    return g_file_set_contents_full(path, (char *)bytes->data, bytes->len,
+                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
 void image_free(struct image *image)

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include "common/host.h"
 #include "control/files/parallel.h"
 
 #define PIECE (512 * KIB)
@@ -52,18 +55,47 @@ struct store_hash inode_identity(const struct statx *status)
 }
 
 /*
- * The device is left out, since each container of one image gets another. Times in whole seconds
- * may be made up, as in an image file. A file that has just changed can change again in the same
- * tick of the clock.
+ * Times in whole seconds come from an image, which may have made them up, so that another image has
+ * other bytes with the same. They count on one file system, until the next boot, and not through an
+ * overlay, which hides what is below it. Returns false where they do not count.
+ */
+static bool identify_file_system(int fd, const struct statx *status, struct store_hash *identity)
+{
+    struct statfs system;
+    struct {
+        uint32_t device[2];
+        fsid_t id;
+        char boot[BOOT_ID_SIZE];
+    } facts = {.device = {status->stx_dev_major, status->stx_dev_minor}};
+    if (fstatfs(fd, &system) != 0 || system.f_type == OVERLAYFS_SUPER_MAGIC)
+        return false;
+    facts.id = system.f_fsid;
+    host_boot_id(facts.boot);
+    *identity = store_hash_of(&facts, sizeof facts);
+    return true;
+}
+
+/*
+ * The device is left out where it can be, since each container of one image gets another. A file
+ * that has just changed can change again in the same tick of its clock.
  */
 static struct store_hash stamp_of(int fd)
 {
     struct statx status;
-    if (!file_status(fd, &status) || status.stx_ctime.tv_nsec == 0 ||
-        (int64_t)nanoseconds(status.stx_ctime) > g_get_real_time() * NS_PER_US - NS_PER_S / 10)
-        return (struct store_hash){0};
-    uint64_t facts[] = {status.stx_ino, status.stx_size, nanoseconds(status.stx_mtime),
-                        nanoseconds(status.stx_ctime)};
+    struct store_hash system = {0};
+    if (!file_status(fd, &status))
+        return system;
+    bool is_coarse = status.stx_ctime.tv_nsec == 0;
+    int64_t age_ns = g_get_real_time() * NS_PER_US - (int64_t)nanoseconds(status.stx_ctime);
+    if (age_ns < (is_coarse ? 2 * NS_PER_S : NS_PER_S / 10) ||
+        (is_coarse && !identify_file_system(fd, &status, &system)))
+        return system;
+    uint64_t facts[] = {status.stx_ino,
+                        status.stx_size,
+                        nanoseconds(status.stx_mtime),
+                        nanoseconds(status.stx_ctime),
+                        system.low,
+                        system.high};
     return store_hash_of(facts, sizeof facts);
 }
 

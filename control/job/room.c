@@ -10,32 +10,35 @@
 
 #define OR_FORCE ", or go on with --force"
 
-/* What is asked of one file system. */
-struct demand {
+/* What is free on one file system. */
+struct place {
     dev_t device;
-    const char *folder; /* as the user knows it */
-    uint64_t free_bytes, bytes;
+    uint64_t free_bytes;
+    uint64_t unpromised_bytes; /* of those, less what the ranks so far may write */
     bool is_memory;
 };
 
+/* Host memory that a command may take. */
+struct need {
+    uint64_t bytes;
+    uint64_t stored_bytes;  /* of those, from ranks with a store, where zeros take none */
+    const char *full_store; /* a disk whose overflow is among them, or NULL */
+};
+
 /* NULL if the folder cannot be reached. */
-static struct demand *demand_on(GPtrArray *demands, const char *our_path, const char *folder)
+static struct place *find_place(GPtrArray *places, const char *folder)
 {
     struct stat status;
     struct statfs system;
-    if (stat(our_path, &status) != 0 || statfs(our_path, &system) != 0)
+    if (stat(folder, &status) != 0 || statfs(folder, &system) != 0)
         return NULL;
-    for (guint i = 0; i < demands->len; i++)
-        if (((struct demand *)demands->pdata[i])->device == status.st_dev)
-            return demands->pdata[i];
-    struct demand demand = {
-        .device = status.st_dev,
-        .folder = folder,
-        .free_bytes = system.f_blocks ? system.f_bavail * system.f_frsize : UINT64_MAX,
-        .is_memory = system.f_type == TMPFS_MAGIC,
-    };
-    g_ptr_array_add(demands, g_memdup2(&demand, sizeof demand));
-    return demands->pdata[demands->len - 1];
+    FOR_EACH (struct place, place, places)
+        if (place->device == status.st_dev)
+            return place;
+    uint64_t free_bytes = system.f_blocks ? system.f_bavail * system.f_frsize : UINT64_MAX;
+    struct place place = {status.st_dev, free_bytes, free_bytes, system.f_type == TMPFS_MAGIC};
+    g_ptr_array_add(places, g_memdup2(&place, sizeof place));
+    return places->pdata[places->len - 1];
 }
 
 /* With reuse, the file of its last checkpoint is rewritten. */
@@ -54,107 +57,113 @@ static uint64_t reused_bytes(const struct rank *rank, const char *store)
     return bytes;
 }
 
-/* Adds to `memory` what the rank's checkpoint takes of it. */
-static bool add_checkpoint(const struct rank *rank, GPtrArray *demands, uint64_t *memory,
-                           GError **error)
+/* A full store loses nothing while there is memory: the rank keeps the rest of its bytes there. */
+static bool find_need(const struct rank *rank, GPtrArray *places, struct need *need, GError **error)
 {
-    uint64_t bytes = rank_bytes(rank);
-    if (rank->state == RANK_CHECKPOINTED)
+    *need = (struct need){.bytes = rank->state == RANK_CHECKPOINTED ? 0 : rank_bytes(rank)};
+    if (rank->state == RANK_CHECKPOINTED || !rank->setup.store)
         return true;
-    if (rank->setup.store) {
-        g_autofree char *store = process_path(rank->process.pid, rank->setup.store);
-        struct demand *demand = demand_on(demands, store, rank->setup.store);
-        if (!demand)
-            return fail(error, "the store of pid %d, %s, cannot be used (%s); create it" OR_FORCE,
-                        rank->process.pid, rank->setup.store, g_strerror(errno));
-        bytes -= at_most(reused_bytes(rank, store), bytes);
-        demand->bytes += bytes;
-        if (!demand->is_memory)
-            return true;
+    g_autofree char *store = process_path(rank->process.pid, rank->setup.store);
+    struct place *place = find_place(places, store);
+    if (!place)
+        return fail(error, "the store of pid %d, %s, cannot be used (%s); create it" OR_FORCE,
+                    rank->process.pid, rank->setup.store, g_strerror(errno));
+    need->bytes -= at_most(reused_bytes(rank, store), need->bytes);
+    if (!place->is_memory) {
+        uint64_t on_disk = at_most(need->bytes, place->unpromised_bytes);
+        place->unpromised_bytes -= on_disk;
+        need->bytes -= on_disk;
+        need->full_store = need->bytes ? rank->setup.store : NULL;
     }
-    *memory += bytes;
+    need->stored_bytes = need->bytes;
     return true;
 }
 
-/* What goes into a snapshot on that device: the processes' memory, and what cannot be linked. */
+static void add_need(struct need *sum, const struct need *need)
+{
+    sum->bytes += need->bytes;
+    sum->stored_bytes += need->stored_bytes;
+    sum->full_store = sum->full_store ?: need->full_store;
+}
+
+/* What a snapshot on that device is sure to take. Store files count once their size is known. */
 static uint64_t snapshot_bytes(const struct server *server, dev_t device)
 {
     uint64_t bytes = server_host_bytes(server);
     FOR_EACH_RANK (rank, server) {
-        g_autofree char *store =
-            rank->setup.store ? process_path(rank->process.pid, rank->setup.store) : NULL;
-        struct stat status;
-        if (store ? stat(store, &status) != 0 || status.st_dev != device
-                  : rank->state != RANK_CHECKPOINTED)
+        if (rank->state != RANK_CHECKPOINTED && !rank->setup.store)
             bytes += rank_bytes(rank);
+        for (guint i = 0; rank->state == RANK_CHECKPOINTED && i < rank->store_files->len; i++) {
+            struct stat status;
+            if (stat(g_array_index(rank->store_files, struct store_file, i).our_path, &status) ==
+                    0 &&
+                status.st_dev != device)
+                bytes += status.st_blocks * S_BLKSIZE;
+        }
     }
     return bytes;
 }
 
-static bool fits_memory(uint64_t bytes, int64_t available, const char *where, GError **error)
+static bool fits_memory(struct need need, int64_t available, const char *where, GError **error)
 {
-    return available < 0 || bytes <= (uint64_t)available ||
-           fail(error,
-                "this needs %s of host memory, and %s is free%s; free some, keep the store on a "
-                "disk" OR_FORCE,
-                format_bytes(bytes).text, format_bytes(available).text, where);
+    if (available < 0 || need.bytes <= (uint64_t)available)
+        return true;
+    uint64_t lacking = need.bytes - available;
+    g_autofree char *overflow =
+        need.full_store ? g_strdup_printf(" for what does not fit in %s", need.full_store) : NULL;
+    g_autofree char *zeros = g_strdup_printf(
+        ". Zeros on the GPU take no room, but cannot be counted beforehand: it fits if %s are "
+        "zeros, as an unused cache is, and else the server may be killed",
+        format_bytes(lacking).text);
+    bool can_zeros_help = need.stored_bytes >= lacking;
+    return fail(error, "this needs %s%s of host memory%s, and %s is free%s%s; %s" OR_FORCE,
+                can_zeros_help ? "up to " : "", format_bytes(need.bytes).text, overflow ?: "",
+                format_bytes(available).text, where, can_zeros_help ? zeros : "",
+                overflow ? "make room there" : "free some, keep the store on a disk");
 }
 
-/* `memory` has each rank's need. Those in one cgroup share its limit. */
-static bool fits_cgroups(const struct server *server, const GArray *memory, GError **error)
+/* `needs` has each rank's. Those in one cgroup share its limit. */
+static bool fits_cgroups(const struct server *server, const struct need *needs, GError **error)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_RANK (rank, server)
         g_ptr_array_add(groups, process_read(rank->process.pid, "cgroup", NULL));
     for (guint i = 0; i < groups->len; i++) {
-        uint64_t bytes = 0;
+        struct need shared = {0};
         for (guint other = 0; other < groups->len; other++)
             if (g_strcmp0(groups->pdata[i], groups->pdata[other]) == 0)
-                bytes += g_array_index(memory, uint64_t, other);
+                add_need(&shared, &needs[other]);
         const struct rank *rank = server->ranks->pdata[i];
         int64_t available = process_memory_below_limit(rank->process.pid);
-        if (!fits_memory(bytes, available, " under the cgroup's limit", error))
+        if (!fits_memory(shared, available, " under the cgroup's limit", error))
             return false;
-    }
-    return true;
-}
-
-static bool fits_folders(const GPtrArray *demands, GError **error)
-{
-    for (guint i = 0; i < demands->len; i++) {
-        const struct demand *demand = demands->pdata[i];
-        if (demand->bytes > demand->free_bytes)
-            return fail(error, "this needs %s in %s, and %s is free there; make room" OR_FORCE,
-                        format_bytes(demand->bytes).text, demand->folder,
-                        format_bytes(demand->free_bytes).text);
     }
     return true;
 }
 
 bool room_on_host(const struct server *server, const char *snapshot, GError **error)
 {
-    g_autoptr(GPtrArray) demands = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) memory = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    uint64_t all_memory = 0;
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    g_autofree struct need *needs = g_new(struct need, server->ranks->len);
+    struct need all = {0};
     for (guint i = 0; i < server->ranks->len; i++) {
-        uint64_t bytes = 0;
-        if (!add_checkpoint(server->ranks->pdata[i], demands, &bytes, error))
+        if (!find_need(server->ranks->pdata[i], places, &needs[i], error))
             return false;
-        g_array_append_val(memory, bytes);
-        all_memory += bytes;
+        add_need(&all, &needs[i]);
     }
-    struct demand *demand = snapshot ? demand_on(demands, snapshot, snapshot) : NULL;
-    if (demand) {
-        uint64_t bytes = snapshot_bytes(server, demand->device);
-        demand->bytes += bytes;
-        all_memory += demand->is_memory ? bytes : 0;
-    }
-    return fits_folders(demands, error) && fits_cgroups(server, memory, error) &&
-           fits_memory(all_memory, host_memory_available(), "", error);
+    const struct place *place = snapshot ? find_place(places, snapshot) : NULL;
+    uint64_t bytes = place ? snapshot_bytes(server, place->device) : 0;
+    if (place && bytes > place->free_bytes)
+        return fail(error, "this needs %s in %s, and %s is free there; make room" OR_FORCE,
+                    format_bytes(bytes).text, snapshot, format_bytes(place->free_bytes).text);
+    all.bytes += place && place->is_memory ? bytes : 0;
+    return fits_cgroups(server, needs, error) &&
+           fits_memory(all, host_memory_available(), "", error);
 }
 
 bool room_for_image(uint64_t bytes, GError **error)
 {
-    return fits_memory(bytes, host_memory_available(), "", error) &&
-           fits_memory(bytes, process_memory_below_limit(0), " under the cgroup's limit", error);
+    struct need need = {.bytes = bytes};
+    return fits_memory(need, host_memory_available(), "", error) &&
+           fits_memory(need, process_memory_below_limit(0), " under the cgroup's limit", error);
 }

@@ -102,6 +102,12 @@ int64_t process_status_number(pid_t pid, const char *key)
     return -1;
 }
 
+pid_t process_inner_pid(pid_t pid)
+{
+    int64_t inner = process_status_number(pid, "NSpid:");
+    return inner > 0 ? inner : pid;
+}
+
 uint64_t process_namespace(pid_t pid, const char *kind)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/ns/%s", pid, kind);

@@ -36,6 +36,9 @@ GArray *process_tree(pid_t root);
 /* The last number in a line of its status ("NSpid:", "Uid:", "RssAnon:"), or -1. */
 int64_t process_status_number(pid_t pid, const char *key);
 
+/* Its pid in its own namespace. */
+pid_t process_inner_pid(pid_t pid);
+
 /* The inode of its namespace of that kind ("pid", "mnt"), or 0. */
 uint64_t process_namespace(pid_t pid, const char *kind);
 

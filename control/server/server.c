@@ -46,10 +46,9 @@ static bool add_rank(struct server *server, const struct process_stat *process, 
     if (!mappings)
         return fail(error, "pid %d (%s) cannot be read; run ckscope as its user or as root",
                     process->pid, process->name);
-    int64_t inner_pid = process_status_number(process->pid, "NSpid:");
     struct rank *rank = server_add_rank(server);
     rank->process = *process;
-    rank->inner_pid = inner_pid > 0 ? inner_pid : process->pid;
+    rank->inner_pid = process_inner_pid(process->pid);
     rank->user = process_status_number(process->pid, "Uid:");
     setup_read(process->pid, mappings, &rank->setup);
     return true;

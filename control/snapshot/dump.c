@@ -11,6 +11,7 @@
 #include "control/server/addresses.h"
 #include "control/server/cpu.h"
 #include "control/server/pids.h"
+#include "control/snapshot/host_memory.h"
 #include "control/snapshot/snapshot_check.h"
 
 /* For the deleted files of a tree with mounts of its own, which are left to CRIU. */
@@ -144,6 +145,21 @@ static void note_sockets(struct dump *dump, const struct image_files *image, str
     dump->manifest->listeners = g_strv_builder_end(listeners);
 }
 
+/* Without privileges, nothing could be written into the restored processes. */
+static bool move_memory(const struct dump *dump, GError **error)
+{
+    struct job *job = dump->job;
+    if (criu_has_option(job, "unprivileged"))
+        return true;
+    uint64_t before = criu_image_bytes(dump->images);
+    tracer_stage(job->tracer, STAGE_HOST_MEMORY);
+    if (!host_memory_save(dump->folder->partial, error))
+        return false;
+    tracer_set_bytes(job->tracer, before - criu_image_bytes(dump->images));
+    tracer_stage(job->tracer, STAGE_SAVE);
+    return true;
+}
+
 static bool save(struct dump *dump, GError **error)
 {
     struct job *job = dump->job;
@@ -164,6 +180,7 @@ static bool save(struct dump *dump, GError **error)
     manifest->holdings = g_steal_pointer(&frozen->holdings);
     return hash_files(manifest->holdings, error) &&
            snapshot_folder_add_copies(dump->folder, manifest->holdings, job, error) &&
+           move_memory(dump, error) &&
            snapshot_folder_commit(dump->folder, manifest, job->server, error);
 }
 

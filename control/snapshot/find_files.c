@@ -202,22 +202,20 @@ static void find_any(struct job *job, struct found_file *found)
     }
 }
 
-static void refuse_changed(struct job *job, const struct held_file *file, bool is_missing)
+static void refuse_changed(GPtrArray *obstacles, const struct held_file *file, bool is_missing)
 {
-    if (job->options.force)
-        return;
     if (is_missing)
-        obstacles_add(job->obstacles, "missing",
+        obstacles_add(obstacles, "missing",
                       "the server needs %s, which is missing; put it back, or make a new snapshot "
                       "and name it with --carry",
                       file->path);
     else if (file->kind == HELD_WRITTEN_FILE)
-        obstacles_add(job->obstacles, "changed",
+        obstacles_add(obstacles, "changed",
                       "%s has changed since the snapshot, and the server both reads and writes it; "
                       "make a new snapshot, with --carry if each restore may roll that file back",
                       file->path);
     else
-        obstacles_add(job->obstacles, "changed",
+        obstacles_add(obstacles, "changed",
                       "%s has changed since the snapshot; put the old one back, or make a new "
                       "snapshot",
                       file->path);
@@ -237,8 +235,8 @@ static void do_without(struct job *job, struct found_file *found, int cause)
         refuse_user(job, file, "open");
     else if (cause && file->has_copy)
         plan_to_make(job, found);
-    else
-        refuse_changed(job, file, cause);
+    else if (!job->options.force)
+        refuse_changed(job->obstacles, file, cause);
 }
 
 /* For what must have the same content. Returns whether it is worth hashing. */
@@ -278,30 +276,60 @@ static bool find(struct job *job, struct found_file *found)
     }
 }
 
+/* A write through a mapping may leave a file's stamp as it was. */
+static void hash(const GPtrArray *files, const struct job_options *options)
+{
+    g_autoptr(GPtrArray) stamped = g_ptr_array_new();
+    g_autoptr(GPtrArray) unstamped = g_ptr_array_new();
+    FOR_EACH (struct found_file, found, files)
+        g_ptr_array_add(found->held->is_written || options->only_checks ? unstamped : stamped,
+                        &found->content);
+    contents_hash(unstamped);
+    contents_identify(stamped, true);
+}
+
+static bool is_same(const struct found_file *found)
+{
+    return !found->content.error &&
+           store_hash_equal(found->content.hash, found->held->content.hash);
+}
+
 GPtrArray *restore_files_find(struct job *job, const struct holdings *holdings)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(found_file_free);
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    g_autoptr(GPtrArray) stamped = g_ptr_array_new();
-    g_autoptr(GPtrArray) unstamped = g_ptr_array_new();
+    g_autoptr(GPtrArray) undecided = g_ptr_array_new();
     FOR_EACH_HELD (file, holdings) {
         struct found_file *found = g_new(struct found_file, 1);
         *found = (struct found_file){.held = file, .content = file->content};
         g_ptr_array_add(all, found);
         if (!find(job, found))
             continue;
-        g_ptr_array_add(candidates, found);
-        g_ptr_array_add(file->is_written || job->options.only_checks ? unstamped : stamped,
-                        &found->content);
-    }
-    contents_hash(unstamped);
-    contents_identify(stamped, true);
-    FOR_EACH (struct found_file, found, candidates) {
-        if (found->content.error ||
-            !store_hash_equal(found->content.hash, found->held->content.hash))
-            do_without(job, found, found->content.error);
-        else
+        found->awaits_hash = !job->options.force &&
+                             (file->kind == HELD_HOST_FILE || file->kind == HELD_WRITTEN_FILE);
+        if (found->awaits_hash)
             check_locks(job, found);
+        else
+            g_ptr_array_add(undecided, found);
+    }
+    hash(undecided, &job->options);
+    FOR_EACH (struct found_file, found, undecided) {
+        if (is_same(found))
+            check_locks(job, found);
+        else
+            do_without(job, found, found->content.error);
     }
     return all;
+}
+
+void restore_files_verify(const GPtrArray *found, const struct job_options *options,
+                          GPtrArray *obstacles)
+{
+    g_autoptr(GPtrArray) awaiting = g_ptr_array_new();
+    FOR_EACH (struct found_file, each, found)
+        if (each->awaits_hash)
+            g_ptr_array_add(awaiting, each);
+    hash(awaiting, options);
+    FOR_EACH (struct found_file, each, awaiting)
+        if (!is_same(each))
+            refuse_changed(obstacles, each->held, false);
 }

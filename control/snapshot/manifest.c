@@ -242,8 +242,12 @@ static bool load(const char *folder, const char *name, struct manifest *manifest
                     version);
     manifest->version = CLAMP(version, 0, VERSION);
     const char *key = from_json(top, manifest);
-    return !key ||
-           fail(error, "'%s' is damaged in its key \"%s\"; copy the snapshot again", shown, key);
+    if (key)
+        return fail(error, "'%s' is damaged in its key \"%s\"; copy the snapshot again", shown,
+                    key);
+    return version == 1 || manifest_is_sealed(top) ||
+           fail(error, "'%s' is damaged: its lists fail their hash; copy the snapshot again",
+                shown);
 }
 
 struct manifest *manifest_load(const char *folder, const char *name, GError **error)

@@ -3,6 +3,7 @@
  *
  *     manifest.json   what follows here
  *     images/         CRIU's image of the tree, every rank of which was checkpointed first
+ *     memory/         most of the processes' pages, which the image lacks: see host_memory.h
  *     store/          the ranks' store files, under the names that their receipts have
  *     files/          copies of the server's own files, and of ckscope's that it had mapped
  *     dump.log        CRIU's log; a restore does not need it
@@ -32,16 +33,18 @@
  *     criu_options   those of the dump that a restore needs too
  *     ranks          [{pid, user, staged_bytes, gpu_memory}]. `pid` is as the rank sees it.
  *                    `gpu_memory` is [{uuid, bytes}], or null if it could not be measured
- *     contents       [{path, size, hash}]: the files of the three subfolders, relative to the
- *                    snapshot. A store file has its hashes inside, and none here
+ *     contents       [{path, size, hash}]: the files of the subfolders, relative to the
+ *                    snapshot. The hash of a store file is that of its header
  *     users          [{uid, gid, groups, capabilities}]: the rights of the tree's processes
  *     files          what the tree holds, as struct held_file in control/server/holdings.h:
  *                    [{kind, path, user, names, mode, size, modified_ns, written, locks}], and
  * where they apply `hash`, `stamp`, `identity`, `copy` and `target`. `user` is a place in `users`,
  * and `locks` is [{flock, exclusive, start, length}]
+ *     seal           the XXH3-128 of the keys that decide what runs, as compact JSON with sorted
+ *                    keys: an array of `contents`, `users`, `files` and `criu_options`
  *
- * Version 1 escapes no path and has no hashes. In place of the keys from `cpu_features` to
- * `listeners`, and of `users` and `files`, it has these, with its copies in lib/:
+ * Version 1 escapes no path, and has no hashes, seal or memory/. In place of the keys from
+ * `cpu_features` to `listeners`, and of `users` and `files`, it has these, with its copies in lib/:
  *
  *     host_files     [{path, size, use}], where `use` is "mapped", "open" or "log"
  *     own_files      [{path, size, copy}]: ckscope's mapped files
@@ -53,6 +56,7 @@
 
 #define MANIFEST_NAME "manifest.json"
 #define SNAPSHOT_IMAGES "images"
+#define SNAPSHOT_MEMORY "memory"
 #define SNAPSHOT_STORE "store"
 #define SNAPSHOT_FILES "files"
 

@@ -63,6 +63,22 @@ static json_t *file_to_json(const struct held_file *file, GPtrArray *users)
                      "copy", file->copy, "target", manifest_path_to_json(file->target));
 }
 
+static json_t *seal_of(const json_t *top)
+{
+    static const char *const keys[] = {"contents", "users", "files", "criu_options"};
+    json_auto_t *sealed = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_array_append(sealed, json_object_get(top, keys[i]));
+    g_autofree char *text = json_dumps(sealed, JSON_COMPACT | JSON_SORT_KEYS);
+    return hash_to_json(store_hash_of(text, strlen(text)));
+}
+
+bool manifest_is_sealed(const json_t *top)
+{
+    json_auto_t *seal = seal_of(top);
+    return json_equal(seal, json_object_get(top, "seal"));
+}
+
 void manifest_add_files(const struct manifest *manifest, json_t *top)
 {
     json_t *contents = json_array(), *users = json_array(), *files = json_array();
@@ -77,6 +93,7 @@ void manifest_add_files(const struct manifest *manifest, json_t *top)
     json_object_set_new(top, "contents", contents);
     json_object_set_new(top, "users", users);
     json_object_set_new(top, "files", files);
+    json_object_set_new(top, "seal", seal_of(top));
 }
 
 static bool stays_inside(const char *path)

@@ -8,13 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "control/criu/read_ahead.h"
 #include "control/files/scratch.h"
-#include "control/files/store_reader.h"
+#include "control/files/store_io.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
 #include "control/server/addresses.h"
 #include "control/server/pids.h"
+#include "control/snapshot/host_memory.h"
 #include "control/snapshot/restore_check.h"
 #include "control/snapshot/restore_gpus.h"
 
@@ -24,8 +24,7 @@ struct restore {
     struct saved *saved;
     GArray *address_map;
     struct restore_plan plan;
-    uint64_t image_bytes;
-    GThread *verifier;
+    struct criu_run *run;
     struct restored_tree *tree;
 };
 
@@ -50,7 +49,8 @@ static bool has_gpus(struct restore *restore, GError **error)
     return gpus && restore_check_gpus(restore->job, restore->saved->manifest, gpus, error);
 }
 
-/* A restore waits for the GPUs here only if it is refused anyway, to name all obstacles at once. */
+/* A restore waits for every check here only if it is refused anyway, to name all obstacles at once.
+ */
 static bool check(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
@@ -58,11 +58,13 @@ static bool check(struct restore *restore, GError **error)
     pids_keep_clear(manifest->ids);
     if (!job_start_driver(job, manifest->driver, error))
         return false;
-    restore->plan = restore_check(job, restore->saved, restore->address_map);
+    restore_check(job, restore->saved, restore->address_map, &restore->plan);
+    if (!job->options.only_checks && !job->obstacles->len)
+        return true;
 
     GError *obstacle = NULL;
-    if ((job->options.only_checks || job->obstacles->len) &&
-        !(job_await_init(job, &obstacle) && has_gpus(restore, &obstacle))) {
+    restore_check_finish(&restore->plan);
+    if (!job_await_init(job, &obstacle) || !has_gpus(restore, &obstacle)) {
         if (obstacle->code == STATUS_USAGE) {
             g_propagate_error(error, obstacle);
             return false;
@@ -72,20 +74,32 @@ static bool check(struct restore *restore, GError **error)
     return true;
 }
 
-static void *verify_memory(void *saved)
+static bool passes_slow_checks(struct restore *restore, GError **error)
 {
-    GPtrArray *damage = obstacles_new();
-    saved_verify(saved, part_is_memory, damage);
-    return damage;
+    return restore_check_finish(&restore->plan) || job_has_no_obstacle(restore->job, error);
 }
 
-static bool has_whole_memory(struct restore *restore, GError **error)
+/* CRIU has built the processes, and none of their threads has run. */
+static bool complete_tree(struct restore *restore, GError **error)
 {
-    if (restore->verifier) {
-        g_autoptr(GPtrArray) damage = g_thread_join(g_steal_pointer(&restore->verifier));
-        obstacles_move(restore->job->obstacles, damage);
-        return job_has_no_obstacle(restore->job, error);
+    struct job *job = restore->job;
+    tracer_set_bytes(job->tracer, restore->plan.image_bytes);
+    if (restore->plan.memory_bytes) {
+        tracer_stage(job->tracer, STAGE_HOST_MEMORY);
+        if (!host_memory_restore(restore->saved, restore->run->root, error))
+            return false;
+        tracer_set_bytes(job->tracer, restore->plan.memory_bytes);
     }
+    tracer_stage(job->tracer, STAGE_HOST_FILES);
+    if (!passes_slow_checks(restore, error))
+        return false;
+    tracer_stage(job->tracer, STAGE_DRIVER_START);
+    if (!job_await_init(job, error))
+        return false;
+    tracer_stage(job->tracer, STAGE_CHECK);
+    if (!has_gpus(restore, error))
+        return false;
+    tracer_stage(job->tracer, STAGE_CRIU_RESUME);
     return true;
 }
 
@@ -102,18 +116,7 @@ static bool on_hook(const char *hook, void *data, GError **error)
         tracer_stage(job->tracer, STAGE_CRIU_TREE);
     if (g_str_equal(hook, "pre-restore") || g_str_equal(hook, "post-setup-namespaces"))
         tracer_stage(job->tracer, STAGE_CRIU_MEMORY);
-    if (!g_str_equal(hook, "post-restore"))
-        return true;
-
-    tracer_set_bytes(job->tracer, restore->image_bytes);
-    tracer_stage(job->tracer, STAGE_DRIVER_START);
-    if (!job_await_init(job, error))
-        return false;
-    tracer_stage(job->tracer, STAGE_CHECK);
-    if (!has_whole_memory(restore, error) || !has_gpus(restore, error))
-        return false;
-    tracer_stage(job->tracer, STAGE_CRIU_RESUME);
-    return true;
+    return !g_str_equal(hook, "post-restore") || complete_tree(restore, error);
 }
 
 static bool hand_over(struct restore *restore, struct criu_run *run, GError **error)
@@ -134,8 +137,8 @@ static bool run_criu(struct restore *restore, const char *images, GError **error
     struct job *job = restore->job;
     g_autofree char *log =
         job->options.trace ? g_build_filename(job->options.trace, "restore.log", NULL) : NULL;
-    g_autoptr(CriuRun) run = criu_run_new("restore", images);
-    run->bytes = restore->image_bytes;
+    g_autoptr(CriuRun) run = restore->run = criu_run_new("restore", images);
+    run->bytes = restore->plan.image_bytes;
     run->log_to = log;
     run->leaves_session = restore->plan.image && !image_files_need_terminal(restore->plan.image);
     run->on_hook = on_hook;
@@ -157,16 +160,13 @@ static bool bring_back_tree(struct restore *restore, GError **error)
         return false;
     if (edited)
         helper_remove_at_end(restore->job->helper, edited);
-    restore->image_bytes = criu_image_bytes(images);
-    read_ahead_start(images);
-    restore->verifier = g_thread_new("verify", verify_memory, restore->saved);
 
     bool restored = run_criu(restore, edited ?: images, error);
     if (edited)
         scratch_remove(edited);
     /* Damage explains a failure better than what CRIU made of it. */
     GError *damage = NULL;
-    if (!has_whole_memory(restore, &damage)) {
+    if (!passes_slow_checks(restore, &damage)) {
         g_clear_error(error);
         g_propagate_error(error, damage);
     }
@@ -223,7 +223,8 @@ static void look_for_damage(const struct rank *rank, GError **failure)
         const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
         g_autofree char *target = g_file_read_link(file->our_path, NULL);
         GError *damage = NULL;
-        if (!store_verify(file->our_path, target ?: file->path, &damage)) {
+        if (!store_verify(file->our_path, target ?: file->path, file->header.header_hash,
+                          &damage)) {
             g_clear_error(failure);
             g_propagate_error(failure, damage);
         }

@@ -4,6 +4,7 @@
 #include "control/job/room.h"
 #include "control/server/cpu.h"
 #include "control/server/pids.h"
+#include "control/snapshot/host_memory.h"
 
 static bool has_same_driver(struct job *job, const struct manifest *manifest, GError **error)
 {
@@ -17,14 +18,9 @@ static bool has_same_driver(struct job *job, const struct manifest *manifest, GE
                 there, here);
 }
 
-bool part_is_memory(const struct snapshot_part *part)
-{
-    return g_str_has_prefix(part->path, SNAPSHOT_IMAGES "/pages-");
-}
-
 static bool is_needed_first(const struct snapshot_part *part)
 {
-    return !part_is_memory(part) && !part_is_store_file(part);
+    return !part_has_pages(part) && !part_is_store_file(part);
 }
 
 static bool is_any(const struct snapshot_part *part G_GNUC_UNUSED)
@@ -32,7 +28,7 @@ static bool is_any(const struct snapshot_part *part G_GNUC_UNUSED)
     return true;
 }
 
-static void check_host(struct job *job, const struct manifest *manifest, const char *images)
+static void check_host(struct job *job, const struct manifest *manifest, uint64_t bytes)
 {
     GError *error = NULL;
     criu_check_host(job);
@@ -40,7 +36,7 @@ static void check_host(struct job *job, const struct manifest *manifest, const c
         obstacles_take(job->obstacles, "driver", &error);
     if (!job->options.force && !cpu_has_features(manifest->cpu_features, &error))
         obstacles_take(job->obstacles, "cpu", &error);
-    if (!job->options.force && !room_for_image(criu_image_bytes(images), &error))
+    if (!job->options.force && !room_for_image(bytes, &error))
         obstacles_take(job->obstacles, "room", &error);
     if (job->tracer && pids_have_zombie(manifest->ids))
         tracer_stage(job->tracer, STAGE_OLD_PIDS);
@@ -50,29 +46,57 @@ static void check_host(struct job *job, const struct manifest *manifest, const c
         tracer_stage(job->tracer, STAGE_CHECK);
 }
 
+/* A store file is checked by whoever reads it, block by block. */
+static void *check_slowly(void *data)
+{
+    const struct restore_plan *plan = data;
+    GPtrArray *obstacles = obstacles_new();
+    if (!plan->job->options.only_checks) {
+        host_memory_read_ahead(plan->saved);
+        saved_verify(plan->saved, part_has_pages, obstacles);
+    }
+    restore_files_verify(plan->files, &plan->job->options, obstacles);
+    return obstacles;
+}
+
 /* The pids come first: a server that has just been killed holds its files until it has ended. */
-struct restore_plan restore_check(struct job *job, const struct saved *saved,
-                                  const GArray *address_map)
+void restore_check(struct job *job, const struct saved *saved, const GArray *address_map,
+                   struct restore_plan *plan)
 {
     const struct manifest *manifest = saved->manifest;
     g_autofree char *images = g_build_filename(saved->held, SNAPSHOT_IMAGES, NULL);
     bool is_whole =
         saved_check_sizes(saved, job->obstacles) &&
         saved_verify(saved, job->options.only_checks ? is_any : is_needed_first, job->obstacles);
-    check_host(job, manifest, images);
-    struct restore_plan plan = {
+    *plan = (struct restore_plan){
+        .job = job,
+        .saved = saved,
         .image = is_whole ? image_files_read(images) : NULL,
-        .files = restore_files_find(job, manifest->holdings),
+        .image_bytes = criu_image_bytes(images),
+        .memory_bytes = is_whole ? host_memory_bytes(saved) : 0,
     };
-    if (plan.image) {
-        plan.streams = image_files_replace_streams(plan.image);
-        image_sockets_place(plan.image, address_map, manifest->addresses, job->obstacles);
+    check_host(job, manifest, plan->image_bytes + plan->memory_bytes);
+    plan->files = restore_files_find(job, manifest->holdings);
+    plan->slow_checks = g_thread_new("checks", check_slowly, plan);
+    if (plan->image) {
+        plan->streams = image_files_replace_streams(plan->image);
+        image_sockets_place(plan->image, address_map, manifest->addresses, job->obstacles);
     }
-    return plan;
+}
+
+bool restore_check_finish(struct restore_plan *plan)
+{
+    if (!plan->slow_checks)
+        return true;
+    g_autoptr(GPtrArray) found = g_thread_join(g_steal_pointer(&plan->slow_checks));
+    bool is_clean = !found->len;
+    obstacles_move(plan->job->obstacles, found);
+    return is_clean;
 }
 
 void restore_plan_clear(struct restore_plan *plan)
 {
+    restore_check_finish(plan);
     g_clear_pointer(&plan->image, image_files_free);
     g_clear_pointer(&plan->files, g_ptr_array_unref);
 }

@@ -5,18 +5,24 @@
 
 /* What a restore needs of the checks' work. */
 struct restore_plan {
+    const struct job *job;
+    const struct saved *saved;
     struct image_files *image; /* fitted to this host; NULL if it cannot be edited */
     unsigned streams;          /* a bit for each standard stream that the tree takes from us */
     GPtrArray *files;          /* struct found_file * */
+    uint64_t image_bytes;      /* of the pages that CRIU restores */
+    uint64_t memory_bytes;     /* of those that we do */
+    GThread *slow_checks;
 };
 
 /*
- * Adds to the job's obstacles, and changes nothing. The memory in the snapshot is read only with
- * `only_checks`: a restore checks that as it goes. `address_map` is of struct address_move.
+ * Adds to the job's obstacles, and changes nothing. The checks that read many bytes go on in a
+ * thread. `address_map` is of struct address_move.
  */
-struct restore_plan restore_check(struct job *job, const struct saved *saved,
-                                  const GArray *address_map);
-void restore_plan_clear(struct restore_plan *plan);
+void restore_check(struct job *job, const struct saved *saved, const GArray *address_map,
+                   struct restore_plan *plan);
 
-/* Whether the part has the processes' memory. */
-bool part_is_memory(const struct snapshot_part *part);
+/* Waits for that thread, and adds what it found. Returns whether that is nothing. */
+bool restore_check_finish(struct restore_plan *plan);
+
+void restore_plan_clear(struct restore_plan *plan);

@@ -12,12 +12,17 @@
 struct found_file {
     const struct held_file *held;
     struct content content; /* its fd is -1 unless the host's file will do as it is */
+    bool awaits_hash; /* nothing could stand in for it, so it may be hashed while CRIU works */
     bool must_be_made;
     bool was_made;
 };
 
 /* struct found_file *. Adds to the job's obstacles, and changes nothing. */
 GPtrArray *restore_files_find(struct job *job, const struct holdings *holdings);
+
+/* Hashes the files that await it, and adds an obstacle for each that differs. Any thread may. */
+void restore_files_verify(const GPtrArray *found, const struct job_options *options,
+                          GPtrArray *obstacles);
 
 /* Makes what must be made, and hands all to CRIU. `image` is NULL if it cannot be edited. */
 bool restore_files_put_back(GPtrArray *found, const struct saved *saved, struct image_files *image,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "control/files/store_reader.h"
+#include "control/files/store_io.h"
 
 struct saved *saved_open(const char *name, GError **error)
 {
@@ -27,9 +27,24 @@ void saved_free(struct saved *saved)
     g_free(saved);
 }
 
-bool part_is_store_file(const struct snapshot_part *part)
+bool part_has_gpu_memory(const struct snapshot_part *part)
 {
     return g_str_has_prefix(part->path, SNAPSHOT_STORE "/");
+}
+
+bool part_has_pages(const struct snapshot_part *part)
+{
+    return g_str_has_prefix(part->path, SNAPSHOT_IMAGES "/pages-");
+}
+
+bool part_has_host_memory(const struct snapshot_part *part)
+{
+    return part_is_store_file(part) && !part_has_gpu_memory(part);
+}
+
+bool part_is_store_file(const struct snapshot_part *part)
+{
+    return g_str_has_suffix(part->path, ".store");
 }
 
 static bool is_trusted(const struct saved *saved, const char *relative, GError **error)
@@ -47,7 +62,7 @@ static bool is_trusted(const struct saved *saved, const char *relative, GError *
                 path);
 }
 
-/* A store file is its rank's, which alone reads it and checks it against its own memory. */
+/* A GPU's store file is its rank's, which alone reads it and checks it against its own memory. */
 bool saved_is_trusted(const struct saved *saved, GError **error)
 {
     if (!is_trusted(saved, ".", error) || !is_trusted(saved, MANIFEST_NAME, error))
@@ -55,7 +70,7 @@ bool saved_is_trusted(const struct saved *saved, GError **error)
     FOR_EACH (struct snapshot_part, part, saved->manifest->contents) {
         g_autofree char *folder = g_path_get_dirname(part->path);
         if (!is_trusted(saved, folder, error) ||
-            !(part_is_store_file(part) || is_trusted(saved, part->path, error)))
+            !(part_has_gpu_memory(part) || is_trusted(saved, part->path, error)))
             return false;
     }
     return true;
@@ -104,10 +119,10 @@ bool saved_verify(const struct saved *saved, bool (*wanted)(const struct snapsho
         g_autofree char *path = g_build_filename(saved->held, part->path, NULL);
         g_autofree char *name = g_build_filename(saved->path, part->path, NULL);
         GError *fault = NULL;
-        if (hash_is_set(part->hash))
-            g_ptr_array_add(hashed, part);
-        else if (part_is_store_file(part) && !store_verify(path, name, &fault))
+        if (part_is_store_file(part) && !store_verify(path, name, part->hash, &fault))
             obstacles_take(obstacles, "damage", &fault);
+        else if (!part_is_store_file(part) && hash_is_set(part->hash))
+            g_ptr_array_add(hashed, part);
     }
     g_autoptr(GPtrArray) contents = parts_hash(saved->held, hashed);
     for (guint i = 0; i < hashed->len; i++) {

@@ -27,6 +27,12 @@ bool saved_check_sizes(const struct saved *saved, GPtrArray *obstacles);
 bool saved_verify(const struct saved *saved, bool (*wanted)(const struct snapshot_part *part),
                   GPtrArray *obstacles);
 
+/* What a part has: a GPU's bytes, the pages that CRIU restores, or those that we do. */
+bool part_has_gpu_memory(const struct snapshot_part *part);
+bool part_has_pages(const struct snapshot_part *part);
+bool part_has_host_memory(const struct snapshot_part *part);
+
+/* Whether it is of the store's format. */
 bool part_is_store_file(const struct snapshot_part *part);
 
 /* struct content *, one for each struct snapshot_part * of the snapshot in `folder`. */

@@ -2,6 +2,7 @@
 
 #include "control/criu/criu.h"
 #include "control/job/move.h"
+#include "control/job/room.h"
 #include "control/server/suspension.h"
 #include "control/snapshot/dump.h"
 #include "control/snapshot/snapshot_check.h"
@@ -23,6 +24,7 @@ static bool prepare(struct job *job, struct snapshot_folder *folder, struct mani
     gpus_keep_those_of(&manifest->gpus, rank->process.pid);
     manifest->spool = g_strdup(rank->setup.spool);
     manifest->labels = g_strdup(rank->setup.labels);
+    tracer_stage(job->tracer, STAGE_HOST_FILES);
     dump_prepare(stock);
     return job_may_go_on(job, error);
 }
@@ -30,7 +32,10 @@ static bool prepare(struct job *job, struct snapshot_folder *folder, struct mani
 static bool save_store_files(struct job *job, const struct snapshot_folder *folder, GError **error)
 {
     tracer_stage(job->tracer, STAGE_SAVE);
-    return snapshot_folder_add_store_files(folder, job, error);
+    g_autofree char *parent = g_path_get_dirname(folder->path);
+    /* Only now is it known how much of the GPU's memory is not zeros. */
+    return (job->options.force || room_on_host(job->server, parent, error)) &&
+           snapshot_folder_add_store_files(folder, job, error);
 }
 
 /* The server has ended, and the snapshot has its store files. */

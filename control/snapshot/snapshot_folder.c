@@ -11,12 +11,14 @@
 
 #include "control/files/copy.h"
 #include "control/files/scratch.h"
+#include "control/files/store_io.h"
 #include "control/snapshot/saved.h"
 
 #define PARTIAL_PATTERN "*.??????.partial"
 #define LOCK_NAME "writer.lock"
 
-static const char *const subfolders[] = {SNAPSHOT_IMAGES, SNAPSHOT_STORE, SNAPSHOT_FILES};
+static const char *const subfolders[] = {SNAPSHOT_IMAGES, SNAPSHOT_MEMORY, SNAPSHOT_STORE,
+                                         SNAPSHOT_FILES};
 
 static bool refuse(const char *name, const char *cause, GError **error)
 {
@@ -211,9 +213,13 @@ static bool sync_and_list(const char *snapshot, const char *subfolder, struct ma
 static bool hash_parts(const char *snapshot, struct manifest *manifest, GError **error)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    FOR_EACH (struct snapshot_part, part, manifest->contents)
-        if (!part_is_store_file(part))
+    FOR_EACH (struct snapshot_part, part, manifest->contents) {
+        g_autofree char *path = g_build_filename(snapshot, part->path, NULL);
+        if (part_is_store_file(part))
+            part->hash = store_header_hash(path);
+        else
             g_ptr_array_add(parts, part);
+    }
     g_autoptr(GPtrArray) contents = parts_hash(snapshot, parts);
     for (guint i = 0; i < parts->len; i++) {
         struct snapshot_part *part = parts->pdata[i];

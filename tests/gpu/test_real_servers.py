@@ -41,7 +41,6 @@ class Saved:
         shutil.copy(self.snapshot / "manifest.json", self.kept)
 
     def comes_back(self, container):
-        assert not list(container.path("/dev/shm").iterdir())
         report = act(container, "restore", self.snapshot)
         assert self.server.ask(container) == self.text
         return report

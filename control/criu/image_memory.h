@@ -1,0 +1,28 @@
+/* Taking pages out of CRIU's image, so that they can be written back on all cores. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/error.h"
+
+/* Pages that belong at an address of a process, and where they lay in the image. */
+struct page_run {
+    uint64_t pid; /* in the tree's own namespace */
+    uint64_t address;
+    uint64_t length;
+    int source; /* an fd of the old file of pages, which has lost its name */
+    uint64_t source_offset;
+};
+
+struct taken_pages {
+    GArray *runs;    /* struct page_run, in the order of their sources */
+    GArray *sources; /* int */
+};
+
+/*
+ * Rewrites the image without the pages that a plain write puts back as they were, while the
+ * processes wait at post-restore. What it cannot read for certain, it leaves as it is. After a
+ * failure the image is of no use.
+ */
+bool image_take_pages(const char *folder, struct taken_pages *taken, GError **error);
+void taken_pages_clear(struct taken_pages *taken);

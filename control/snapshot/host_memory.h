@@ -1,0 +1,27 @@
+/*
+ * The processes' memory, kept beside CRIU's image, which CRIU would read on one thread. In memory/:
+ *
+ *     runs       three numbers of 64 bits for each run of pages: the pid in the tree's own
+ *                namespace, the address and the length
+ *     N.store    the bytes of all runs, one after another, in files of the store's format that hold
+ *                16 MiB each. One thread writes or reads one file, so that none waits for another
+ *
+ * The pages are written into the mappings that CRIU has made, and so are of the kind that they
+ * were. Blocks of zeros are left out, since a new mapping reads as zeros.
+ */
+#pragma once
+
+#include "control/snapshot/saved.h"
+
+/* Moves pages out of the image in `snapshot`, a folder that is being written. */
+bool host_memory_save(const char *snapshot, GError **error);
+
+/* Of the runs, zeros included. */
+uint64_t host_memory_bytes(const struct saved *saved);
+
+/* Has the kernel fetch it from a disk meanwhile, if there is memory for that. Returns when asked.
+ */
+void host_memory_read_ahead(const struct saved *saved);
+
+/* Into the tree below `root`, which waits at CRIU's post-restore. Each block is checked first. */
+bool host_memory_restore(const struct saved *saved, pid_t root, GError **error);

@@ -8,6 +8,8 @@
 #include "preload/boost/backing/store/io.h"
 #include "preload/boost/copy/transfer.h"
 
+#define SEGMENTS_PER_SLICE 1024
+
 /*
  * The notes are what a buffer keeps between operations, in one mapping: the flags of `in_memory`,
  * the receipt's page, and an inaccessible page that keeps the kernel from merging the receipt with
@@ -45,10 +47,10 @@ void stored_forget(struct stored_buffer *buffer)
     buffer->has_file = false;
 }
 
-/* Two heads, each with room for an index that reaches up to the data, and then `filled`. */
+/* Two heads, each with room for an index that reaches up to the data, and the segments' counts. */
 static size_t open_state_size(const struct stored_buffer *buffer)
 {
-    return 2 * buffer->layout.data_offset + buffer->layout.segments * sizeof(uint32_t);
+    return 2 * buffer->layout.data_offset + (buffer->layout.segments + 1) * sizeof(uint32_t);
 }
 
 int stored_begin_opening(struct stored_buffer *buffer, bool for_writing)
@@ -60,7 +62,9 @@ int stored_begin_opening(struct stored_buffer *buffer, bool for_writing)
     buffer->open.is_writing = for_writing;
     buffer->open.head = (struct file_head *)room;
     buffer->open.old_head = (struct file_head *)(for_writing ? room + head_size : room);
-    buffer->open.filled = (uint32_t *)(room + 2 * head_size);
+    uint32_t *counts = (uint32_t *)(room + 2 * head_size);
+    buffer->open.filled = for_writing ? counts : NULL;
+    buffer->open.data_before = for_writing ? NULL : counts;
     return 0;
 }
 
@@ -116,10 +120,32 @@ uint64_t stored_segment_offset(const struct stored_buffer *buffer, size_t segmen
     return buffer->layout.data_offset + segment * STORE_SEGMENT;
 }
 
+static bool has_hashes(const struct stored_buffer *buffer, size_t segment)
+{
+    return !bytes_are_zero((char *)hashes_of(buffer->open.head, segment), SEGMENT_HASHES_SIZE);
+}
+
+static void mark_data(void *context, size_t slice)
+{
+    const struct stored_buffer *buffer = context;
+    size_t end = at_most((slice + 1) * SEGMENTS_PER_SLICE, buffer->layout.segments);
+    for (size_t segment = slice * SEGMENTS_PER_SLICE; segment < end; segment++)
+        buffer->open.data_before[segment + 1] = has_hashes(buffer, segment);
+}
+
+void stored_count_data(struct stored_buffer *buffer)
+{
+    size_t segments = buffer->layout.segments;
+    pool_run(mark_data, buffer, round_up(segments, SEGMENTS_PER_SLICE) / SEGMENTS_PER_SLICE);
+    for (size_t segment = 0; segment < segments; segment++)
+        buffer->open.data_before[segment + 1] += buffer->open.data_before[segment];
+}
+
 bool stored_is_in_file(const struct stored_buffer *buffer, size_t segment)
 {
+    const uint32_t *before = buffer->open.data_before;
     return !buffer->in_memory[segment] &&
-           !bytes_are_zero((char *)hashes_of(buffer->open.head, segment), SEGMENT_HASHES_SIZE);
+           (before ? before[segment + 1] > before[segment] : has_hashes(buffer, segment));
 }
 
 uint64_t stored_memory_bytes(const struct stored_buffer *buffer)

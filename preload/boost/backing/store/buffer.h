@@ -36,7 +36,9 @@ struct open_state {
     struct file_head *head;
     /* The hashes of what the file holds, to skip writing it again. In a restore, this is `head`. */
     struct file_head *old_head;
-    uint32_t *filled;         /* of each segment, the bytes that the driver has written */
+    uint32_t *filled; /* of each segment, the bytes that the driver has written */
+    /* In a restore: for each segment, and for the end, how many before it hold data in the file. */
+    uint32_t *data_before;
     struct event_store facts; /* for this operation's event; they outlast the closing */
 };
 
@@ -66,6 +68,9 @@ void stored_forget(struct stored_buffer *buffer);
 
 /* Room for the heads. Returns 0 or an errno value. */
 int stored_begin_opening(struct stored_buffer *buffer, bool for_writing);
+
+/* Fills `data_before`, once the index has been read. */
+void stored_count_data(struct stored_buffer *buffer);
 
 /* Once the file is open: maps it where that is fast and safe, and else streams it. */
 int stored_start_access(struct stored_buffer *buffer);

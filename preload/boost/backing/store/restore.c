@@ -5,7 +5,36 @@
 #include <sys/stat.h>
 
 #include "common/clock.h"
+#include "common/host.h"
 #include "preload/boost/backing/store/io.h"
+
+/* The index has 0.5 MB for each GB, zeros included, so the workers share the reading. */
+struct index_reading {
+    struct store_file *file;
+    struct file_head *head;
+    size_t end;
+    atomic_int error;
+};
+
+/* Each slice is one huge page of the head, so that no two threads fault in the same. */
+static void read_index_slice(void *context, size_t slice)
+{
+    struct index_reading *reading = context;
+    size_t start = slice ? slice * HUGE_PAGE : STORE_INDEX_OFFSET;
+    size_t size = at_most((slice + 1) * HUGE_PAGE, reading->end) - start;
+    if (reading->error)
+        return;
+    int error = store_read(reading->file, (char *)reading->head + start, start, size);
+    if (error)
+        reading->error = error;
+}
+
+static int read_index(struct store_file *file, struct file_head *head, size_t size)
+{
+    struct index_reading reading = {.file = file, .head = head, .end = STORE_INDEX_OFFSET + size};
+    pool_run(read_index_slice, &reading, round_up(reading.end, HUGE_PAGE) / HUGE_PAGE);
+    return reading.error;
+}
 
 static enum store_problem judge_header(const struct store_header *found,
                                        const struct store_header *expected, uint64_t file_size)
@@ -36,8 +65,7 @@ enum store_problem store_read_head(struct store_file *file, const struct store_h
     if (problem)
         return problem;
 
-    size_t index_size = store_layout_of(expected->length).index_size;
-    if ((*error = store_read(file, head->index, STORE_INDEX_OFFSET, index_size)))
+    if ((*error = read_index(file, head, store_layout_of(expected->length).index_size)))
         return STORE_UNREADABLE;
     return store_index_check(expected, head->index) == STORE_IS_WHOLE ? STORE_FINE
                                                                       : STORE_DAMAGED_INDEX;
@@ -53,6 +81,7 @@ static enum store_problem open_and_check(struct stored_buffer *buffer, int *erro
         store_read_head(&buffer->file, &buffer->receipt->header, buffer->open.head, error);
     if (problem)
         return problem;
+    stored_count_data(buffer);
     buffer->open.facts.zero_bytes = stored_zero_bytes(buffer);
     return (*error = stored_start_access(buffer)) ? STORE_NO_MEMORY : STORE_FINE;
 }

@@ -175,6 +175,7 @@ static void disown(void *address, size_t length)
 bool store_prepare_restore(void)
 {
     bool is_ready = true;
+    workers_adjust(); /* they read the index, and map the file's pages beside the driver's setup */
     for (struct entry *entry = entries_begin(); entry < entries_end(); entry++) {
         enum store_problem problem = entry_is_held(entry) ? open_entry(entry) : STORE_FINE;
         if (!problem)
@@ -188,8 +189,7 @@ bool store_prepare_restore(void)
         outcome_warn(&refusal);
         entry->is_involved = is_ready = false;
     }
-    if (is_ready && store_has_buffers())
-        workers_adjust(); /* they map the files' pages beside the driver's setup */
+    workers_adjust(); /* some may have left while a disk was read */
     return is_ready;
 }
 

@@ -51,6 +51,7 @@ bool mapped_do_idle_task(struct mapped_access *mapped, unsigned worker);
 /* Any other file, through a ring of segments and threads that read and write them. */
 extern const struct access streamed_access;
 
+/* The ring's usual size. A restore that has zeros to pass takes a larger one. */
 #ifndef RING_SLOTS /* the tests' ring is smaller, so that small buffers go round it */
 #define RING_SLOTS 64
 #endif
@@ -73,10 +74,11 @@ struct ring_slot {
 struct streamed_access {
     char *ring;
     size_t slot_count;
-    struct ring_slot slots[RING_SLOTS];
+    struct ring_slot *slots;
     size_t last_got;
+    size_t next_ahead; /* the first segment that reading ahead has not looked at */
 
-    atomic_uint queue[RING_SLOTS]; /* of busy slots, from `taken` up to `queued` */
+    atomic_uint *queue; /* of busy slots, from `taken` up to `queued` */
     atomic_uint taken, queued;
     atomic_uint wakeups; /* a futex: raised for each queued slot, and at the stop */
     atomic_bool is_stopping;

@@ -2,12 +2,17 @@
  * A file on a disk, through a ring: segment N passes through slot N modulo the ring's size. The
  * driver's thread fills or empties some slots while threads of our own write or read the others. A
  * slot is used again only when its write has succeeded, or its bytes have been moved to memory.
+ *
+ * In a restore, N counts only the segments that hold data. So reading ahead reaches across a run of
+ * zeros, and the disk works while the GPU receives them.
  */
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "common/host.h"
 #include "common/write_signals.h"
 #include "preload/boost/backing/pages.h"
 #include "preload/boost/backing/store/buffer.h"
@@ -20,6 +25,13 @@
 #define KEPT_BEHIND (2 * ACCESS_WINDOW)
 _Static_assert(RING_SLOTS > KEPT_BEHIND, "the ring has room to read ahead");
 
+/* A fast disk reads one segment in the time that the GPU takes for so many of zeros. */
+#define ZEROS_PER_READ 16
+
+/* The most that a ring grows to: this size, and this part of the memory that is free. */
+#define LARGEST_RING (4 * GIB)
+#define PART_OF_FREE_MEMORY 32
+
 static void sleep_while(atomic_uint *word, unsigned value)
 {
     while (*word == value)
@@ -31,9 +43,14 @@ static void wake(atomic_uint *word, int sleepers)
     raw_syscall(SYS_futex, (long)word, FUTEX_WAKE_PRIVATE, sleepers, 0);
 }
 
-static struct ring_slot *slot_of(struct streamed_access *streamed, size_t segment)
+static size_t turn_of(const struct stored_buffer *buffer, size_t segment)
 {
-    return &streamed->slots[segment % streamed->slot_count];
+    return buffer->open.data_before ? buffer->open.data_before[segment] : segment;
+}
+
+static struct ring_slot *slot_of(struct stored_buffer *buffer, size_t segment)
+{
+    return &buffer->streamed.slots[turn_of(buffer, segment) % buffer->streamed.slot_count];
 }
 
 static char *bytes_of(const struct streamed_access *streamed, const struct ring_slot *slot)
@@ -60,12 +77,12 @@ static void serve_queue(void *context)
     struct streamed_access *streamed = &buffer->streamed;
     for (;;) {
         unsigned wakeups = streamed->wakeups, next = streamed->taken;
+        if (streamed->is_stopping)
+            return;
         if (next != streamed->queued) {
-            unsigned slot = streamed->queue[next % RING_SLOTS];
+            unsigned slot = streamed->queue[next % streamed->slot_count];
             if (atomic_compare_exchange_strong(&streamed->taken, &next, next + 1))
                 carry_out(buffer, &streamed->slots[slot]);
-        } else if (streamed->is_stopping) {
-            return;
         } else {
             sleep_while(&streamed->wakeups, wakeups);
         }
@@ -81,7 +98,7 @@ static void submit(struct stored_buffer *buffer, struct ring_slot *slot, struct 
         WITHOUT_WRITE_SIGNALS(carry_out(buffer, slot));
         return;
     }
-    streamed->queue[streamed->queued % RING_SLOTS] = slot - streamed->slots;
+    streamed->queue[streamed->queued % streamed->slot_count] = slot - streamed->slots;
     streamed->queued++;
     streamed->wakeups++;
     wake(&streamed->wakeups, 1);
@@ -132,23 +149,29 @@ static void load(struct stored_buffer *buffer, struct ring_slot *slot, size_t se
 static void read_ahead(struct stored_buffer *buffer, size_t first)
 {
     struct streamed_access *streamed = &buffer->streamed;
-    size_t end = at_most(first + RING_SLOTS - KEPT_BEHIND, buffer->layout.segments);
-    for (size_t segment = first; segment < end; segment++) {
-        struct ring_slot *slot = slot_of(streamed, segment);
-        if (slot->segment != segment && !slot->is_busy && stored_is_in_file(buffer, segment))
+    size_t end_turn = turn_of(buffer, first) + MAX(streamed->slot_count, RING_SLOTS) - KEPT_BEHIND;
+    size_t segment = MAX(first, streamed->next_ahead);
+    for (; segment < buffer->layout.segments && turn_of(buffer, segment) < end_turn; segment++) {
+        if (!stored_is_in_file(buffer, segment))
+            continue;
+        struct ring_slot *slot = slot_of(buffer, segment);
+        if (slot->segment != segment && !slot->is_busy)
             load(buffer, slot, segment);
     }
+    streamed->next_ahead = segment;
 }
 
 static char *get(struct stored_buffer *buffer, size_t segment)
 {
     struct streamed_access *streamed = &buffer->streamed;
-    struct ring_slot *slot = slot_of(streamed, segment);
+    struct ring_slot *slot = slot_of(buffer, segment);
     if (slot->segment != segment)
         load(buffer, slot, segment);
 
-    bool goes_forward = segment > streamed->last_got && segment - streamed->last_got <= RING_SLOTS;
-    if (goes_forward && !buffer->open.is_writing)
+    size_t turn = turn_of(buffer, segment), last_turn = turn_of(buffer, streamed->last_got);
+    if (turn < last_turn || turn - last_turn > RING_SLOTS)
+        streamed->next_ahead = 0; /* a jump: look again when the copies go on from here */
+    else if (turn > last_turn && !buffer->open.is_writing)
         read_ahead(buffer, segment + 1);
     streamed->last_got = segment;
 
@@ -158,7 +181,7 @@ static char *get(struct stored_buffer *buffer, size_t segment)
 
 static void filled(struct stored_buffer *buffer, size_t segment)
 {
-    struct ring_slot *slot = slot_of(&buffer->streamed, segment);
+    struct ring_slot *slot = slot_of(buffer, segment);
     if (slot->segment == segment)
         save_if_changed(buffer, slot);
 }
@@ -173,15 +196,51 @@ static void flush(struct stored_buffer *buffer)
     buffer->open.facts.written_bytes = streamed->written_bytes;
 }
 
+/* The most segments that the disk can read while zeros pass, and that the copy needs afterwards. */
+static size_t readable_beside_zeros(const struct stored_buffer *buffer)
+{
+    const uint32_t *before = buffer->open.data_before;
+    size_t end = buffer->layout.segments, most = 0;
+    for (size_t segment = 0; segment < end; segment++)
+        most = MAX(most, at_most((segment - before[segment]) / ZEROS_PER_READ,
+                                 before[end] - before[segment]));
+    return most;
+}
+
+static size_t affordable_slots(void)
+{
+    struct cgroup_memory group = cgroup_memory(0);
+    int64_t free_bytes = pages_are_limited() ? 0 : host_memory_available();
+    if (group.limit >= 0)
+        free_bytes = MIN(free_bytes, group.limit - group.used);
+    return at_most(MAX(free_bytes, 0) / PART_OF_FREE_MEMORY, LARGEST_RING) / STORE_SEGMENT;
+}
+
+static size_t slots_for(const struct stored_buffer *buffer)
+{
+    bool is_disk_restore = !buffer->open.is_writing && !buffer->file.is_on_tmpfs;
+    size_t more = is_disk_restore ? readable_beside_zeros(buffer) : 0;
+    size_t slots = more ? at_most(RING_SLOTS + more, affordable_slots()) : 0;
+    return at_most(MAX(slots, RING_SLOTS), buffer->layout.segments);
+}
+
+/* The slots' bytes, then the slots, then the queue. */
+static size_t ring_size(const struct streamed_access *streamed)
+{
+    return streamed->slot_count *
+           (STORE_SEGMENT + sizeof *streamed->slots + sizeof *streamed->queue);
+}
+
 static int start(struct stored_buffer *buffer)
 {
     struct streamed_access *streamed = &buffer->streamed;
-    *streamed =
-        (struct streamed_access){.slot_count = at_most(buffer->layout.segments, RING_SLOTS)};
-    streamed->ring = pages_map_own(streamed->slot_count * STORE_SEGMENT);
+    *streamed = (struct streamed_access){.slot_count = slots_for(buffer)};
+    streamed->ring = pages_map_own(ring_size(streamed));
     if (!streamed->ring)
         return errno;
-    pages_prefer_node(streamed->ring, streamed->slot_count * STORE_SEGMENT, buffer->context->node);
+    pages_prefer_node(streamed->ring, ring_size(streamed), buffer->context->node);
+    streamed->slots = (struct ring_slot *)(streamed->ring + streamed->slot_count * STORE_SEGMENT);
+    streamed->queue = (atomic_uint *)(streamed->slots + streamed->slot_count);
     for (size_t i = 0; i < streamed->slot_count; i++)
         streamed->slots[i].segment = NO_SEGMENT;
 
@@ -204,7 +263,7 @@ static void stop(struct stored_buffer *buffer)
     wake(&streamed->wakeups, INT_MAX);
     for (unsigned i = 0; i < streamed->thread_count; i++)
         thread_join(&streamed->threads[i]);
-    munmap(streamed->ring, streamed->slot_count * STORE_SEGMENT);
+    munmap(streamed->ring, ring_size(streamed));
 }
 
 const struct access streamed_access = {

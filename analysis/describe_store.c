@@ -32,6 +32,7 @@ struct short_text describe_store_problem(const struct event_store *store)
         [STORE_DAMAGED_DATA] = "a chunk failed its hash",
         [STORE_UNREADABLE_DATA] = "a chunk could not be read",
         [STORE_LOST] = "neither the file nor memory took all of the bytes",
+        [STORE_PINNED_LOST] = "the GPU's view of the driver's pinned buffer could not be put back",
     };
     const char *clause = clauses[store->problem < G_N_ELEMENTS(clauses) ? store->problem : 0];
     return store->error ? format_text("%s (%s)", clause, g_strerror(store->error))
@@ -51,9 +52,9 @@ char *describe_store_file(const struct event_store *file)
         uint64_t bytes;
         const char *fate;
     } amounts[] = {
-        {file->written_bytes, "written"},    {file->read_bytes, "read"},
-        {file->zero_bytes, "of zeros"},      {file->memory_bytes, "in memory"},
-        {file->huge_bytes, "in huge pages"},
+        {file->written_bytes, "written"},  {file->read_bytes, "read"},
+        {file->zero_bytes, "of zeros"},    {file->unsent_bytes, "kept off the link"},
+        {file->memory_bytes, "in memory"}, {file->huge_bytes, "in huge pages"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++)
         if (amounts[i].bytes)

@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "preload/boost/backing/store/store.h"
 #include "preload/call.h"
 #include "preload/contact.h"
 #include "preload/conversation.h"
@@ -38,6 +39,8 @@ static int traced_ioctl(int fd, unsigned long request, void *argument)
     else
         KEEPING_ERRNO(ioctl_read_outcome(&seen, &end.ioctl_end));
     call_end(&call, end);
+    if (result == 0)
+        KEEPING_ERRNO(store_after_ioctl(fd, &seen));
     return result;
 }
 

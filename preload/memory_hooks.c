@@ -1,4 +1,5 @@
 #include "common/host.h"
+#include "preload/boost/backing/store/store.h"
 #include "preload/boost/boost.h"
 #include "preload/call.h"
 #include "preload/copy_runs.h"
@@ -137,6 +138,12 @@ static void copy_chunk(enum call_kind kind, struct staging_place place, void *in
         phases_leave(PHASE_COPY);
 }
 
+static void copy_other(void *into, const void *from, size_t size)
+{
+    KEEPING_ERRNO(store_before_other_copy(into, size));
+    driver_memcpy(into, from, size);
+}
+
 void *hook_memcpy(void *into, const void *from, size_t size)
 {
     struct staging_place place;
@@ -148,6 +155,6 @@ void *hook_memcpy(void *into, const void *from, size_t size)
     else if (staging_find(from, size, &place))
         KEEPING_ERRNO(copy_chunk(CALL_COPY_IN, place, into, from, size));
     else
-        driver_memcpy(into, from, size);
+        copy_other(into, from, size);
     return into;
 }

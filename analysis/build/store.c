@@ -12,7 +12,7 @@ static enum harm harm_of(const struct event_store *file)
     if (file->state == STORE_REFUSED)
         return HARM_REFUSED;
     if (file->problem == STORE_DAMAGED_DATA || file->problem == STORE_UNREADABLE_DATA ||
-        file->problem == STORE_LOST)
+        file->problem == STORE_LOST || file->problem == STORE_PINNED_LOST)
         return HARM_DATA_LOST;
     return file->state == STORE_IN_MEMORY ? HARM_IN_MEMORY : HARM_NONE;
 }
@@ -44,4 +44,6 @@ void operation_add_store_file(struct operation *operation, const struct event_st
     sum->open_ns += file->open_ns;
     sum->wait_ns += file->wait_ns;
     sum->close_ns += file->close_ns;
+    sum->zero_ns += file->zero_ns;
+    sum->unsent_bytes += file->unsent_bytes;
 }

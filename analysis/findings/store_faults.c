@@ -12,7 +12,8 @@ static bool was_refused(const struct event_store *store)
 static bool ended_process(const struct event_store *store)
 {
     return store &&
-           (store->problem == STORE_DAMAGED_DATA || store->problem == STORE_UNREADABLE_DATA);
+           (store->problem == STORE_DAMAGED_DATA || store->problem == STORE_UNREADABLE_DATA ||
+            store->problem == STORE_PINNED_LOST);
 }
 
 static bool lost_bytes(const struct event_store *store)
@@ -123,10 +124,15 @@ static bool store_ended_process(const struct subject *subject, struct finding *f
                 "stopped, and the server would have run on wrong bytes.",
                 describe_process(operation->target).text, store->path,
                 describe_store_problem(store).text);
-    finding_advise(finding,
-                   "Restore its CRIU image with a sound copy of the file, or start the server "
-                   "anew. Look for errors of that disk in the kernel's log (dmesg), and for "
-                   "whatever else writes to the folder.");
+    if (store->problem == STORE_PINNED_LOST)
+        finding_advise(finding,
+                       "The file is sound: restore its CRIU image again, or start the server anew. "
+                       "Look for errors of the GPU in the kernel's log (dmesg).");
+    else
+        finding_advise(finding,
+                       "Restore its CRIU image with a sound copy of the file, or start the server "
+                       "anew. Look for errors of that disk in the kernel's log (dmesg), and for "
+                       "whatever else writes to the folder.");
     cite_fault(operation, finding);
     return true;
 }

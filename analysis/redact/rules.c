@@ -58,7 +58,8 @@
 #define RULES_store \
     path = PATH, state = KEEP, problem = KEEP, error = KEEP, access = KEEP, reused = KEEP, \
     bytes = KEEP, written_bytes = KEEP, read_bytes = KEEP, zero_bytes = KEEP, \
-    memory_bytes = KEEP, huge_bytes = KEEP, open_ns = KEEP, wait_ns = KEEP, close_ns = KEEP
+    memory_bytes = KEEP, huge_bytes = KEEP, open_ns = KEEP, wait_ns = KEEP, close_ns = KEEP, \
+    zero_ns = KEEP, unsent_bytes = KEEP
 #define RULES_transition_begin \
     command = KEEP, target_pid = PID, target_command = COMMAND, ranks = KEEP
 #define RULES_transition_end \

@@ -20,6 +20,8 @@ static json_t *json_store_file(const struct event_store *file)
     put(object, "open_ns", json_count(file->open_ns));
     put(object, "wait_ns", json_count(file->wait_ns));
     put(object, "close_ns", json_count(file->close_ns));
+    put(object, "zero_ns", json_count(file->zero_ns));
+    put(object, "unsent_bytes", json_count(file->unsent_bytes));
     return object;
 }
 

@@ -62,6 +62,7 @@ void boost_begin(const char *driver_version, int gpu_node)
 {
     if (!settings.wanted)
         return;
+    context.is_tried = driver_suits_boost(driver_version);
     if (!boost_meet_driver(driver_version)) {
         warn_once("%s off: it is not known to work with driver '%s'. CKSCOPE_BOOST=force tries it",
                   *settings.store ? "the store stays" : "boost stays", driver_version);

@@ -13,7 +13,7 @@ static int take_version_part(const char **text)
     return part;
 }
 
-static int checked_driver(const char *text)
+int checked_driver(const char *text)
 {
     int series = take_version_part(&text);
     int minor = take_version_part(&text);

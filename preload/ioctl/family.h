@@ -15,6 +15,9 @@
 #define LAST_CHECKED_DRIVER (DRIVER_SERIES(596) - 1)
 #define UNCHECKED_DRIVER 0
 
+/* The version's number, or UNCHECKED_DRIVER. */
+int checked_driver(const char *text);
+
 /* In place of an offset: the struct has no such field. */
 #define NO_FIELD (-1)
 

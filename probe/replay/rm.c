@@ -71,7 +71,7 @@ static void command(uint32_t object, uint32_t number)
 static void map_on_gpu(const void *address, size_t size, uint32_t handle)
 {
     UVM(CREATE_EXTERNAL_RANGE, WIDE(address), WIDE(size), 0, 0);
-    UVM(MAP_EXTERNAL_ALLOCATION, WIDE(address), WIDE(size), [2313] = client, handle, 0);
+    UVM(MAP_EXTERNAL_ALLOCATION, WIDE(address), WIDE(size), [2310] = 1, [2313] = client, handle, 0);
 }
 
 static void unmap_on_gpu(const void *address, size_t size)

@@ -28,9 +28,10 @@ get_target_property(sources ckscope_boost SOURCES)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/preload/boost/)
 function(boost_variant name)
   add_library(${name} STATIC ${ARGN})
-  target_compile_definitions(${name} PUBLIC RING_SLOTS=12)
+  target_compile_definitions(${name} PUBLIC RING_SLOTS=12 LONG_RUN_SEGMENTS=2)
   target_compile_options(${name} PRIVATE -fno-stack-protector)
-  target_link_libraries(${name} PUBLIC ckscope_common ckscope_store_format Threads::Threads)
+  target_link_libraries(${name} PUBLIC
+    ckscope_common ckscope_ioctl ckscope_store_format Threads::Threads)
 endfunction()
 boost_variant(boost_with_small_ring ${sources})
 

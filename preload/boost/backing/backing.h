@@ -14,7 +14,8 @@
 struct backing_context {
     const struct boost_settings *settings;
     const struct vector_copy *vector;
-    int node; /* the GPU's, or -1 */
+    int node;      /* the GPU's, or -1 */
+    bool is_tried; /* the driver is one that boost knows, and not one that it is forced on */
 };
 
 struct backing {

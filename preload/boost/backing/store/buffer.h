@@ -39,6 +39,7 @@ struct open_state {
     uint32_t *filled; /* of each segment, the bytes that the driver has written */
     /* In a restore: for each segment, and for the end, how many before it hold data in the file. */
     uint32_t *data_before;
+    int64_t last_copy_ns;     /* when the driver's last copy ended, or 0 */
     struct event_store facts; /* for this operation's event; they outlast the closing */
 };
 

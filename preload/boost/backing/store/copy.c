@@ -145,16 +145,22 @@ static void write_piece(void *context, size_t slice)
         window->is_damaged = true;
 }
 
+bool stored_is_zero(const struct stored_buffer *buffer, size_t offset, size_t size)
+{
+    size_t last = offset + size - 1;
+    for (size_t segment = offset / STORE_SEGMENT; segment <= last / STORE_SEGMENT; segment++)
+        if (buffer->in_memory[segment])
+            return false;
+    const struct store_hash *first = &buffer->open.head->index[offset / STORE_BLOCK];
+    size_t blocks = last / STORE_BLOCK + 1 - offset / STORE_BLOCK;
+    return bytes_are_zero((const char *)first, blocks * sizeof *first);
+}
+
 /* Zeros over zeros, the common case for an unused cache, need no place at all. */
 static bool changes_nothing(const struct window *window)
 {
-    const struct stored_buffer *buffer = window->buffer;
-    for (size_t segment = window->first_segment; segment < window->end_segment; segment++)
-        if (buffer->in_memory[segment])
-            return false;
-    const struct store_hash *first = &buffer->open.head->index[window->offset / STORE_BLOCK];
-    return transfer_is_zero(window->driver_bytes, window->size) &&
-           bytes_are_zero((const char *)first, blocks_of(window) * sizeof *first);
+    return stored_is_zero(window->buffer, window->offset, window->size) &&
+           transfer_is_zero(window->driver_bytes, window->size);
 }
 
 /* Gives NULL after moving the segment to memory. A file that has its name is never changed. */
@@ -185,10 +191,11 @@ static void count_as_filled(const struct window *window)
     }
 }
 
-static void write_window(struct window *window)
+static bool write_window(struct window *window)
 {
     struct stored_buffer *buffer = window->buffer;
-    if (!changes_nothing(window)) {
+    bool is_zero = changes_nothing(window);
+    if (!is_zero) {
         for (size_t segment = window->first_segment; segment < window->end_segment; segment++)
             window->segments[segment - window->first_segment] = place_to_write(buffer, segment);
         for_each_piece(window, write_piece);
@@ -197,15 +204,18 @@ static void write_window(struct window *window)
         stored_note_loss(buffer, EIO);
     if (buffer->open.is_writing)
         count_as_filled(window);
+    return is_zero;
 }
 
-void stored_write(struct stored_buffer *buffer, size_t offset, const char *from, size_t size)
+bool stored_write(struct stored_buffer *buffer, size_t offset, const char *from, size_t size)
 {
+    bool is_zero = true;
     for (size_t done = 0; done < size;) {
         struct window window = window_at(buffer, from + done, offset + done, size - done);
-        write_window(&window);
+        is_zero &= write_window(&window);
         done += window.size;
     }
+    return is_zero;
 }
 
 /* The processor's prefetcher stops at each small page. This starts it in all of a block's. */

@@ -3,8 +3,11 @@
 
 #include "preload/boost/backing/store/buffer.h"
 
-/* What the file does not take goes to memory. */
-void stored_write(struct stored_buffer *buffer, size_t offset, const char *from, size_t size);
+/* What the file does not take goes to memory. Returns whether all was zeros, and needed no place.
+ */
+bool stored_write(struct stored_buffer *buffer, size_t offset, const char *from, size_t size);
+
+bool stored_is_zero(const struct stored_buffer *buffer, size_t offset, size_t size);
 
 /* Unless the result is STORE_FINE, `into` may hold wrong bytes. */
 enum store_problem stored_read(struct stored_buffer *buffer, char *into, size_t offset,

@@ -51,6 +51,8 @@ static const char *cause_of(const struct event_store *outcome)
         return "its header or index is damaged";
     case STORE_DAMAGED_DATA:
         return "a block does not match its hash";
+    case STORE_PINNED_LOST:
+        return "the GPU's view of the driver's pinned buffer could not be put back";
     default:
         return errno_text(outcome->error);
     }
@@ -77,7 +79,9 @@ void outcome_end_host(const struct stored_buffer *buffer, enum store_problem pro
 {
     struct event_store outcome = outcome_of(buffer);
     if (outcome.problem != STORE_LOST) /* a loss has noted its own error */
-        outcome.error = problem == STORE_DAMAGED_DATA ? 0 : buffer->open.facts.error;
+        outcome.error = problem == STORE_DAMAGED_DATA || problem == STORE_PINNED_LOST
+                            ? 0
+                            : buffer->open.facts.error;
     outcome.problem = problem;
     outcome_tell(&outcome);
     warn_line("ending the process, so that it does not run on wrong bytes from %s: %s",

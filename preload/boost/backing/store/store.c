@@ -7,12 +7,19 @@
 #include "preload/boost/backing/store/checkpoint.h"
 #include "preload/boost/backing/store/copy.h"
 #include "preload/boost/backing/store/outcome.h"
+#include "preload/boost/backing/store/pinned.h"
 #include "preload/boost/backing/store/restore.h"
 #include "preload/boost/backing/store/reuse.h"
 #include "preload/boost/backing/store/table.h"
 #include "preload/boost/workers/workers.h"
 
+/* Switching the views of both pinned buffers, there and back, pays from about half of this on. */
+#ifndef LONG_RUN_SEGMENTS /* the tests' buffers are small */
+#define LONG_RUN_SEGMENTS 64
+#endif
+
 static const struct backing_context *context;
+static atomic_bool follows_pinned;
 static bool had_huge_pages;
 
 static void begin(const struct backing_context *operation)
@@ -73,19 +80,51 @@ static struct stored_buffer *lock_and_open(struct entry *entry)
     return &entry->buffer;
 }
 
+/* A chunk's time runs from the end of the one before, and so includes the wait for the GPU. */
+static void time_chunk(struct stored_buffer *buffer, bool is_zero)
+{
+    int64_t now_ns = monotonic_ns();
+    if (is_zero && buffer->open.last_copy_ns)
+        buffer->open.facts.zero_ns += now_ns - buffer->open.last_copy_ns;
+    buffer->open.last_copy_ns = now_ns;
+}
+
+static bool starts_long_run(const struct stored_buffer *buffer, size_t offset)
+{
+    const uint32_t *before = buffer->open.data_before;
+    size_t first = offset / STORE_SEGMENT, end = first + LONG_RUN_SEGMENTS;
+    return before && end <= buffer->layout.segments && before[first] == before[end];
+}
+
+/* Returns whether the GPU gets them without a write. */
+static bool pass_zeros(struct stored_buffer *buffer, char *into, size_t offset, size_t size)
+{
+    enum zeros_way way = pinned_take_zeros(buffer, into, size, starts_long_run(buffer, offset));
+    if (way == ZEROS_STAY_OFF_LINK)
+        buffer->open.facts.unsent_bytes += size;
+    return way != ZEROS_TO_WRITE;
+}
+
 static void copy_out(struct entry *entry, char *into, const char *from, size_t size)
 {
     struct stored_buffer *buffer = lock_and_open(entry);
-    stored_write(buffer, into - buffer->start, from, size);
+    time_chunk(buffer, stored_write(buffer, into - buffer->start, from, size));
     entry_unlock(entry);
 }
 
 static void copy_in(struct entry *entry, char *into, const char *from, size_t size)
 {
     struct stored_buffer *buffer = lock_and_open(entry);
-    enum store_problem problem = stored_read(buffer, into, from - buffer->start, size);
-    if (problem)
-        outcome_end_host(buffer, problem);
+    size_t offset = from - buffer->start;
+    bool is_zero = stored_is_zero(buffer, offset, size);
+    if (!is_zero)
+        pinned_before_write(into, size);
+    if (!is_zero || !pass_zeros(buffer, into, offset, size)) {
+        enum store_problem problem = stored_read(buffer, into, offset, size);
+        if (problem)
+            outcome_end_host(buffer, problem);
+    }
+    time_chunk(buffer, is_zero);
     entry_unlock(entry);
 }
 
@@ -112,7 +151,35 @@ static bool copy(void *into, const void *from, size_t size)
         copy_out(destination, into, from, size);
     else if (source)
         copy_in(source, into, from, size);
+    else
+        pinned_before_write(into, size);
     return destination || source;
+}
+
+bool store_has_long_zeros_at(const void *address)
+{
+    struct entry *entry = entry_holding(address, 1, ENTRY_STORED);
+    if (!entry)
+        return false;
+    entry_lock(entry);
+    bool has_them = starts_long_run(&entry->buffer, (const char *)address - entry->buffer.start);
+    entry_unlock(entry);
+    return has_them;
+}
+
+void store_before_other_copy(void *into, size_t size)
+{
+    pinned_before_write(into, size);
+}
+
+void store_after_ioctl(int fd, const struct ioctl_call *call)
+{
+    if (!follows_pinned)
+        return;
+    struct gpu_view view;
+    enum gpu_view_change change = gpu_view_read(call, fd, &view);
+    if (change != GPU_VIEW_UNCHANGED)
+        pinned_note_view(change, &view);
 }
 
 static bool unmap(void *address, size_t length)
@@ -189,6 +256,7 @@ bool store_prepare_restore(void)
         outcome_warn(&refusal);
         entry->is_involved = is_ready = false;
     }
+    follows_pinned = is_ready && context->is_tried;
     workers_adjust(); /* some may have left while a disk was read */
     return is_ready;
 }
@@ -221,6 +289,8 @@ static void finish_entry(struct entry *entry)
 void store_close_all(void)
 {
     bool has_checkpointed = false;
+    if (atomic_exchange(&follows_pinned, false))
+        pinned_finish();
     for (struct entry *entry = entries_begin(); entry < entries_end(); entry++) {
         if (!entry->is_involved && entry->state != ENTRY_RELEASED)
             continue;
@@ -246,7 +316,9 @@ static bool do_idle_task(unsigned worker)
 
 static void forget_parent(void)
 {
+    follows_pinned = false;
     entries_forget_parent();
+    pinned_forget_parent();
     reuse_forget_parent();
 }
 

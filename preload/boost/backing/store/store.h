@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preload/boost/backing/backing.h"
+#include "preload/ioctl/decode.h"
 
 /* The exit status of a host that would otherwise run on wrong bytes: EX_IOERR. */
 #define STORE_ENDING_STATUS 74
@@ -17,6 +18,13 @@ bool store_has_buffers(void);
 
 /* After boost_begin() and before the driver starts. False: the restore must be refused. */
 bool store_prepare_restore(void);
+
+/* In an operation: the driver's ioctls that return no error, and its copies outside staging. */
+void store_after_ioctl(int fd, const struct ioctl_call *call);
+void store_before_other_copy(void *into, size_t size);
+
+/* Whether a restore finds a long run of zeros from that address of a staging buffer on. */
+bool store_has_long_zeros_at(const void *address);
 
 /* Completes and closes every file. boost_end() does too; call this first to time it apart. */
 void store_close_all(void);

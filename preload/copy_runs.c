@@ -94,14 +94,28 @@ void copy_runs_flush(void)
     operation_emit_call(event);
 }
 
+static void forget_pause(void)
+{
+    uint64_t word = activity;
+    if (!UNDER_WAY(word))
+        atomic_compare_exchange_strong(&activity, &word, 0);
+}
+
+void copy_runs_interrupt(void)
+{
+    if (!activity)
+        return;
+    copy_runs_flush();
+    forget_pause();
+    emitted_bytes = 0;
+}
+
 void copy_runs_end_phase(void)
 {
     copy_runs_flush();
     phase_number++;
     phase_threads = 0;
-    uint64_t word = activity;
-    if (!UNDER_WAY(word))
-        atomic_compare_exchange_strong(&activity, &word, 0);
+    forget_pause();
 }
 
 /* Starts or ends a copy, and books the time since the last change as copying or as a pause. */

@@ -1,6 +1,7 @@
 /*
  * With CKSCOPE_DETAIL=summary, copies are added up here and emitted a run at a time. One run holds
  * the copies of all threads. The rest of the trace is as usual, but for the stacks of calls.
+ * A full trace has runs only for the store's long runs of zeros, whose copies do nothing.
  */
 #pragma once
 
@@ -19,6 +20,9 @@ void copy_runs_end_copy(int64_t start_ns, struct staging_place place, size_t byt
 
 /* Emits the open run, if there is one, so that the next event follows it. */
 void copy_runs_flush(void);
+
+/* The same round a copy that is traced alone. The next run starts small, and without a pause. */
+void copy_runs_interrupt(void);
 
 /* The same, and neither the threads nor the pause since the last copy count in the next phase. */
 void copy_runs_end_phase(void);

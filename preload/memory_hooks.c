@@ -121,15 +121,17 @@ static void copy_chunk(enum call_kind kind, struct staging_place place, void *in
                        const void *from, size_t size)
 {
     phases_enter(PHASE_COPY);
-    if (copy_runs_are_wanted()) {
+    if (copy_runs_are_wanted() || store_has_long_zeros_at(from)) {
         int64_t start_ns = copy_runs_begin_copy(kind);
         copy(into, from, size);
         copy_runs_end_copy(start_ns, place, size);
     } else {
         struct event_copy_begin begin = {kind, place.buffer, place.offset};
+        copy_runs_interrupt();
         struct call call =
             call_begin(kind, 0, (struct event){.id = EVENT_COPY_BEGIN, .copy_begin = begin});
         copy(into, from, size);
+        copy_runs_interrupt(); /* another thread's */
         call_end(&call, (struct event){.id = EVENT_COPY_END, .copy_end = {kind, size}});
     }
 

@@ -68,8 +68,10 @@ static void close_call(struct target_side *target, struct thread *thread)
         g_array_index(operation->calls, struct call, thread->index) = *call;
 
     target->open_calls--;
-    if (is_copy(call->kind) && --target->open_copies == 0)
+    if (is_copy(call->kind) && --target->open_copies == 0) {
         target->last_copy_ns = target->now_ns;
+        target->last_copy_was_alone = true;
+    }
 
     struct phase *phase = &g_array_index(operation->phases, struct phase, thread->phase);
     totals_add(phase, call);
@@ -168,6 +170,20 @@ static struct call ended_ioctl(const struct event_ioctl_end *end)
                          .bytes = end->decoded ? end->bytes : 0};
 }
 
+/* In a full trace, runs lie among single copies. No time counts for both. */
+static void count_run(struct target_side *target, struct phase *phase, struct event_copy_run run,
+                      const struct call *call)
+{
+    if (target->open_copies)
+        run.covered_ns = run.between_ns = 0;
+    else if (target->last_copy_ns && target->last_copy_was_alone)
+        run.between_ns += MAX(call->start_ns - target->last_copy_ns, 0);
+    target->last_copy_ns = MAX(target->last_copy_ns, call->start_ns + call->duration_ns);
+    target->last_copy_was_alone = false;
+    totals_add_run(phase, &run, target->now_ns - phase->start_ns);
+    count_bytes(target, phase, call);
+}
+
 /* A run is told afterwards. It is shown on the thread that tells it, after that one's last call. */
 static void take_run(struct target_side *target, struct thread *thread,
                      const struct event_copy_run *run)
@@ -193,11 +209,11 @@ static void take_run(struct target_side *target, struct thread *thread,
     if (target->keep_calls)
         g_array_append_val(operation->calls, thread->call);
     operation->last_call = thread->call;
-    operation->summary = target->beyond_staging = true;
+    operation->summary |= !target->begun;
+    target->beyond_staging = true;
     target->buffers_copied |= run->buffers;
     infer_action(target, &thread->call);
-    totals_add_run(phase, run, target->now_ns - phase->start_ns);
-    count_bytes(target, phase, &thread->call);
+    count_run(target, phase, *run, &thread->call);
 }
 
 void calls_take(struct target_side *target, const struct event *event)

@@ -21,8 +21,9 @@ struct target_side {
     GArray *failures; /* struct call: the first of each sort */
     unsigned open_calls;
     unsigned open_copies;
-    int64_t last_copy_ns;    /* when the phase's copies last came to rest, or 0 */
-    uint64_t buffers_copied; /* a bit for each */
+    int64_t last_copy_ns;     /* when the phase's copies last came to rest, or 0 */
+    bool last_copy_was_alone; /* and not in a run */
+    uint64_t buffers_copied;  /* a bit for each */
     struct staging {
         uint64_t bytes;
         uint32_t buffers;

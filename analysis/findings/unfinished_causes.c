@@ -93,11 +93,12 @@ static struct short_text describe_wait(const struct operation *operation)
                                  : format_text(" after at least %s", duration.text);
 }
 
-/* A summary writes its open run of copies only when that ends, or before another call. */
+/* An open run of copies is written only when it ends, or before another call. */
 static bool may_lack_run(const struct operation *operation)
 {
     const struct phase *phase = operation_last_phase(operation);
-    return operation->summary && phase && phase->kind == PHASE_COPY &&
+    return (operation->summary || operation->last_call.copies) && phase &&
+           phase->kind == PHASE_COPY &&
            (operation->last_call.finished || operation->last_call.kind == CALL_NONE);
 }
 
@@ -118,7 +119,8 @@ static void say_how_far(const struct operation *operation, struct finding *findi
     }
     const struct call *call = &operation->last_call;
     if (may_lack_run(operation))
-        finding_say(finding, "A summary does not show whether its last copy returned.");
+        finding_say(finding, "A %s does not show whether its last copy returned.",
+                    operation->summary ? "summary" : "run of zeros");
     else if (call->kind != CALL_NONE)
         finding_say(finding, "Its last call, %s, %s.", call_label(call->kind, call->subject).text,
                     call->finished ? "had returned" : "never returned");

@@ -159,8 +159,10 @@ bool stored_is_zero(const struct stored_buffer *buffer, size_t offset, size_t si
 /* Zeros over zeros, the common case for an unused cache, need no place at all. */
 static bool changes_nothing(const struct window *window)
 {
-    return stored_is_zero(window->buffer, window->offset, window->size) &&
-           transfer_is_zero(window->driver_bytes, window->size);
+    if (!stored_is_zero(window->buffer, window->offset, window->size))
+        return false;
+    workers_adjust(); /* they may have left before the first chunk */
+    return transfer_is_zero(window->driver_bytes, window->size);
 }
 
 /* Gives NULL after moving the segment to memory. A file that has its name is never changed. */

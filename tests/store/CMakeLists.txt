@@ -1,4 +1,4 @@
-foreach(name bytes_test calls_test damage_test host_test)
+foreach(name bytes_test calls_test damage_test host_test zeros_test)
   ckscope_unit_test(store_${name} SOURCES ${name}.c driver.c LIBRARIES boost_with_small_ring)
 endforeach()
 target_sources(store_calls_test PRIVATE failing_calls.c)

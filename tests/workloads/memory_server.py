@@ -12,6 +12,7 @@ from . import caller, driver
 from .serving import Commands, serve
 
 PIECE = 4 << 20
+ZEROS = 2 * PIECE  # the window that shows nothing else
 
 SPIN_KERNEL = b"""
 .version 7.0
@@ -61,9 +62,30 @@ class Memory:
             window = choice.randrange(PIECE)
             if choice.randrange(100) < zero_percent:
                 # One in eight holds a single set bit, which a test for zeros must not miss.
-                window = 2 * PIECE + (window if choice.randrange(8) == 0 else 0)
-            self.windows[offset] = window
-            driver.call("cuMemcpyHtoD_v2", *self.piece(offset))
+                window = ZEROS + (window if choice.randrange(8) == 0 else 0)
+            self.write(offset, window)
+        driver.call("cuCtxSynchronize")
+
+    def write(self, offset: int, window: int) -> None:
+        self.windows[offset] = window
+        driver.call("cuMemcpyHtoD_v2", *self.piece(offset))
+
+    def fill_with_runs(self, seed: int) -> None:
+        """Short and long runs of zeros, parted by data that ends anywhere, or by one bit."""
+        choice, zeros_left = random.Random(seed), 0
+        for offset in self.offsets:
+            if zeros_left:
+                zeros_left -= 1
+                self.write(offset, ZEROS)
+            else:
+                self.write(offset, choice.randrange(ZEROS + PIECE))
+                zeros_left = choice.choice([0, 0, choice.randrange(8), choice.randrange(24, 64)])
+        driver.call("cuCtxSynchronize")
+
+    def fill_behind_zeros(self, percent: int) -> None:
+        """The first so many percent are zeros, and the rest is data."""
+        for offset in self.offsets:
+            self.write(offset, ZEROS if offset * 100 < self.size * percent else 0)
         driver.call("cuCtxSynchronize")
 
     def fill(self, seed: int, zero_percent: int = 0) -> None:
@@ -84,6 +106,19 @@ class Memory:
             if memcmp(found, content, length) != 0:
                 offsets.append(address.value - self.base.value)
         return offsets[:20]
+
+
+class Cache:
+    """Device memory that is allocated and never written, which the stand-in leaves as zeros."""
+
+    def __init__(self) -> None:
+        self.base = ctypes.c_uint64()
+
+    def allocate(self, mebibytes: int) -> None:
+        driver.call("cuMemAlloc_v2", ctypes.byref(self.base), ctypes.c_size_t(mebibytes << 20))
+
+    def free(self) -> None:
+        driver.call("cuMemFree_v2", self.base)
 
 
 def spin(milliseconds: int) -> None:
@@ -114,8 +149,10 @@ def fork() -> int:
 
 
 def commands(mebibytes: int) -> Commands:
-    memory = Memory(mebibytes)
+    memory, cache = Memory(mebibytes), Cache()
     own: Commands = {"fill": memory.fill, "change": memory.change, "damage": memory.damage}
+    own |= {"fill_with_runs": memory.fill_with_runs, "fill_behind_zeros": memory.fill_behind_zeros}
+    own |= {"allocate_cache": cache.allocate, "free_cache": cache.free}
     own |= {"spin": spin, "default_signal": default_signal, "fork": fork}
     return {**own, **caller.commands()}
 

@@ -13,7 +13,7 @@
 #include "preload/boost/backing/store/table.h"
 #include "preload/boost/workers/workers.h"
 
-/* Switching the views of both pinned buffers, there and back, pays from about half of this on. */
+/* A shorter run does not repay switching the views of both pinned buffers, there and back. */
 #ifndef LONG_RUN_SEGMENTS /* the tests' buffers are small */
 #define LONG_RUN_SEGMENTS 64
 #endif

@@ -8,7 +8,8 @@ struct short_text describe_link_share(const struct timeline *timeline,
     struct link link = operation_link(timeline, operation);
     if (!operation_copied(operation) || link.source == LINK_UNKNOWN)
         return nothing;
-    double share = share_of(operation_rate(operation), link.rate);
+    double share =
+        share_of(rate_of(operation_link_bytes(operation), operation->duration_ns), link.rate);
     return format_text("%s of the link's %s%s", format_share(share).text,
                        link.source == LINK_NOMINAL ? "nominal " : "", format_rate(link.rate).text);
 }
@@ -147,7 +148,7 @@ struct short_text describe_copy_limit(const struct timeline *timeline,
         return format_text("The link's rate is unknown; `ckscope probe` measures it.");
     return format_text("The link %s: these bytes need %s on it.",
                        limit == COPY_LIMIT_LINK ? "limits the copy" : "is not the limit",
-                       format_duration(time_at(operation->bytes, link.rate)).text);
+                       format_duration(time_at(operation_link_bytes(operation), link.rate)).text);
 }
 
 static struct short_text describe_spread(unsigned count, int64_t shortest_ns, int64_t longest_ns)

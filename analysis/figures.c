@@ -191,6 +191,17 @@ double operation_copy_rate(const struct operation *operation)
     return rate_of(operation->bytes, phase_sum(operation, PHASE_COPY).duration_ns);
 }
 
+uint64_t operation_link_bytes(const struct operation *operation)
+{
+    uint64_t unsent_bytes = operation->store ? operation->store->unsent_bytes : 0;
+    return operation->bytes - MIN(unsent_bytes, operation->bytes);
+}
+
+double operation_link_rate(const struct operation *operation)
+{
+    return rate_of(operation_link_bytes(operation), phase_sum(operation, PHASE_COPY).duration_ns);
+}
+
 bool operation_boost_stayed_out(const struct operation *operation)
 {
     return operation->boost && operation->boost->state != BOOST_ON;

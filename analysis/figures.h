@@ -104,6 +104,10 @@ bool action_copies(enum action action);
 double operation_rate(const struct operation *operation);
 double operation_copy_rate(const struct operation *operation);
 
+/* Its bytes, less the zeros that the store kept off the link; and their rate over the copy. */
+uint64_t operation_link_bytes(const struct operation *operation);
+double operation_link_rate(const struct operation *operation);
+
 /* Whether boost was asked for and left the operation to the driver. */
 bool operation_boost_stayed_out(const struct operation *operation);
 

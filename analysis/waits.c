@@ -101,7 +101,7 @@ enum copy_limit operation_copy_limit(const struct timeline *timeline,
     if (operation->custom_storage)
         return COPY_LIMIT_CALLER;
     struct phase_sum copy = phase_sum(operation, PHASE_COPY);
-    double rate = operation_copy_rate(operation);
+    double rate = operation_link_rate(operation);
     if (share_of(operation_disk_wait_ns(operation), copy.duration_ns) >= WAIT_BOUND_SHARE)
         return COPY_LIMIT_DISK;
     if (share_of(rate, operation_link(timeline, operation).rate) >= LINK_BOUND_SHARE)

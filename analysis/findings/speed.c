@@ -50,7 +50,7 @@ static bool link_bound(const struct subject *subject, struct finding *finding)
         return false;
     const struct operation *operation = subject->operation;
     struct link link = operation_link(subject->timeline, operation);
-    double rate = operation_copy_rate(operation);
+    double rate = operation_link_rate(operation);
     finding_say(finding, "It is bound by the link: %s is %s of the %s %s.", format_rate(rate).text,
                 format_share(share_of(rate, link.rate)).text, link_source_name(link.source),
                 format_rate(link.rate).text);

@@ -2,6 +2,10 @@
 #include "analysis/describe_store.h"
 #include "analysis/findings/rule.h"
 
+/* A context alone has about half this many zeros, and nobody can free those. */
+#define MANY_ZEROS GIB
+#define MANY_ZEROS_SHARE 0.25
+
 /* CRIU's time for the whole image, most of which is then the staging buffer; 0 if not known. */
 static int64_t criu_image_ns(const struct transition *transition)
 {
@@ -54,8 +58,45 @@ static bool store_on(const struct subject *subject, struct finding *finding)
     return true;
 }
 
+static bool many_zeros(const struct subject *subject, struct finding *finding)
+{
+    const struct operation *operation = subject->operation;
+    const struct event_store *store = operation->store;
+    if (!operation_is_stored(operation))
+        return false;
+    double share = share_of(store->zero_bytes, store->bytes);
+    if (store->zero_bytes < MANY_ZEROS || share < MANY_ZEROS_SHARE)
+        return false;
+
+    /* An older preload did not time them, and moved them as fast as other bytes. */
+    int64_t copy_ns = phase_sum(operation, PHASE_COPY).duration_ns;
+    int64_t zero_ns = MIN(whole(store->zero_ns ? store->zero_ns : share * copy_ns), copy_ns);
+    finding_say(finding,
+                "%s of the %s of %s were zeros (%s). They take no room in the store, but the "
+                "driver copies them all the same, which took %s%s of the %s's %s.",
+                format_bytes(store->zero_bytes).text, format_bytes(store->bytes).text,
+                describe_process(operation->target).text, format_share(share).text,
+                store->zero_ns ? "" : "about ", format_duration(zero_ns).text,
+                action_name(operation->action), format_duration(operation->duration_ns).text);
+    if (store->unsent_bytes)
+        finding_say(finding, "%s of them were kept off the link.",
+                    format_bytes(store->unsent_bytes).text);
+    finding->inference = "They are a cache that the server has allocated and not yet used.";
+    finding_advise(
+        finding, "Memory that is free costs nothing. Have the server free its cache before the "
+                 "checkpoint (in PyTorch, drop the tensors and call torch.cuda.empty_cache()) and "
+                 "allocate it again after the restore. Or start it with a smaller cache (in vLLM, "
+                 "--gpu-memory-utilization).");
+    finding_cite(finding, "zero_bytes", UNIT_BYTES, store->zero_bytes);
+    finding_cite(finding, "unsent_bytes", UNIT_BYTES, store->unsent_bytes);
+    finding_stake(finding, "zero_ns", zero_ns, operation);
+    finding->variant = operation->action;
+    return true;
+}
+
 const struct rule store_rules[] = {
     {"store_recommended", SEVERITY_ADVICE, SCOPE_COPIED, store_recommended},
+    {"many_zeros", SEVERITY_ADVICE, SCOPE_COPIED, many_zeros},
     {"store_on", SEVERITY_NOTE, SCOPE_COPIED, store_on},
     {0},
 };

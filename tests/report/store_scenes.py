@@ -27,6 +27,12 @@ def on_disk(action="checkpoint", **fields):
     return stored(action, **{**dict(access="direct", copy_rate=2e9, wait_ns=450 * MS), **fields})
 
 
+def with_zeros(zeros=6 * GIB, **fields):
+    return single(
+        "restore", size=8 * GIB, **options("restore", 8 * GIB, zero_bytes=zeros, **fields)
+    )
+
+
 def syncing():
     """The page cache takes the copy at once, and closing the file waits for the disk."""
 

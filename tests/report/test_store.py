@@ -60,6 +60,14 @@ def test_a_file_on_tmpfs_that_was_not_mapped_is_still_memory(tmp_path):
     assert "for the disk" not in text and "huge ones" not in text
 
 
+def test_zeros_that_stayed_off_the_link_do_not_count_against_it(tmp_path):
+    trace = scenes.with_zeros(copy_rate=70e9, unsent_bytes=6 * GIB)
+    assert report(trace.write(tmp_path))["operations"][0]["copy_limit"] != "link"
+    text = " ".join(ckscope("report", "-v", tmp_path).stdout.split())
+    assert "6.44 GB kept off the link" in text
+    assert "The link is not the limit: these bytes need 34.1 ms" in text
+
+
 def test_the_sync_is_not_the_drivers_cost(tmp_path):
     assert finding_ids(report(scenes.syncing().write(tmp_path))) == ["store_on"]
 

@@ -71,8 +71,11 @@ static uint64_t larger_stage(const struct transition *transition, const char *on
 /* A snapshot that leaves the server running moves the same state out and in again. */
 uint64_t transition_bytes(const struct transition *transition)
 {
+    /* A dump writes all the host's memory, and a restore shares it between CRIU and ckscope. */
+    uint64_t restored = stage_sum(transition, STAGE_CRIU_MEMORY).bytes +
+                        stage_sum(transition, STAGE_HOST_MEMORY).bytes;
     return larger_stage(transition, STAGE_GPU_CHECKPOINT, STAGE_GPU_RESTORE) +
-           larger_stage(transition, STAGE_CRIU_DUMP, STAGE_CRIU_MEMORY);
+           MAX(stage_sum(transition, STAGE_CRIU_DUMP).bytes, restored);
 }
 
 static bool is_traced_copy(const struct operation *operation)

@@ -59,6 +59,7 @@ add_library(ckscope_control STATIC
   snapshot/manifest.c
   snapshot/manifest_files.c
   snapshot/put_back_files.c
+  snapshot/read_ahead.c
   snapshot/restore.c
   snapshot/restore_check.c
   snapshot/restore_gpus.c

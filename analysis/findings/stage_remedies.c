@@ -10,6 +10,9 @@ static const struct {
     {STAGE_CHECK,
      "The checks start the driver, which is slowest on an idle GPU. " CHECK_PERSISTENCE},
     {STAGE_DRIVER_START, "The driver starts slowest on an idle GPU. " CHECK_PERSISTENCE},
+    {STAGE_HOST_FILES,
+     "ckscope hashes the server's libraries and mapped weights once on each host. "
+     "Keep its cache folder, ~/.cache/ckscope, from one container to the next."},
     {STAGE_LOCK, "A lock waits for queued GPU work. Stop admitting requests, and let running ones "
                  "end, beforehand."},
     {STAGE_SAVE, "Have the snapshot on the store's file system, so that its files are linked and "
@@ -65,8 +68,17 @@ static const char *remedy_for_gpu(const struct operation *copy)
 const char *remedy_for_stage(const struct transition *transition, const char *name)
 {
     const struct operation *copy = transition_first_copy(transition);
+    if (g_str_equal(name, STAGE_CRIU_MEMORY) && stage_sum(transition, STAGE_HOST_MEMORY).bytes)
+        return "CRIU builds the processes there, with their threads, files and mappings, and reads "
+               "the pages that forks share. Fewer processes and threads shorten it.";
     if (g_str_equal(name, STAGE_CRIU_DUMP) || g_str_equal(name, STAGE_CRIU_MEMORY))
         return remedy_for_criu_image(transition_unstored_copy(transition) ?: copy);
+    if (g_str_equal(name, STAGE_HOST_MEMORY))
+        return copy && !transition_unstored_copy(transition)
+                   ? "That is the server's own host memory, which all cores move. Free what need "
+                     "not survive, such as a copy of the weights, or give ckscope more cores."
+                   : "If the server has no store yet, that includes the GPU's state: start it with "
+                     "the preload and CKSCOPE_STORE=DIR.";
     if (g_str_equal(name, STAGE_GPU_CHECKPOINT))
         return remedy_for_gpu(transition_longest_copy(transition, ACTION_CHECKPOINT));
     if (g_str_equal(name, STAGE_GPU_RESTORE))

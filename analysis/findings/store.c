@@ -6,13 +6,14 @@
 #define MANY_ZEROS GIB
 #define MANY_ZEROS_SHARE 0.25
 
-/* CRIU's time for the whole image, most of which is then the staging buffer; 0 if not known. */
+/* The time for the whole image, most of which is then the staging buffer; 0 if not known. */
 static int64_t criu_image_ns(const struct transition *transition)
 {
     if (!transition)
         return 0;
     return stage_sum(transition, STAGE_CRIU_DUMP).duration_ns +
-           stage_sum(transition, STAGE_CRIU_MEMORY).duration_ns;
+           stage_sum(transition, STAGE_CRIU_MEMORY).duration_ns +
+           stage_sum(transition, STAGE_HOST_MEMORY).duration_ns;
 }
 
 static bool store_recommended(const struct subject *subject, struct finding *finding)

@@ -48,6 +48,7 @@
       <entry><stateValue type="string" value="gpu"/><stateValue type="int" value="21"/></entry>
       <entry><stateValue type="string" value="ready"/><stateValue type="int" value="22"/></entry>
       <entry><stateValue type="string" value="stage"/><stateValue type="int" value="23"/></entry>
+      <entry><stateValue type="string" value="host"/><stateValue type="int" value="24"/></entry>
     </mappingGroup>
 
     <location id="owner">
@@ -226,7 +227,7 @@
         <stateAttribute type="location" value="rows"/>
         <stateAttribute type="constant" value="stage"/>
         <stateValue type="script" mappingGroup="numbers"
-                    value="String(/^(criu|gpu|ready)(?=_|$)|$/.exec(stage)[0] || 'stage')">
+                    value="String(/^(criu|host|gpu|ready)(?=_|$)|$/.exec(stage)[0] || 'stage')">
           <stateValue id="stage" type="eventField" value="name"/>
         </stateValue>
       </stateChange>
@@ -354,6 +355,7 @@
     <definedValue name="gpu" value="21" color="#6fc7d6"/>
     <definedValue name="ready" value="22" color="#a8d58a"/>
     <definedValue name="stage" value="23" color="#c9c2b4"/>
+    <definedValue name="host" value="24" color="#c7a8e8"/>
     <entry path="Processes/*">
       <entry path="*">
         <entry path="Rows/*" displayText="true"><display type="self"/></entry>

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TRIAL_BYTES = 512 << 20
+YARDSTICK_BYTES = 8 << 30
 
 
 class Setting(NamedTuple):
@@ -58,3 +60,17 @@ def best_settings(path: Path, size: int) -> tuple[Setting, Setting]:
         print(f"  trial, {each}: {writes[each]:.2f}, {reads[each]:.2f} GB/s", file=sys.stderr)
     path.unlink()
     return max(writes, key=writes.__getitem__), max(reads, key=reads.__getitem__)
+
+
+def print_share(folder: Path, size: float, seconds: float) -> None:
+    """Sets a restore that read so many bytes beside plain reads from the same disk."""
+    path, plain_size = folder / "plain", min(int(size), YARDSTICK_BYTES)
+    writing, reading = best_settings(path, plain_size)
+    rate(path, plain_size, writing, writing=True)
+    plain = statistics.median(rate(path, plain_size, reading, writing=False) for _ in range(3))
+    path.unlink()
+    ours = size / seconds / 1e9
+    print(
+        f"\nThe snapshot's bytes over the whole restore are {ours:.2f} GB/s: {ours / plain:.0%} of"
+        f" the {plain:.2f} GB/s of direct I/O with {reading}.\n"
+    )

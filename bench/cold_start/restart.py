@@ -6,23 +6,32 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench.cold_start import memory
+from bench.cold_start import direct_io, memory
 from bench.cold_start.modes import MODES, STOCK, Checkpointer
-from bench.cold_start.traces import copying_operations, named_share
+from bench.cold_start.traces import copying_operations, named_share, stage_rate
 from bench.session import MODEL_START_SECONDS, Session, medians, print_head
 from workloads import folders
 from workloads.program import Program, python
 
 SPARE_BYTES_PER_RANK = 3 << 30  # for the context, and the server's own memory
-COLUMNS = ("dump s", "first answer s", "image GB", "own GB", "store GB", "in a stage", "peak GB")
+COLUMNS = (
+    "dump s",
+    "first answer s",
+    "image GB",
+    "own GB",
+    "store GB",
+    "in a stage",
+    "host memory GB/s",
+    "peak GB",
+)
 METHOD = (
     "Times are medians; the first answer is a forward pass, from the start of the restore. The"
-    " logits and the cache's sums are checked after each. The image is CRIU's, and own is the"
-    " server's host memory before the dump. The peak is the deepest fall of the host's available"
+    " logits and the cache's sums are checked after each. The image is all but the store, and own is"
+    " the server's host memory before the dump. The peak is the deepest fall of the host's available"
     " memory, with the files on tmpfs."
 )
 
@@ -34,10 +43,12 @@ class Sample(NamedTuple):
     own_bytes: float
     store_bytes: float
     named_share: float  # 0 where the checkpointer records no stages
+    memory_rate: float  # of the stage host_memory, in GB/s; 0 without one
 
     def cells(self) -> list[str]:
-        *billions, share = self
-        return [*(f"{value / 1e9:.2f}" for value in billions), f"{share:.1%}" if share else ""]
+        *billions, share, rate = self
+        stages = [f"{share:.1%}" if share else "", f"{rate:.1f}" if rate else ""]
+        return [*(f"{value / 1e9:.2f}" for value in billions), *stages]
 
 
 def of_ranks(answer: Any) -> list[Any]:
@@ -46,6 +57,10 @@ def of_ranks(answer: Any) -> list[Any]:
 
 def each_file(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def room_taken(files: Iterable[Path]) -> int:
+    return sum({path.stat().st_ino: path.stat().st_blocks * 512 for path in files}.values())
 
 
 def write_out(files: Sequence[Path]) -> None:
@@ -71,8 +86,8 @@ def cycle(server: Program, checkpointer: Checkpointer, folder: Path) -> Sample:
     write_out(each_file(folder))
     dump_ns = time.monotonic_ns() - start
 
-    image_bytes = sum(path.stat().st_size for path in folder.rglob("*.img"))
-    room = {path.stat().st_ino: path.stat().st_blocks * 512 for path in folder.rglob("*.store")}
+    store_bytes = room_taken(folder.rglob("ckscope-*.store"))
+    image_bytes = room_taken(each_file(folder)) - store_bytes
     start = time.time_ns()
     restored = checkpointer.restore(server)
     answers = of_ranks(restored.answer)
@@ -81,7 +96,8 @@ def cycle(server: Program, checkpointer: Checkpointer, folder: Path) -> Sample:
     answer_ns = max(answer["unix_ns"] for answer in answers) - start
     check_clock(server)
     share = named_share(restored.report, start, answer_ns) if restored.report else 0
-    return Sample(dump_ns, answer_ns, image_bytes, own_bytes, sum(room.values()), share)
+    rate = stage_rate(restored.report, "host_memory") if restored.report else 0
+    return Sample(dump_ns, answer_ns, image_bytes, own_bytes, store_bytes, share, rate)
 
 
 class Comparison:
@@ -113,6 +129,7 @@ class Comparison:
             checkpointer = mode.checkpointer(self.session, self.folder / "image")
             ending.callback(checkpointer.close)
             server.ask("load", mebibytes_per_rank, timeout=MODEL_START_SECONDS)
+            server.ask("ballast", self.options.ballast, timeout=MODEL_START_SECONDS)
             state = server.ask("state")
             for _ in range(repeat):
                 self.clear_folder()
@@ -128,6 +145,9 @@ class Comparison:
             raise RuntimeError("nothing was stored")
         self.session.print_row(name, repeat, *median.cells(), f"{peak.bytes / 1e9:.1f}")
         self.results[name] = median
+        if folders.file_system(self.folder) != "tmpfs":
+            saved = median.image_bytes + median.store_bytes
+            direct_io.print_share(self.folder, saved, median.answer_ns / 1e9)
 
     def clear_folder(self) -> None:
         for entry in self.folder.iterdir():
@@ -148,7 +168,7 @@ def compare(
 ) -> None:
     if os.getuid() != 0 or not shutil.which("criu"):
         raise OSError("this case needs root, and criu on the PATH")
-    room = (mebibytes << 20) + ranks * SPARE_BYTES_PER_RANK
+    room = (mebibytes << 20) + ranks * (SPARE_BYTES_PER_RANK + (options.ballast << 20))
     place = (
         folders.folder_below(options.folder, room) if options.folder else folders.tmpfs_folder(room)
     )

@@ -38,6 +38,12 @@ def named_share(report: Any, start_unix_ns: int, duration_ns: int) -> float:
     return named_ns / duration_ns
 
 
+def stage_rate(report: Any, name: str) -> float:
+    """In GB/s; 0 if the transition has no such stage."""
+    stages = [stage for stage in report["transitions"][0]["stages"] if stage["name"] == name]
+    return stages[0]["bytes"] / stages[0]["duration_ns"] if stages else 0.0
+
+
 def copying_operations(report: Any, mode: str) -> list[Any]:
     """The checkpoints and restores. A store that fell back to memory would still be verified."""
     operations = [op for op in report["operations"] if op["action"] in ("checkpoint", "restore")]

@@ -1,12 +1,9 @@
 #include "control/snapshot/host_memory.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include "common/host.h"
 #include "control/criu/image_memory.h"
 #include "control/files/parallel.h"
 #include "control/files/store_io.h"
@@ -163,32 +160,6 @@ uint64_t host_memory_bytes(const struct saved *saved)
     for (guint i = 0; i < runs->len; i++)
         bytes += g_array_index(runs, struct page_run, i).length;
     return bytes;
-}
-
-/* The kernel cuts a longer request to the disk's own read-ahead, which is no less than this. */
-#define READ_AHEAD_STEP (128 * KIB)
-
-void host_memory_read_ahead(const struct saved *saved)
-{
-    g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    uint64_t bytes = 0;
-    FOR_EACH (struct snapshot_part, part, saved->manifest->contents) {
-        if (part_has_pages(part) || part_has_host_memory(part)) {
-            g_ptr_array_add(parts, part);
-            bytes += part->size;
-        }
-    }
-    /* Without memory for both files and processes, the cache would drop them before their use. */
-    struct statfs system;
-    if (statfs(saved->held, &system) != 0 || system.f_type == TMPFS_MAGIC ||
-        (int64_t)bytes > host_memory_available() / 2)
-        return;
-    FOR_EACH (struct snapshot_part, part, parts) {
-        int fd = openat(saved->fd, part->path, O_RDONLY | O_CLOEXEC);
-        for (off_t at = 0; (at = lseek(fd, at, SEEK_DATA)) >= 0; at += READ_AHEAD_STEP)
-            posix_fadvise(fd, at, READ_AHEAD_STEP, POSIX_FADV_WILLNEED);
-        close(fd);
-    }
 }
 
 /* One call takes many pieces, so that short runs cost little. On failure errno is set. */

@@ -19,9 +19,5 @@ bool host_memory_save(const char *snapshot, GError **error);
 /* Of the runs, zeros included. */
 uint64_t host_memory_bytes(const struct saved *saved);
 
-/* Has the kernel fetch it from a disk meanwhile, if there is memory for that. Returns when asked.
- */
-void host_memory_read_ahead(const struct saved *saved);
-
 /* Into the tree below `root`, which waits at CRIU's post-restore. Each block is checked first. */
 bool host_memory_restore(const struct saved *saved, pid_t root, GError **error);

@@ -15,6 +15,7 @@
 #include "control/server/addresses.h"
 #include "control/server/pids.h"
 #include "control/snapshot/host_memory.h"
+#include "control/snapshot/read_ahead.h"
 #include "control/snapshot/restore_check.h"
 #include "control/snapshot/restore_gpus.h"
 
@@ -161,7 +162,9 @@ static bool bring_back_tree(struct restore *restore, GError **error)
     if (edited)
         helper_remove_at_end(restore->job->helper, edited);
 
+    struct read_ahead *ahead = read_ahead_start(restore->saved);
     bool restored = run_criu(restore, edited ?: images, error);
+    read_ahead_stop(ahead);
     if (edited)
         scratch_remove(edited);
     /* Damage explains a failure better than what CRIU made of it. */

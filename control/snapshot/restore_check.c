@@ -51,10 +51,8 @@ static void *check_slowly(void *data)
 {
     const struct restore_plan *plan = data;
     GPtrArray *obstacles = obstacles_new();
-    if (!plan->job->options.only_checks) {
-        host_memory_read_ahead(plan->saved);
+    if (!plan->job->options.only_checks)
         saved_verify(plan->saved, part_has_pages, obstacles);
-    }
     restore_files_verify(plan->files, &plan->job->options, obstacles);
     return obstacles;
 }

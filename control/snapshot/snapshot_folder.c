@@ -210,6 +210,13 @@ static bool sync_and_list(const char *snapshot, const char *subfolder, struct ma
     return entries && sync_path(folder, &status, error);
 }
 
+/* With numbers by their value, which is the order in which a restore reads the memory. */
+static int compare_parts(const void *a, const void *b)
+{
+    return strverscmp((*(struct snapshot_part *const *)a)->path,
+                      (*(struct snapshot_part *const *)b)->path);
+}
+
 static bool hash_parts(const char *snapshot, struct manifest *manifest, GError **error)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
@@ -238,6 +245,7 @@ bool snapshot_folder_commit(struct snapshot_folder *folder, struct manifest *man
     for (size_t i = 0; i < G_N_ELEMENTS(subfolders); i++)
         if (!sync_and_list(folder->partial, subfolders[i], manifest, error))
             return false;
+    g_ptr_array_sort(manifest->contents, compare_parts);
     if (!hash_parts(folder->partial, manifest, error) ||
         !manifest_save(manifest, server, folder->partial, error))
         return false;

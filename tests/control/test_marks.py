@@ -77,7 +77,7 @@ def test_the_probes_cold_start(criu, folder, store, ranks):
         assert [each["command"] for each in report["transitions"]] == ["snapshot", "restore"] * 2
         assert {each["mode"] for each in report["operations"] if each["bytes"]} == {mode}
         stages = {each["name"]: each["bytes"] for each in report["transitions"][-1]["stages"]}
-        image[mode] = stages["criu_memory"]
+        image[mode] = stages["criu_memory"] + stages["host_memory"]
     assert image["stock"] - image["store"] > ranks * (8 << 20)
     assert not list(store.iterdir())
 

@@ -88,7 +88,7 @@ def digest(tensors):
 
 class Server:
     def __init__(self, device):
-        self.device = device
+        self.device, self.ballast = device, []
 
     def load(self, mebibytes):
         size = mebibytes << 20
@@ -104,6 +104,11 @@ class Server:
             ]
         self.answer()
 
+    def add_ballast(self, mebibytes):
+        """Host memory, in small pages as most of a server's is."""
+        noise = os.urandom(1 << 20)
+        self.ballast = [bytearray(noise) for _ in range(mebibytes)]
+
     def answer(self):
         """The next token, and when it was on the host. CRIU shifts the monotonic clock."""
         token = self.model(self.prompt)[-1].argmax().item()
@@ -115,6 +120,7 @@ class Server:
         assert logits.isfinite().all() and logits.std() > 0, "such logits would hide a change"
         assert not self.stand_in or not self.stand_in.damage()
         sums = (piece.view(torch.int64).view(-1, WORDS_PER_SUM).sum(1) for piece in self.cache)
+        assert all(piece == self.ballast[0] for piece in self.ballast)
         return {"logits": digest([logits]), "cache": digest(sums)}
 
 
@@ -122,6 +128,7 @@ def main(device="cuda"):
     torch.set_grad_enabled(False)
     server = Server(device)
     commands = {"load": server.load, "answer": server.answer, "state": server.state}
+    commands["ballast"] = server.add_ballast
     serve({**commands, "own_memory": lambda: footprint.own_memory(os.getpid())})
 
 

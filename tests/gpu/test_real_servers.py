@@ -33,7 +33,7 @@ class Saved:
     def take(self):
         with Container(self.folder) as container:
             pid = self.server.start(container, preloaded(self.folder))
-            self.server.first_answer(container, pid)
+            self.server.first_answer(container, lambda: container.is_running(pid))
             self.text = self.server.ask(container)
             assert act(container, "snapshot", pid, "--check")["ok"]
             report = act(container, "snapshot", pid, "--to", self.snapshot)

@@ -69,7 +69,7 @@ def test_every_action_phase_and_command_has_its_name_in_the_time_graph():
     labels = re.findall(r'VALUE\((?:ACTION|PHASE)_\w+, \d+, "(\w+)"', DEFINITIONS)
     labels.remove("query")  # no event has it
     labels += [name for name in ENUMS["transition_command"] if name not in labels]
-    labels += ["criu", "gpu", "ready", "stage"]
+    labels += ["criu", "host", "gpu", "ready", "stage"]
     numbers = {key.get("value"): value.get("value") for key, value in ROOT.find(".//mappingGroup")}
     names = {value.get("value"): value.get("name") for value in ROOT.iter("definedValue")}
     assert sorted(numbers) == sorted(labels)

@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import REPLAY, environment
@@ -36,8 +37,11 @@ def kill(server: Program) -> None:
 
 
 class Criu:
-    def __init__(self, replayed: bool, images: Path, logs: Path) -> None:
-        self.images, self.logs = images, logs
+    def __init__(
+        self, replayed: bool, images: Path, logs: Path, prefix: Sequence[str] = ()
+    ) -> None:
+        """`prefix` is a command that runs CRIU elsewhere, as in a container."""
+        self.images, self.logs, self.prefix = images, logs, prefix
         path = f"{REPLAY}:{os.environ['PATH']}"
         stand_in = dict(CRIU_FAULT=FORCE_CUDA_PLUGIN, LD_LIBRARY_PATH=REPLAY, PATH=path)
         self.env = environment(**stand_in) if replayed else environment()
@@ -47,7 +51,11 @@ class Criu:
         log = self.logs / f"criu-{action}.log"
         command = ["criu", action, f"--images-dir={self.images}", f"--log-file={log}", "-v3"]
         done = subprocess.run(
-            [*command, *flags], env=self.env, capture_output=True, text=True, timeout=TIMEOUT
+            [*self.prefix, *command, *flags],
+            env=self.env,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT,
         )
         lines = log.read_text().splitlines() if log.exists() else []
         account = "\n".join(line for line in lines if "Error" in line or "cuda_plugin" in line)
@@ -56,18 +64,20 @@ class Criu:
         assert "failed with" not in account, account
         assert expected in account, f"CRIU's CUDA plugin did not act\n{account}"
 
+    def dump_pid(self, pid: int, *flags: str) -> None:
+        self._run("dump", f"--tree={pid}", *flags, expected="Checkpointing CUDA devices")
+
     def dump(self, server: Program, leave_running: bool = False) -> int:
         """Returns the image's size."""
         shutil.rmtree(self.images, ignore_errors=True)
         self.images.mkdir()
-        flags = [f"--tree={server.pid}", *(["--leave-running"] if leave_running else [])]
-        self._run("dump", *flags, expected="Checkpointing CUDA devices")
+        self.dump_pid(server.pid, *(["--leave-running"] if leave_running else []))
         if not leave_running:
             reap(server)
         return sum(image.stat().st_size for image in self.images.iterdir())
 
-    def restore(self) -> None:
-        self._run("restore", "--restore-detached", expected="resuming devices")
+    def restore(self, *flags: str) -> None:
+        self._run("restore", "--restore-detached", *flags, expected="resuming devices")
 
     def close(self) -> None:
         adopt_orphans(False)

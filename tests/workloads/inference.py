@@ -4,7 +4,7 @@ import http.client
 import json
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,16 +47,18 @@ class Inference:
             text: str = json.load(connection.getresponse())["choices"][0]["text"]
         return text
 
-    def first_answer(self, container: Container, pid: int, tokens: int = 16) -> str:
+    def first_answer(
+        self, container: Container, may_come: Callable[[], bool], tokens: int = 16
+    ) -> str:
         deadline = time.monotonic() + START_SECONDS
         while True:
             try:
                 return self.ask(container, tokens)
             except OSError:
-                if time.monotonic() > deadline or not container.is_running(pid):
+                if time.monotonic() > deadline or not may_come():
                     log = (container.folder / f"{self.port}.log").read_text(errors="replace")
                     raise RuntimeError(f"the server did not start:\n{log[-4000:]}") from None
-                time.sleep(0.02)
+                time.sleep(0.005)
 
 
 def act(container: Container, command: str, *arguments: object) -> Any:

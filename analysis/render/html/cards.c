@@ -34,7 +34,7 @@ static void add_note(json_t *card, struct short_text note)
 /* A stage may have any name, so its colour goes by the first word: criu_dump has criu's. */
 const char *stage_colour(const char *name)
 {
-    static const char *const colours[] = {"criu", "gpu", "ready"};
+    static const char *const colours[] = {"criu", "host", "gpu", "ready"};
     g_autofree char *owner = g_strndup(name, strcspn(name, "_"));
     for (size_t i = 0; i < G_N_ELEMENTS(colours); i++)
         if (g_str_equal(owner, colours[i]))

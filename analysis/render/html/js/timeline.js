@@ -61,7 +61,7 @@ class Timeline {
 
   showLegend() {
     const used = new Set(this.tracks.flatMap(({ items }) => items.map(({ colour }) => colour)));
-    const names = ["criu", "gpu", "ready", "stage",
+    const names = ["criu", "host", "gpu", "ready", "stage",
       "drain", "allocate", "setup", "copy", "teardown", "rebuild", "free",
       "memcpy", "mapping", "ioctl", "file", "failed"];
     fill("legend", names.filter((name) => used.has(name))

@@ -77,6 +77,7 @@ struct streamed_access {
     struct ring_slot *slots;
     size_t last_got;
     size_t next_ahead; /* the first segment that reading ahead has not looked at */
+    size_t cached_end; /* the segments before this one are read through the page cache */
 
     atomic_uint *queue; /* of busy slots, from `taken` up to `queued` */
     atomic_uint taken, queued;

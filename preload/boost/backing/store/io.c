@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "preload/boost/workers/raw_syscall.h"
 
@@ -49,6 +51,18 @@ int store_write(struct store_file *file, const void *from, uint64_t offset, size
     error = -raw_syscall(SYS_fdatasync, file->fd, 0, 0, 0);
     raw_syscall(SYS_fadvise64, file->fd, offset, size, POSIX_FADV_DONTNEED);
     return error;
+}
+
+void store_use_cache(const struct store_file *file, bool wanted)
+{
+    raw_syscall(SYS_fcntl, file->fd, F_SETFL, wanted ? 0 : O_DIRECT, 0);
+}
+
+bool store_is_cached(const struct store_file *file, uint64_t offset)
+{
+    char byte;
+    struct iovec one = {&byte, 1};
+    return syscall(SYS_preadv2, file->fd, &one, 1, offset, 0, RWF_NOWAIT) == 1;
 }
 
 int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size)

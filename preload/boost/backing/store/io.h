@@ -19,6 +19,15 @@ int store_read(struct store_file *file, void *into, uint64_t offset, size_t size
  */
 int store_write(struct store_file *file, const void *from, uint64_t offset, size_t size);
 
+/*
+ * Switches a file that has direct I/O to the page cache, or back. Reads that are under way get the
+ * same bytes either way.
+ */
+void store_use_cache(const struct store_file *file, bool wanted);
+
+/* With the cache in use: whether it has the byte at that offset. It does not wait for the disk. */
+bool store_is_cached(const struct store_file *file, uint64_t offset);
+
 /* Takes a range's room, where the file system can. The range lies within the file. */
 int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size);
 

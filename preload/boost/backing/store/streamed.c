@@ -7,6 +7,7 @@
  * zeros, and the disk works while the GPU receives them.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <string.h>
@@ -63,6 +64,8 @@ static void carry_out(struct stored_buffer *buffer, struct ring_slot *slot)
     char *bytes = bytes_of(&buffer->streamed, slot) + slot->task.start;
     uint64_t offset = stored_segment_offset(buffer, slot->segment) + slot->task.start;
     size_t size = slot->task.size;
+    if (buffer->streamed.cached_end)
+        store_use_cache(&buffer->file, slot->segment < buffer->streamed.cached_end);
     slot->error = slot->task.is_write ? store_write(&buffer->file, bytes, offset, size)
                                       : store_read(&buffer->file, bytes, offset, size);
     if (slot->task.is_write && !slot->error)
@@ -231,10 +234,31 @@ static size_t ring_size(const struct streamed_access *streamed)
            (STORE_SEGMENT + sizeof *streamed->slots + sizeof *streamed->queue);
 }
 
+/* `ckscope restore` reads the start of the file into the page cache while CRIU works. */
+static size_t find_cached_end(struct stored_buffer *buffer)
+{
+    if (buffer->open.is_writing || !buffer->file.is_direct)
+        return 0;
+    size_t end = 0;
+    store_use_cache(&buffer->file, true);
+    raw_syscall(SYS_fadvise64, buffer->file.fd, 0, 0,
+                POSIX_FADV_RANDOM); /* a miss reads one page */
+    for (size_t segment = 0; segment < buffer->layout.segments; segment++) {
+        if (!stored_is_in_file(buffer, segment))
+            continue;
+        if (!store_is_cached(&buffer->file, stored_segment_offset(buffer, segment + 1) - 1))
+            break;
+        end = segment + 1;
+    }
+    store_use_cache(&buffer->file, false);
+    return end;
+}
+
 static int start(struct stored_buffer *buffer)
 {
     struct streamed_access *streamed = &buffer->streamed;
-    *streamed = (struct streamed_access){.slot_count = slots_for(buffer)};
+    *streamed = (struct streamed_access){.slot_count = slots_for(buffer),
+                                         .cached_end = find_cached_end(buffer)};
     streamed->ring = pages_map_own(ring_size(streamed));
     if (!streamed->ring)
         return errno;

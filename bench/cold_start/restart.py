@@ -30,9 +30,9 @@ COLUMNS = (
 )
 METHOD = (
     "Times are medians; the first answer is a forward pass, from the start of the restore. The"
-    " logits and the cache's sums are checked after each. The image is all but the store, and own is"
-    " the server's host memory before the dump. The peak is the deepest fall of the host's available"
-    " memory, with the files on tmpfs."
+    " logits and the cache's sums are checked after each. The image is all but the store, and own"
+    " is the server's host memory before the dump. The peak is the deepest fall of the host's"
+    " available memory, with the files on tmpfs."
 )
 
 

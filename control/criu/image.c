@@ -24,7 +24,8 @@ struct image *image_read(const char *folder, const char *name,
         return NULL;
     memcpy(image->magic, bytes, sizeof image->magic);
 
-    for (uint32_t length; size - at >= sizeof length; at += length) {
+    for (uint32_t length; size - at >= sizeof length && (rest || !image->entries->len);
+         at += length) {
         memcpy(&length, bytes + at, sizeof length);
         at += sizeof length;
         const ProtobufCMessageDescriptor *kind = first && !image->entries->len ? first : rest;
@@ -34,7 +35,9 @@ struct image *image_read(const char *folder, const char *name,
             return NULL;
         g_ptr_array_add(image->entries, entry);
     }
-    return image->magic[0] == COMMON_MAGIC && at == size ? g_steal_pointer(&image) : NULL;
+    image->tail = rest ? NULL : g_bytes_new(bytes + at, size - at);
+    return image->magic[0] == COMMON_MAGIC && (at == size || image->tail) ? g_steal_pointer(&image)
+                                                                          : NULL;
 }
 
 bool image_write(const struct image *image, const char *folder, const char *name, GError **error)
@@ -47,6 +50,9 @@ bool image_write(const struct image *image, const char *folder, const char *name
         g_byte_array_set_size(bytes, bytes->len + length);
         protobuf_c_message_pack(entry, bytes->data + bytes->len - length);
     }
+    if (image->tail)
+        g_byte_array_append(bytes, g_bytes_get_data(image->tail, NULL),
+                            g_bytes_get_size(image->tail));
     g_autofree char *path = g_build_filename(folder, name, NULL);
     return g_file_set_contents_full(path, (char *)bytes->data, bytes->len,
                                     G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
@@ -55,5 +61,6 @@ bool image_write(const struct image *image, const char *folder, const char *name
 void image_free(struct image *image)
 {
     g_ptr_array_unref(image->entries);
+    g_bytes_unref(image->tail);
     g_free(image);
 }

@@ -10,9 +10,12 @@
 struct image {
     uint32_t magic[2];
     GPtrArray *entries; /* ProtobufCMessage * */
+    GBytes *tail;       /* plain bytes that follow them, or NULL */
 };
 
-/* `first` describes the first entry where that differs from the rest. NULL if it is no such file.
+/*
+ * `first` describes the first entry, where that differs from the rest. Without `rest`, all that
+ * follows it is the tail. NULL if it is no such file.
  */
 struct image *image_read(const char *folder, const char *name,
                          const ProtobufCMessageDescriptor *first,

@@ -60,7 +60,8 @@ static bool keep(struct split *split, const Image__PageRun *whole, uint64_t addr
 static void take(struct split *split, const struct window *window, uint64_t address,
                  uint64_t length)
 {
-    struct page_run run = {window->pid, window->address + (address - window->start), length,
+    struct page_run run = {window->pid,   window->address + (address - window->start),
+                           length,        window->is_shared,
                            split->source, split->source_offset};
     struct page_run *last = split->runs->len
                                 ? &g_array_index(split->runs, struct page_run, split->runs->len - 1)

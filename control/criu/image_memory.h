@@ -10,6 +10,7 @@ struct page_run {
     uint64_t pid; /* in the tree's own namespace */
     uint64_t address;
     uint64_t length;
+    bool is_shared;
     int source; /* an fd of the old file of pages, which has lost its name */
     uint64_t source_offset;
 };

@@ -106,6 +106,20 @@ char *image_socket_listener(const Image__File *file)
     return is_listener(file->inet) ? describe(own_end(file->inet)) : NULL;
 }
 
+bool image_socket_hold_back(const struct image_files *image, const Image__File *file,
+                            GError **error)
+{
+    if (!is_connection(file->inet))
+        return true;
+    g_autofree char *name = g_strdup_printf("tcp-stream-%x.img", file->inet->inode);
+    g_autoptr(Image) queues = image_read(image->folder, name, &image__tcp_queues__descriptor, NULL);
+    Image__TcpQueues *head = queues && queues->entries->len ? queues->entries->pdata[0] : NULL;
+    if (!head || !head->unsent)
+        return true;
+    head->unsent = 0;
+    return image_write(queues, image->folder, name, error);
+}
+
 static void close_connection(Image__File *file)
 {
     Image__Inet *inet = file->inet;
@@ -119,6 +133,8 @@ static void close_connection(Image__File *file)
         /* CRIU gives a stream without a peer one that it closes. */
         local->peer = 0;
         local->state = local->type == SOCK_DGRAM ? TCP_CLOSE : TCP_ESTABLISHED;
+        local->has_shutdown = local->type != SOCK_DGRAM;
+        local->shutdown = SHUT_BOTH_WAYS;
     }
 }
 

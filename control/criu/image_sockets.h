@@ -13,6 +13,13 @@ char *image_socket_path(const Image__File *file);
 char *image_socket_listener(const Image__File *file);
 
 /*
+ * Marks a connection's unsent bytes as sent and lost, in the image itself, so that TCP repeats them
+ * later. CRIU would send them at once, when the other end may not be back yet, and get a reset.
+ */
+bool image_socket_hold_back(const struct image_files *image, const Image__File *file,
+                            GError **error);
+
+/*
  * Closes the connections to the outside, moves addresses that this host lacks, and adds an obstacle
  * for each socket that cannot be bound. `map` is of struct address_move, and `then` has the struct
  * host_address of the snapshot's host.

@@ -104,7 +104,7 @@ static void add_private(struct tree *tree, uint32_t pid, const Image__Mapping *m
                     mapping->end);
         if (end > start)
             add_window(tree, g_strdup_printf("pagemap-%u.img", pid),
-                       (struct window){start, end, pid, start});
+                       (struct window){start, end, pid, start, false});
         start = MAX(start, end + host_page_size());
     }
 }
@@ -140,7 +140,7 @@ static void add_mapping(struct tree *tree, const Image__Process *process,
                 find_memory_of_memfd(tree, mapping->object, &memory))) {
         add_window(tree, g_strdup_printf("pagemap-shmem-%" PRIu64 ".img", memory),
                    (struct window){mapping->offset, mapping->offset + length, process->pid,
-                                   mapping->start});
+                                   mapping->start, true});
     }
 }
 
@@ -156,8 +156,9 @@ static void remove_overlap(void *name G_GNUC_UNUSED, void *array, void *unused G
         uint64_t start = MAX(window.start, covered);
         if (window.end <= start)
             continue;
-        g_array_index(windows, struct window, kept++) =
-            (struct window){start, window.end, window.pid, window.address + (start - window.start)};
+        window.address += start - window.start;
+        window.start = start;
+        g_array_index(windows, struct window, kept++) = window;
         covered = window.end;
     }
     g_array_set_size(windows, kept);

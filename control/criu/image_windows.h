@@ -9,6 +9,7 @@
 struct window {
     uint64_t start, end;
     uint64_t pid, address;
+    bool is_shared;
 };
 
 /*

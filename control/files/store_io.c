@@ -50,14 +50,12 @@ const char *store_reader_read(const struct store_reader *reader, size_t first, s
     return NULL;
 }
 
-size_t store_reader_next_run(const struct store_reader *reader, size_t *first, size_t most)
+size_t store_reader_count_alike(const struct store_reader *reader, size_t first, size_t most)
 {
-    size_t end = count_blocks(reader->header.length), count = 0;
-    while (*first < end && !hash_is_set(reader->index[*first]))
-        ++*first;
-    while (count < most && *first + count < end && hash_is_set(reader->index[*first + count]))
-        count++;
-    return count;
+    size_t end = at_most(first + most, count_blocks(reader->header.length)), next = first;
+    while (next < end && hash_is_set(reader->index[next]) == hash_is_set(reader->index[first]))
+        next++;
+    return next - first;
 }
 
 void store_reader_close(struct store_reader *reader)

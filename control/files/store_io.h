@@ -22,8 +22,8 @@ const char *store_reader_open(struct store_reader *reader, const char *path,
 const char *store_reader_read(const struct store_reader *reader, size_t first, size_t count,
                               void *buffer);
 
-/* From `*first` on, finds the next blocks that are not zeros. Returns how many, at most `most`. */
-size_t store_reader_next_run(const struct store_reader *reader, size_t *first, size_t most);
+/* How many blocks from `first` on are all zeros, or all not. At most `most`. */
+size_t store_reader_count_alike(const struct store_reader *reader, size_t first, size_t most);
 
 void store_reader_close(struct store_reader *reader);
 

@@ -164,6 +164,14 @@ static void add_use(struct surveyed *found, const struct file_use *use)
     add_locks(use->info, found->file->locks);
 }
 
+/* CRIU knows no mount of another namespace, in which a service manager opens a server's streams. */
+static bool is_on_our_mount(const char *path, const struct statx *status)
+{
+    struct statx here;
+    return statx(AT_FDCWD, path, 0, STATX_MNT_ID, &here) == 0 &&
+           here.stx_mnt_id == status->stx_mnt_id;
+}
+
 void file_survey_add(struct file_survey *survey, const char *link, const char *path,
                      const struct statx *status, struct file_use use)
 {
@@ -182,7 +190,7 @@ void file_survey_add(struct file_survey *survey, const char *link, const char *p
     g_autofree char *external =
         g_strdup_printf("file[%llx:%llx]", status->stx_mnt_id, status->stx_ino);
     bool is_named = names_inode(our_path, status);
-    add_text(found->file->names, is_named ? path : external);
+    add_text(found->file->names, is_named && is_on_our_mount(our_path, status) ? path : external);
     if (is_named && !found->has_name) {
         g_free(found->file->path);
         found->file->path = g_strdup(path);

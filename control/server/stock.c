@@ -51,6 +51,12 @@ static void meet_gpu_file(const struct holder *holder)
                "drivers; have it call nvmlShutdown first");
 }
 
+/* /dev/null and its like, which are opened again by their paths. */
+static bool is_plain_device(const struct statx *status)
+{
+    return status->stx_rdev_major == MEM_MAJOR;
+}
+
 static bool is_terminal(const struct statx *status)
 {
     unsigned major = status->stx_rdev_major;
@@ -74,7 +80,7 @@ static void meet_device(const struct holder *holder, const struct statx *status,
         return;
     }
     bool is_tun = status->stx_rdev_major == MISC_MAJOR && status->stx_rdev_minor == TUN_MINOR;
-    if (!is_character || (status->stx_rdev_major != MEM_MAJOR && !is_tun))
+    if (!is_character || !is_tun)
         refuse(holder, "device", "holds the device %s, which CRIU cannot save; have it close that",
                path);
 }
@@ -140,7 +146,8 @@ static void meet(const struct holder *holder, const char *link, struct file_use 
         meet_anonymous(holder, path + strlen("anon_inode:"), use.info);
     } else if (g_str_has_prefix(path, "socket:") && use.fd >= 0) {
         meet_socket(holder, &status, link, use.fd);
-    } else if (S_ISCHR(status.stx_mode) || S_ISBLK(status.stx_mode)) {
+    } else if (S_ISBLK(status.stx_mode) ||
+               (S_ISCHR(status.stx_mode) && !is_plain_device(&status))) {
         meet_device(holder, &status, path, use.fd);
     } else if (is_nameless_memory(path)) {
         if (g_hash_table_add(holder->shared_inodes, GSIZE_TO_POINTER(status.stx_ino)))

@@ -128,7 +128,8 @@ static void release_clients(struct dump *dump, bool has_server_ended)
     g_array_set_size(dump->clients, 0);
 }
 
-static void note_sockets(struct dump *dump, const struct image_files *image, struct stock *frozen)
+static bool note_sockets(struct dump *dump, const struct image_files *image, struct stock *frozen,
+                         GError **error)
 {
     g_autoptr(GStrvBuilder) listeners = g_strv_builder_new();
     const struct rights *user = frozen->holdings->users->pdata[0];
@@ -141,8 +142,11 @@ static void note_sockets(struct dump *dump, const struct image_files *image, str
             holdings_add_socket(frozen->holdings, path, user);
         if (file->inet && image_socket_leads_outside(image, file))
             hold_client(dump, frozen, file->inet->inode);
+        else if (!image_socket_hold_back(image, file, error))
+            return false;
     }
     dump->manifest->listeners = g_strv_builder_end(listeners);
+    return true;
 }
 
 /* Without privileges, nothing could be written into the restored processes. */
@@ -168,9 +172,9 @@ static bool save(struct dump *dump, GError **error)
     if (!frozen || !has_no_surprise(dump, frozen, error))
         return false;
     g_autoptr(ImageFiles) image = image_files_read(dump->images);
-    if (image)
-        note_sockets(dump, image, frozen);
-    else if (snapshot_shares_our_host(job->server))
+    if (image && !note_sockets(dump, image, frozen, error))
+        return false;
+    if (!image && snapshot_shares_our_host(job->server))
         return fail(error, "the open files in this CRIU's image cannot be read; use CRIU 4.2");
 
     pids_of_tree(job->server->root.pid, manifest->ids);

@@ -13,7 +13,7 @@
 #define SHARD_SIZE (16 * MIB)
 
 struct stored_run {
-    uint64_t pid, address, length;
+    uint64_t pid, address, length, is_shared;
 };
 
 /* The runs as one stream of bytes, which the shards divide. */
@@ -52,9 +52,13 @@ static struct page_run piece_at(const struct stream *stream, uint64_t offset, ui
     return piece;
 }
 
-/* Takes `failure` over. The first counts. */
-static void note_failure(struct stream *stream, GError *failure)
+/* The first counts. */
+G_GNUC_PRINTF(2, 3) static void note_failure(struct stream *stream, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    GError *failure = g_error_new_valist(CKSCOPE_ERROR, STATUS_FAILED, format, arguments);
+    va_end(arguments);
     if (!g_atomic_pointer_compare_and_exchange(&stream->failure, NULL, failure))
         g_error_free(failure);
 }
@@ -111,8 +115,7 @@ static void save_shard(size_t number, void *buffer, void *data)
     if (store_write_file(path, length, read_pages, &shard, buffer))
         free_sources(stream, shard.start, shard.start + length);
     else
-        note_failure(stream, g_error_new(CKSCOPE_ERROR, STATUS_FAILED, "cannot write %s: %s", path,
-                                         g_strerror(errno)));
+        note_failure(stream, "cannot write %s: %s", path, g_strerror(errno));
 }
 
 static bool save_runs(const char *snapshot, const GArray *runs, GError **error)
@@ -120,7 +123,7 @@ static bool save_runs(const char *snapshot, const GArray *runs, GError **error)
     g_autofree struct stored_run *stored = g_new(struct stored_run, runs->len + 1);
     for (guint i = 0; i < runs->len; i++) {
         const struct page_run *run = &g_array_index(runs, struct page_run, i);
-        stored[i] = (struct stored_run){run->pid, run->address, run->length};
+        stored[i] = (struct stored_run){run->pid, run->address, run->length, run->is_shared};
     }
     g_autofree char *path = g_build_filename(snapshot, RUNS, NULL);
     return g_file_set_contents_full(path, (char *)stored, runs->len * sizeof *stored,
@@ -147,7 +150,8 @@ static GArray *load_runs(const struct saved *saved)
     gsize size = 0;
     g_file_get_contents(path, (char **)&stored, &size, NULL);
     for (size_t i = 0; i < size / sizeof *stored; i++) {
-        struct page_run run = {stored[i].pid, stored[i].address, stored[i].length, -1, 0};
+        struct page_run run = {
+            stored[i].pid, stored[i].address, stored[i].length, stored[i].is_shared, -1, 0};
         g_array_append_val(runs, run);
     }
     return runs;
@@ -164,25 +168,51 @@ uint64_t host_memory_bytes(const struct saved *saved)
 
 /* One call takes many pieces, so that short runs cost little. On failure errno is set. */
 static bool write_pages(const struct stream *stream, const char *bytes, size_t size,
-                        uint64_t offset)
+                        uint64_t offset, bool are_zeros)
 {
     for (size_t done = 0; done < size;) {
         struct iovec places[PARALLEL_BUFFER_SIZE / SMALL_PAGE], here = {(char *)bytes + done, 0};
-        pid_t pid = piece_at(stream, offset + done, 1).pid;
+        struct page_run first = piece_at(stream, offset + done, 1);
         size_t count = 0;
         while (done < size && count < G_N_ELEMENTS(places)) {
             struct page_run piece = piece_at(stream, offset + done, size - done);
-            if ((pid_t)piece.pid != pid)
+            if (piece.pid != first.pid || piece.is_shared != first.is_shared)
                 break;
             places[count++] = (struct iovec){(void *)piece.address, piece.length};
             here.iov_len += piece.length;
             done += piece.length;
         }
         errno = EFAULT;
-        if (process_vm_writev(pid, &here, 1, places, count, 0) != (ssize_t)here.iov_len)
+        if ((first.is_shared || !are_zeros) &&
+            process_vm_writev(first.pid, &here, 1, places, count, 0) != (ssize_t)here.iov_len)
             return false;
     }
     return true;
+}
+
+/* Returns a fault of the file's, or NULL. */
+static const char *write_shard(struct stream *stream, const struct store_reader *reader,
+                               uint64_t start, void *buffer)
+{
+    static char zeros[PARALLEL_BUFFER_SIZE];
+    uint64_t length = reader->header.length;
+    if (length != at_most(SHARD_SIZE, stream->length - start))
+        return "is of another snapshot";
+    for (uint64_t at = 0, size; at < length; at += size) {
+        size_t first = at / STORE_BLOCK;
+        size_t count = store_reader_count_alike(reader, first, PARALLEL_BUFFER_SIZE / STORE_BLOCK);
+        bool are_zeros = !hash_is_set(reader->index[first]);
+        const char *fault = are_zeros ? NULL : store_reader_read(reader, first, count, buffer);
+        size = at_most(count * STORE_BLOCK, length - at);
+        if (fault)
+            return fault;
+        if (!write_pages(stream, are_zeros ? zeros : buffer, size, start + at, are_zeros)) {
+            note_failure(stream, "cannot write the server's memory back (%s); free some memory",
+                         g_strerror(errno));
+            break;
+        }
+    }
+    return NULL;
 }
 
 static void restore_shard(size_t number, void *buffer, void *data)
@@ -192,31 +222,14 @@ static void restore_shard(size_t number, void *buffer, void *data)
         return;
     g_autofree char *relative = g_strdup_printf(SHARD_FORMAT, number);
     g_autofree char *path = g_build_filename(stream->folder, relative, NULL);
+    g_autofree char *name = g_build_filename(stream->saved->path, relative, NULL);
     const struct snapshot_part *part = g_hash_table_lookup(stream->shards, relative);
-    uint64_t start = number * SHARD_SIZE, length = at_most(SHARD_SIZE, stream->length - start);
     struct store_reader reader = {.fd = -1};
     const char *fault =
         part ? store_reader_open(&reader, path, part->hash) : "is not in the manifest";
-    if (!fault && reader.header.length != length)
-        fault = "is of another snapshot";
-
-    GError *failure = NULL;
-    for (size_t block = 0, count;
-         !fault && !failure &&
-         (count = store_reader_next_run(&reader, &block, PARALLEL_BUFFER_SIZE / STORE_BLOCK));
-         block += count) {
-        uint64_t at = block * STORE_BLOCK;
-        if (!(fault = store_reader_read(&reader, block, count, buffer)) &&
-            !write_pages(stream, buffer, at_most(count * STORE_BLOCK, length - at), start + at))
-            (void)fail(&failure, "cannot write the server's memory back (%s); free some memory",
-                       g_strerror(errno));
-    }
+    if ((fault = fault ?: write_shard(stream, &reader, number * SHARD_SIZE, buffer)))
+        note_failure(stream, STORE_FAULT, name, fault);
     store_reader_close(&reader);
-    g_autofree char *name = fault ? g_build_filename(stream->saved->path, relative, NULL) : NULL;
-    if (fault)
-        (void)fail(&failure, STORE_FAULT, name, fault);
-    if (failure)
-        note_failure(stream, failure);
 }
 
 /* Only a process of the tree is ever written to, whatever the snapshot says. */

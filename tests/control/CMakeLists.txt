@@ -1,2 +1,7 @@
 add_executable(jobs_in_turn jobs_in_turn.c)
 target_link_libraries(jobs_in_turn PRIVATE ckscope_control)
+
+add_library(like_nfs MODULE like_nfs.c)
+set_target_properties(like_nfs PROPERTIES PREFIX "")
+
+ckscope_unit_test(image_memory_test SOURCES image_memory_test.c LIBRARIES ckscope_control)

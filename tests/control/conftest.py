@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from control.pods import Pod
 from workloads.criu import adopt_orphans, reap
 from workloads.program import python
 
@@ -57,6 +58,15 @@ def criu(criu_path, monkeypatch, folder):
     (folder / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(folder / "tmp"))
     return Path(shutil.which("criu"))
+
+
+@pytest.fixture
+def pod(criu_path, monkeypatch, folder):
+    """Makes fresh containers, each with the test's folder as its volume."""
+    monkeypatch.setenv("PATH", criu_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+    with contextlib.ExitStack() as ending:
+        yield lambda **options: ending.enter_context(Pod(folder, **options))
 
 
 @pytest.fixture

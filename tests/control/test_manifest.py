@@ -9,6 +9,8 @@ import pytest
 import harness
 from workloads.whole import refusal, states
 
+pytestmark = pytest.mark.skipif(os.getuid() != 0, reason="these commands need root")
+
 FIXTURE = harness.SOURCE / "tests/control/snapshot-1"
 
 
@@ -30,7 +32,7 @@ def test_version_1_is_read_whole(snapshot, folder):
 @pytest.mark.parametrize(
     "change, message",
     [
-        ({"version": 2}, "use a newer ckscope"),
+        ({"version": 3}, "use a newer ckscope"),
         ({"from_a_later_release": [1]}, "CRIU's restore failed"),
         (
             {"driver": "575.57.08-replay"},
@@ -46,9 +48,9 @@ def test_version_1_is_read_whole(snapshot, folder):
         ({"contents": [{"path": "images/pages-1.img", "size": 99}]}, "has another size"),
         ({"contents": [{"path": "../outside", "size": 1}]}, "is damaged"),
         ({"own_files": [{"path": "/a", "size": 1}]}, "is damaged"),
-        ({"format": "another"}, "is damaged"),
-        ({"ranks": []}, "is damaged"),
-        ({"ids": [-1]}, "is damaged"),
+        ({"format": "another"}, 'is damaged in its key "format"'),
+        ({"ranks": []}, 'is damaged in its key "ranks"'),
+        ({"ids": [-1]}, 'is damaged in its key "ids"'),
     ],
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
 )
@@ -70,7 +72,7 @@ def test_any_value_of_the_wrong_kind_gets_one_line(snapshot):
 def test_what_is_no_snapshot(snapshot, folder):
     assert "is no snapshot" in refusal("restore", folder)
     os.truncate(snapshot / "manifest.json", 100)
-    assert "is damaged" in refusal("restore", snapshot)
+    assert "manifest.json' is damaged at line 6, column" in refusal("restore", snapshot)
 
 
 def test_no_criu(snapshot):
@@ -91,8 +93,8 @@ def test_a_hung_criu_ends_in_a_timeout(snapshot, fake_criu):
     "logged, message",
     [
         ("Can't bind inet socket (id 9): Address already in use", "port is in use"),
-        ("Some file locks are hold by dumping tasks!You can try --file-locks", "a file lock"),
-        ("Something new \033[2J", r"failed: Something new \x1b[2J (log"),
+        ("CPU xsave size mismatch (2696/11008)", "the same kind of CPU"),
+        ("Something new \033[2J", r'CRIU says "Something new \x1b[2J"; its log may say more (log'),
     ],
 )
 def test_crius_log_becomes_one_line(snapshot, fake_criu, logged, message):

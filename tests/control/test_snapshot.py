@@ -252,30 +252,27 @@ def test_criu_options_that_a_restore_needs_are_remembered(serve, snapshot, optio
 def test_a_failed_dump_leaves_the_server_running(serve, store, snapshot, folder):
     server = serve(module="control.habits", CKSCOPE_STORE=store)
     server.ask("connect")
-    line = refusal("snapshot", server.pid, "--to", snapshot)
-    assert "--tcp-established" in line and "every rank is as it was" in line
+    line = refusal("snapshot", server.pid, "--to", snapshot, "--", "--no-tcp-established")
+    assert "an open TCP connection" in line and "every rank is as it was" in line
     assert "Error" in Path(re.search(r"\(log: (.*?)\)", line)[1]).read_text()
     assert server.ask("damage") == [[], []]
     assert not list(folder.glob("snapshot*")) and not list(store.iterdir())
 
 
-def test_a_server_in_a_shells_session(serve, snapshot):
-    server = serve(1)
-    assert "with setsid" in refusal("snapshot", ranks_of(server)[0]["pid"], "--to", snapshot)
-
-
-def test_a_server_on_a_terminal(folder):
+@pytest.mark.parametrize("options", ["", "-- --shell-job"])
+def test_a_shells_job_on_a_terminal(folder, options):
     (folder / "job").write_text(
         f"""
         {harness.PRIVATE}/probe-target --replay --size 4M >log &
         until [ -s log ]; do sleep 0.05; done
-        {harness.CKSCOPE} snapshot $! --to snapshot
-        {harness.CKSCOPE} snapshot $! --to snapshot -- --shell-job && wait
-        {harness.CKSCOPE} restore snapshot && {harness.CKSCOPE} status $!
+        {harness.CKSCOPE} snapshot $! --to snapshot {options} && wait
+        script -qec "tty >new; {harness.CKSCOPE} restore snapshot && readlink /proc/$!/fd/2 >has \\
+            && {harness.CKSCOPE} status $!" /dev/null
         """
     )
     shown = in_new_container("script -qec 'sh -m job' /dev/null </dev/null", folder)
-    assert "belongs to a terminal" in shown and "1 rank: running" in shown
+    assert "1 rank: running" in shown
+    assert (folder / "has").read_text() == (folder / "new").read_text()
 
 
 def with_script(folder, hook, command):

@@ -15,7 +15,7 @@
 
 /* A shorter run does not repay switching the views of both pinned buffers, there and back. */
 #ifndef LONG_RUN_SEGMENTS /* the tests' buffers are small */
-#define LONG_RUN_SEGMENTS 64
+#define LONG_RUN_SEGMENTS 32
 #endif
 
 static const struct backing_context *context;

@@ -26,8 +26,8 @@ def wrap_criu(folder, before):
 class Pod(Container):
     server = 301  # the pid that Container.start gives
 
-    def __init__(self, folder, **options):
-        super().__init__(folder, **options)
+    def __init__(self, folder, *volumes, **options):
+        super().__init__(folder, *volumes, **options)
         self.snapshot = folder / "snapshot"
 
     def settings(self, **extra):

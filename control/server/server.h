@@ -96,6 +96,9 @@ bool rank_can_move(const struct rank *rank, GError **error);
 /* Reads what a rank keeps of its checkpoint. */
 void rank_read_checkpoint(struct rank *rank);
 
+/* Whether it has memory there, or was not measured. */
+bool rank_may_be_on(const struct rank *rank, const struct gpu *gpu);
+
 /* Its memory on all GPUs, measured or else estimated; 0 if unknown. */
 uint64_t rank_bytes(const struct rank *rank);
 

@@ -120,6 +120,14 @@ void rank_read_checkpoint(struct rank *rank)
         rank->staged_bytes += g_array_index(rank->store_files, struct store_file, i).header.length;
 }
 
+bool rank_may_be_on(const struct rank *rank, const struct gpu *gpu)
+{
+    for (guint i = 0; i < rank->shares->len; i++)
+        if (g_str_equal(g_array_index(rank->shares, struct gpu_share, i).uuid, gpu->uuid))
+            return true;
+    return !rank->is_measured;
+}
+
 uint64_t rank_bytes(const struct rank *rank)
 {
     if (!rank->is_measured)

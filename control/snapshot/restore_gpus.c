@@ -4,13 +4,9 @@
 
 static bool is_used(const struct manifest *manifest, const struct gpu *gpu)
 {
-    FOR_EACH_RANK (rank, manifest->server) {
-        if (!rank->is_measured)
+    FOR_EACH_RANK (rank, manifest->server)
+        if (rank_may_be_on(rank, gpu))
             return true;
-        for (guint i = 0; i < rank->shares->len; i++)
-            if (g_str_equal(g_array_index(rank->shares, struct gpu_share, i).uuid, gpu->uuid))
-                return true;
-    }
     return false;
 }
 

@@ -59,6 +59,21 @@ static void check_process(struct job *job, const struct process_stat *process)
                       process->pid, process->name);
 }
 
+/* After a failure the ranks must go back onto their GPUs, for which their room must be known. */
+static void check_gpus(struct job *job, const struct gpus *all)
+{
+    struct gpus own = *all;
+    gpus_keep_those_of(&own, server_first_rank(job->server)->process.pid);
+    FOR_EACH_GPU (gpu, &own)
+        FOR_EACH_RANK (rank, job->server)
+            if ((gpu->is_split || !gpu->total_bytes) && rank_may_be_on(rank, gpu))
+                obstacles_add(job->obstacles, "gpu",
+                              "the free memory of GPU %d is unknown, as under MIG, so the server "
+                              "could not be put back safely; go on with --force, here and in each "
+                              "restore",
+                              (int)(gpu - own.list));
+}
+
 static bool is_within(const char *path, const char *folder)
 {
     return path && g_str_has_prefix(path, folder) && strchr("/", path[strlen(folder)]);
@@ -107,6 +122,9 @@ struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
     FOR_EACH_RANK (rank, server)
         if (has_ranks && !rank_can_move(rank, &error))
             obstacles_take(job->obstacles, "rank", &error);
+
+    if (has_ranks && !job->options.force)
+        check_gpus(job, *gpus);
 
     struct stock *stock = stock_take(server, can_carry ? job->options.carried : NULL);
     obstacles_move(job->obstacles, stock->obstacles);

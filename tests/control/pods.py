@@ -23,6 +23,14 @@ def wrap_criu(folder, before):
     return {"PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
 
 
+def at_hook(folder, hook, command):
+    """CRIU's options for running that shell command at a hook."""
+    script = folder / "script"
+    script.write_text(f'#!/bin/sh\n[ "$CRTOOLS_SCRIPT_ACTION" != {hook} ] || {{ {command}; }}\n')
+    script.chmod(0o755)
+    return "--", "--action-script", script
+
+
 class Pod(Container):
     server = 301  # the pid that Container.start gives
 

@@ -131,6 +131,17 @@ def test_a_map_is_not_passed_over_where_nvml_shows_nothing(taken_on, snapshot):
     assert "--device-map names" in refusal("restore", snapshot, *options, env=host("x"), status=2)
 
 
+def test_a_snapshot_that_could_not_be_undone_is_refused(serve, criu, folder):
+    env = host("m.")
+    server = serve(1, **env)
+    words = ("snapshot", server.pid, "--to", folder / "saved")
+    assert "as under MIG" in refusal(*words, env=env)
+    act(*words, "--force", env=env)
+    reap(server)
+    act("restore", folder / "saved", "--force", env=env)
+    assert server.ask("damage") == [[]]
+
+
 @pytest.mark.parametrize("card, cause", [("m", "MIG has split"), ("u", "does not tell the memory")])
 def test_unknown_room_is_no_room(serve, card, cause):
     env = host(card + ".")

@@ -1,12 +1,14 @@
 """A process whose pages ckscope has written back is the same as it was."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
 
 import harness
+from control.pods import at_hook
 
 MIB = 1 << 20
 FILL = "m = {}; m[:] = os.urandom(len(m) // 2) + bytes(len(m) // 2); import zlib"
@@ -120,3 +122,17 @@ def test_an_image_of_a_newer_criu_is_left_as_it_is(pod, folder):
     moved = restore(first)
     assert "host_memory" not in moved and moved["criu_memory"] > 64 * MIB
     assert first.ask("zlib.crc32(m)") == checksum
+
+
+def test_a_disk_is_read_while_criu_works_and_not_again(pod, folder):
+    if harness.run("stat", "-fc%T", folder).stdout.strip() == "tmpfs":
+        pytest.skip("it needs a disk")
+    first = pod().serve()
+    first.save()
+    (store,) = (first.snapshot / "store").iterdir()
+    with store.open() as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    cached = f"[ $(fincore -nbo RES {store}) -ge {store.stat().st_blocks * 512 // MIB * MIB} ]"
+    first.restore(*at_hook(folder, "post-restore", f"until {cached}; do sleep .01; done"))
+    counts = first.path(f"/proc/{first.server}/io").read_text()
+    assert int(re.search(r"\nread_bytes: (\d+)", counts)[1]) < MIB  # of 4 MiB on the GPU

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from control.pods import wrap_criu
+from control.pods import at_hook, wrap_criu
 
 STORE_DATA = 2 << 20
 
@@ -26,13 +26,6 @@ def digests(folder):
 def processes(pod):
     names = (path.read_text().strip() for path in pod.path("/proc").glob("[0-9]*/comm"))
     return [name for name in names if name != "ckscope-helper"]
-
-
-def at_hook(folder, hook, command):
-    script = folder / "script"
-    script.write_text(f'#!/bin/sh\n[ "$CRTOOLS_SCRIPT_ACTION" != {hook} ] || {{ {command}; }}\n')
-    script.chmod(0o755)
-    return "--", "--action-script", script
 
 
 def test_a_rank_that_dies_as_criu_starts(pod, folder):
@@ -65,7 +58,8 @@ def test_a_server_that_never_holds_still_is_saved_when_it_does(pod, folder):
     pod().restore()
 
 
-def test_the_server_joins_the_cgroup_of_whoever_restores_it(pod):
+@pytest.mark.parametrize("options", [(), ("--", "--manage-cgroups=soft")])
+def test_the_server_joins_the_cgroup_of_whoever_restores_it(pod, options):
     top = Path("/sys/fs/cgroup/pids" if os.path.isdir("/sys/fs/cgroup/pids") else "/sys/fs/cgroup")
     old, new = (top / f"ckscope-test-{os.urandom(4).hex()}" for _ in range(2))
 
@@ -75,12 +69,10 @@ def test_the_server_joins_the_cgroup_of_whoever_restores_it(pod):
 
     try:
         with pod() as same:
-            same.serve("threading.Thread(target=libc.pause).start()", inside(old)).save()
-            same.run(*inside(new), harness.CKSCOPE, "restore", same.snapshot)
+            same.serve("threading.Thread(target=libc.pause).start()", inside(old)).save(*options)
+            same.run(*inside(new), harness.CKSCOPE, "restore", same.snapshot, *options)
             for thread in same.path(f"/proc/{same.server}/task").iterdir():
-                assert new.name in (thread / "cgroup").read_text()
-            same.stop()
-            same.restore("--", "--manage-cgroups=soft")
+                assert (old if options else new).name in (thread / "cgroup").read_text()
     finally:
         old.rmdir()
         new.rmdir()

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import re
 import signal
 import subprocess
 import time
@@ -86,7 +87,10 @@ def test_too_little_host_memory(serve):
 def test_too_little_room_in_the_store(serve, store):
     server = serve(1, module="control.habits", CKSCOPE_STORE=store, **HUGE_GPU)
     server.ask("reserve", 50 << 40)
-    assert f"in {store}, and" in refusal("suspend", server.pid, env=HUGE_GPU)
+    line = refusal("suspend", server.pid, env=HUGE_GPU)
+    assert re.search(
+        r"up to 5\d\.\d TB of host memory.* it fits if 5\d\.\d TB are zeros", line
+    ), line
 
 
 def test_a_store_that_is_not_there(serve, folder):

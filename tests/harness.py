@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CKSCOPE_BUILD", SOURCE / "build")).resolve()
@@ -29,7 +31,12 @@ def environment(**extra: object) -> dict[str, str]:
     return {**os.environ, **{name: str(value) for name, value in extra.items()}}
 
 
-def run(*command, status=0, env=None, **options):
+def run(
+    *command: object,
+    status: int | None = 0,
+    env: Mapping[str, object] | None = None,
+    **options: Any,
+) -> "subprocess.CompletedProcess[str]":
     """Runs a command to its end and checks its exit status, unless that is None."""
     done = subprocess.run(
         [str(word) for word in command],

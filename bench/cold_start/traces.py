@@ -41,7 +41,7 @@ def named_share(report: Any, start_unix_ns: int, duration_ns: int) -> float:
 def stage_rate(report: Any, name: str) -> float:
     """In GB/s; 0 if the transition has no such stage."""
     stages = [stage for stage in report["transitions"][0]["stages"] if stage["name"] == name]
-    return stages[0]["bytes"] / stages[0]["duration_ns"] if stages else 0.0
+    return float(stages[0]["bytes"] / stages[0]["duration_ns"]) if stages else 0.0
 
 
 def copying_operations(report: Any, mode: str) -> list[Any]:

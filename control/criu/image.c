@@ -11,17 +11,14 @@ static void free_entry(void *entry)
     protobuf_c_message_free_unpacked(entry, NULL);
 }
 
-struct image *image_read(const char *folder, const char *name,
-                         const ProtobufCMessageDescriptor *first,
-                         const ProtobufCMessageDescriptor *rest)
+static bool load(struct image *image, const char *folder, const char *name,
+                 const ProtobufCMessageDescriptor *first, const ProtobufCMessageDescriptor *rest)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree uint8_t *bytes = NULL;
-    g_autoptr(Image) image = g_new0(struct image, 1);
-    image->entries = g_ptr_array_new_with_free_func(free_entry);
     gsize size, at = sizeof image->magic;
     if (!g_file_get_contents(path, (char **)&bytes, &size, NULL) || size < at)
-        return NULL;
+        return false;
     memcpy(image->magic, bytes, sizeof image->magic);
 
     for (uint32_t length; size - at >= sizeof length && (rest || !image->entries->len);
@@ -32,12 +29,22 @@ struct image *image_read(const char *folder, const char *name,
         ProtobufCMessage *entry =
             length <= size - at ? protobuf_c_message_unpack(kind, NULL, length, bytes + at) : NULL;
         if (!entry)
-            return NULL;
+            return false;
         g_ptr_array_add(image->entries, entry);
     }
     image->tail = rest ? NULL : g_bytes_new(bytes + at, size - at);
-    return image->magic[0] == COMMON_MAGIC && (at == size || image->tail) ? g_steal_pointer(&image)
-                                                                          : NULL;
+    return image->magic[0] == COMMON_MAGIC && (at == size || image->tail);
+}
+
+struct image *image_read(const char *folder, const char *name,
+                         const ProtobufCMessageDescriptor *first,
+                         const ProtobufCMessageDescriptor *rest)
+{
+    struct image *image = g_new0(struct image, 1);
+    image->entries = g_ptr_array_new_with_free_func(free_entry);
+    if (!load(image, folder, name, first, rest))
+        g_clear_pointer(&image, image_free);
+    return image;
 }
 
 bool image_write(const struct image *image, const char *folder, const char *name, GError **error)

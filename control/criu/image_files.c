@@ -22,28 +22,33 @@ static char *name_root_fd_table(const char *folder)
                : NULL;
 }
 
-struct image_files *image_files_read(const char *folder)
+static bool load(struct image_files *image, const char *folder)
 {
-    g_autoptr(ImageFiles) image = g_new0(struct image_files, 1);
-    image->folder = g_strdup(folder);
-    image->fd_tables =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)image_free);
-    image->files = image_read(folder, FILES, NULL, &image__file__descriptor);
-    image->root_fd_table = name_root_fd_table(folder);
-
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         image->has_own_network |= g_str_has_prefix(name, "netdev-");
         if (g_str_has_prefix(name, "mountpoints-"))
-            return NULL;
+            return false;
         if (!g_str_has_prefix(name, "fdinfo-"))
             continue;
         struct image *table = image_read(folder, name, NULL, &image__fd__descriptor);
         if (!table)
-            return NULL;
+            return false;
         g_hash_table_insert(image->fd_tables, g_strdup(name), table);
     }
-    return image->files && image->root_fd_table ? g_steal_pointer(&image) : NULL;
+    return (image->files = image_read(folder, FILES, NULL, &image__file__descriptor)) &&
+           (image->root_fd_table = name_root_fd_table(folder));
+}
+
+struct image_files *image_files_read(const char *folder)
+{
+    struct image_files *image = g_new0(struct image_files, 1);
+    image->folder = g_strdup(folder);
+    image->fd_tables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)image_free);
+    if (!load(image, folder))
+        g_clear_pointer(&image, image_files_free);
+    return image;
 }
 
 void image_files_free(struct image_files *image)

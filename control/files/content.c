@@ -12,6 +12,7 @@
 
 #define PIECE (512 * KIB)
 #define PIECES_PER_TASK 16
+/* NOLINTNEXTLINE(misc-redundant-expression): the piece is of the format, and the buffer is not. */
 _Static_assert(PIECE <= PARALLEL_BUFFER_SIZE, "a piece fits a worker's buffer");
 
 #define REMEMBERED_MAX 16384

@@ -76,7 +76,7 @@ static void verify_segment(size_t segment, void *buffer, void *data)
     const struct store_reader *reader = &verifying->reader;
     size_t first = segment * STORE_BLOCKS_PER_SEGMENT;
     size_t end = at_most(first + STORE_BLOCKS_PER_SEGMENT, count_blocks(reader->header.length));
-    for (size_t block = first; block < end && !verifying->fault; block++) {
+    for (size_t block = first; block < end && verifying->fault == NULL; block++) {
         const char *fault =
             hash_is_set(reader->index[block]) ? store_reader_read(reader, block, 1, buffer) : NULL;
         if (fault)
@@ -87,10 +87,13 @@ static void verify_segment(size_t segment, void *buffer, void *data)
 bool store_verify(const char *path, const char *name, struct store_hash expected, GError **error)
 {
     struct verifying verifying = {0};
-    if (!(verifying.fault = store_reader_open(&verifying.reader, path, expected)))
+    const char *fault = store_reader_open(&verifying.reader, path, expected);
+    if (!fault) {
         parallel_run(verifying.reader.layout.segments, verify_segment, &verifying);
+        fault = verifying.fault;
+    }
     store_reader_close(&verifying.reader);
-    return !verifying.fault || fail(error, STORE_FAULT, name, verifying.fault);
+    return !fault || fail(error, STORE_FAULT, name, fault);
 }
 
 struct store_hash store_header_hash(const char *path)

@@ -144,7 +144,8 @@ static bool fits_cgroups(const struct server *server, const struct need *needs, 
 bool room_on_host(const struct server *server, const char *snapshot, GError **error)
 {
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    g_autofree struct need *needs = g_new(struct need, server->ranks->len);
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct need));
+    struct need *needs = (void *)g_array_set_size(list, server->ranks->len)->data;
     struct need all = {0};
     for (guint i = 0; i < server->ranks->len; i++) {
         if (!find_need(server->ranks->pdata[i], places, &needs[i], error))

@@ -120,13 +120,14 @@ static void save_shard(size_t number, void *buffer, void *data)
 
 static bool save_runs(const char *snapshot, const GArray *runs, GError **error)
 {
-    g_autofree struct stored_run *stored = g_new(struct stored_run, runs->len + 1);
+    g_autoptr(GArray) stored = g_array_sized_new(FALSE, FALSE, sizeof(struct stored_run), 1);
     for (guint i = 0; i < runs->len; i++) {
         const struct page_run *run = &g_array_index(runs, struct page_run, i);
-        stored[i] = (struct stored_run){run->pid, run->address, run->length, run->is_shared};
+        struct stored_run each = {run->pid, run->address, run->length, run->is_shared};
+        g_array_append_val(stored, each);
     }
     g_autofree char *path = g_build_filename(snapshot, RUNS, NULL);
-    return g_file_set_contents_full(path, (char *)stored, runs->len * sizeof *stored,
+    return g_file_set_contents_full(path, stored->data, stored->len * sizeof(struct stored_run),
                                     G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 

@@ -8,13 +8,15 @@
 
 struct saved *saved_open(const char *name, GError **error)
 {
-    g_autoptr(Saved) saved = g_new0(struct saved, 1);
+    struct saved *saved = g_new0(struct saved, 1);
     saved->fd = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
     saved->held =
         saved->fd < 0 ? g_strdup(name) : g_strdup_printf("/proc/%d/fd/%d", getpid(), saved->fd);
     saved->path = realpath(name, NULL);
     saved->manifest = manifest_load(saved->held, name, error);
-    return saved->manifest ? g_steal_pointer(&saved) : NULL;
+    if (!saved->manifest)
+        g_clear_pointer(&saved, saved_free);
+    return saved;
 }
 
 void saved_free(struct saved *saved)

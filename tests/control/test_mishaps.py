@@ -31,7 +31,7 @@ def processes(pod):
 def test_a_rank_that_dies_as_criu_starts(pod, folder):
     setup = """
         import subprocess
-        code = 'import signal; from workloads import memory_server as m; m.Memory(4); print(); signal.pause()'
+        code = 'from workloads.memory_server import *; Memory(4); print(); signal.pause()'
         other = subprocess.Popen([sys.executable, '-uc', code], stdout=-1); other.stdout.readline()
     """
     first = pod().serve(setup)

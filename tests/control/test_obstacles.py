@@ -1,4 +1,4 @@
-"""Obstacles are named all at once and beforehand, and each remedy leads to a server that is back."""
+"""Obstacles are named all at once and beforehand, and each remedy brings the server back."""
 
 import json
 import os

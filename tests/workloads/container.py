@@ -37,7 +37,9 @@ class Container:
             stdout=subprocess.PIPE,
         )
         assert self._init.stdout and self._init.stdout.readline(), "the container did not start"
-        self.pid: int = int(Path(f"/proc/{self._init.pid}/task/{self._init.pid}/children").read_text())
+        self.pid: int = int(
+            Path(f"/proc/{self._init.pid}/task/{self._init.pid}/children").read_text()
+        )
 
     def __enter__(self) -> "Container":
         return self
@@ -55,8 +57,7 @@ class Container:
         return [str(word) for word in (*enter, f"--wdns={self.folder}", *words)]
 
     def run(self, *words: object, **options: Any) -> "subprocess.CompletedProcess[str]":
-        done: subprocess.CompletedProcess[str] = harness.run(*self.command(*words), **options)
-        return done
+        return harness.run(*self.command(*words), **options)
 
     def path(self, inside: object) -> Path:
         """How we reach what it has at that path."""

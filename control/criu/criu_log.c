@@ -9,9 +9,12 @@ static const struct {
     const char *pattern;
     const char *meaning;
 } refusals[] = {
-    {"External socket is used|Can't create link remap|\\brecv failed", CRIU_OVERTAKEN},
+    {"External socket is used|in-flight socket|Can't create link remap|\\brecv failed",
+     CRIU_OVERTAKEN},
     {"Connected TCP socket", "the server has an open TCP connection in a container of its own; run "
                              "ckscope in there, or add '-- --tcp-close' to drop it"},
+    {"Unable too? cut",
+     "a socket of the server has been renamed; have it bind that under its final one"},
     {"Found slave peer|dangling tty|ctty inheritance",
      "the server has a terminal open besides its standard streams; have it close that"},
     {"lttng|shm-ust", "the server uses LTTng; start it with CKSCOPE_SPOOL=DIR"},

@@ -75,6 +75,45 @@ static bool is_peer(const Image__File *file, const Image__File *other)
            is_same(peer_end(file->inet), own_end(other->inet));
 }
 
+static char *name_queues(const Image__Inet *inet)
+{
+    return g_strdup_printf("tcp-stream-%x.img", inet->inode);
+}
+
+/* Its one entry is an Image__TcpQueues. NULL if the dump kept none. */
+static struct image *read_queues(const struct image_files *image, const Image__Inet *inet)
+{
+    g_autofree char *name = name_queues(inet);
+    struct image *queues = image_read(image->folder, name, &image__tcp_queues__descriptor, NULL);
+    if (queues && !queues->entries->len)
+        g_clear_pointer(&queues, image_free);
+    return queues;
+}
+
+/* A worker may have answered and closed its end. The reader then gets its bytes, and the end. */
+static bool has_last_words(const struct image_files *image, const Image__Inet *inet)
+{
+    bool is_ended = inet->state == TCP_CLOSE_WAIT && address_is_loopback(peer_end(inet).address);
+    g_autoptr(Image) queues = is_ended ? read_queues(image, inet) : NULL;
+    return queues && ((Image__TcpQueues *)queues->entries->pdata[0])->unread;
+}
+
+bool image_socket_awaits_accept(const struct image_files *image, const Image__File *file)
+{
+    const Image__Inet *inet = file->inet;
+    if (!is_connection(inet) || inet->state != TCP_ESTABLISHED ||
+        !image_socket_leads_outside(image, file))
+        return false;
+    struct endpoint own = own_end(inet), peer = peer_end(inet);
+    bool is_local = IN6_ARE_ADDR_EQUAL(&own.address, &peer.address);
+    FOR_EACH_IMAGE_FILE (other, image)
+        if (is_listener(other->inet) && other->inet->port == peer.port &&
+            (is_same(own_end(other->inet), peer) ||
+             (is_local && address_is_any(own_end(other->inet).address))))
+            return true;
+    return false;
+}
+
 bool image_socket_leads_outside(const struct image_files *image, const Image__File *file)
 {
     if (!is_connection(file->inet) && !(file->local && file->local->peer))
@@ -82,7 +121,7 @@ bool image_socket_leads_outside(const struct image_files *image, const Image__Fi
     FOR_EACH_IMAGE_FILE (other, image)
         if (is_peer(file, other))
             return false;
-    return true;
+    return !file->inet || !has_last_words(image, file->inet);
 }
 
 /* A connection that was accepted has its listener's name, and is not bound. */
@@ -111,9 +150,9 @@ bool image_socket_hold_back(const struct image_files *image, const Image__File *
 {
     if (!is_connection(file->inet))
         return true;
-    g_autofree char *name = g_strdup_printf("tcp-stream-%x.img", file->inet->inode);
-    g_autoptr(Image) queues = image_read(image->folder, name, &image__tcp_queues__descriptor, NULL);
-    Image__TcpQueues *head = queues && queues->entries->len ? queues->entries->pdata[0] : NULL;
+    g_autofree char *name = name_queues(file->inet);
+    g_autoptr(Image) queues = read_queues(image, file->inet);
+    Image__TcpQueues *head = queues ? queues->entries->pdata[0] : NULL;
     if (!head || !head->unsent)
         return true;
     head->unsent = 0;
@@ -228,10 +267,11 @@ static void check_bind(const Image__Inet *inet, GPtrArray *obstacles)
     own.port = is_connection(inet) ? 0 : own.port;
     int cause = rehearse(inet, &own, NULL);
     if (cause == EADDRINUSE)
-        obstacles_add(obstacles, "port",
-                      "the server's port, %s, is in use; end the process that has it, or restore "
-                      "in another network namespace",
-                      name);
+        obstacles_add(
+            obstacles, "port",
+            "the server's port, %s, is in use; end the process that has it, wait a minute if "
+            "that has just ended, or restore in another network namespace",
+            name);
     else if (cause == EADDRNOTAVAIL && address_is_loopback(own.address))
         obstacles_add(obstacles, "address",
                       "the server uses %s, and loopback is down here; run 'ip link set lo up'",
@@ -280,6 +320,13 @@ static bool is_placed(const Image__Inet *inet)
            (inet->protocol == IPPROTO_TCP || inet->protocol == IPPROTO_UDP);
 }
 
+static void rename_socket(Image__Unix *local, char *name, size_t length)
+{
+    g_free(local->name.data);
+    local->name = (ProtobufCBinaryData){length, (uint8_t *)name};
+    g_clear_pointer(&local->folder, g_free);
+}
+
 /*
  * The driver's name holds the number of its pid namespace, which the kernel gives out again. So
  * outside that namespace it may belong to another server. The driver keeps the socket by its fd.
@@ -291,8 +338,7 @@ static void place_abstract_name(Image__Unix *local, GPtrArray *obstacles)
     if (g_str_has_prefix(name, DRIVER_SOCKET) && !g_str_has_prefix(name, ours)) {
         g_autofree char *unique = g_uuid_string_random();
         char *renamed = g_strconcat("@" DRIVER_SOCKET, unique, NULL);
-        g_free(local->name.data);
-        local->name = (ProtobufCBinaryData){strlen(renamed), (uint8_t *)renamed};
+        rename_socket(local, renamed, strlen(renamed));
         *renamed = '\0';
         return;
     }
@@ -308,6 +354,20 @@ static void place_abstract_name(Image__Unix *local, GPtrArray *obstacles)
     close(fd);
 }
 
+/* CRIU unlinks, as root, the path of every socket. A path that we did not check may be another's.
+ */
+static void give_up_path(Image__Unix *local)
+{
+    if (!is_bound(local)) {
+        rename_socket(local, NULL, 0);
+        local->is_deleted = false;
+    } else if (local->is_deleted) {
+        g_autofree char *unique = g_uuid_string_random();
+        char *path = g_strconcat("/tmp/ckscope-", unique, NULL);
+        rename_socket(local, path, strlen(path) + 1);
+    }
+}
+
 void image_sockets_place(struct image_files *image, const GArray *map, const GArray *then,
                          GPtrArray *obstacles)
 {
@@ -318,6 +378,8 @@ void image_sockets_place(struct image_files *image, const GArray *map, const GAr
         Image__Inet *inet = file->inet;
         if (is_bound(file->local) && !file->local->name.data[0])
             place_abstract_name(file->local, obstacles);
+        else if (file->local && file->local->name.len && file->local->name.data[0])
+            give_up_path(file->local);
         if (!is_placed(inet))
             continue;
         set_address(inet->address, inet->n_address, move(inet, own_end(inet).address, map, then));

@@ -6,6 +6,9 @@
 /* Whether it is a connection whose other end is not in the image. */
 bool image_socket_leads_outside(const struct image_files *image, const Image__File *file);
 
+/* Whether it has connected to a listener of the tree, which has yet to accept it. */
+bool image_socket_awaits_accept(const struct image_files *image, const Image__File *file);
+
 /* The path that CRIU will bind it to, or NULL. */
 char *image_socket_path(const Image__File *file);
 

@@ -60,17 +60,17 @@ struct store_hash inode_identity(const struct statx *status)
  * other bytes with the same. They count on one file system, until the next boot, and not through an
  * overlay, which hides what is below it. Returns false where they do not count.
  */
-static bool identify_file_system(int fd, const struct statx *status, struct store_hash *identity)
+static bool identify_file_system(const struct statfs *system, const struct statx *status,
+                                 struct store_hash *identity)
 {
-    struct statfs system;
     struct {
         uint32_t device[2];
         fsid_t id;
         char boot[BOOT_ID_SIZE];
     } facts = {.device = {status->stx_dev_major, status->stx_dev_minor}};
-    if (fstatfs(fd, &system) != 0 || system.f_type == OVERLAYFS_SUPER_MAGIC)
+    if (system->f_type == OVERLAYFS_SUPER_MAGIC)
         return false;
-    facts.id = system.f_fsid;
+    facts.id = system->f_fsid;
     host_boot_id(facts.boot);
     *identity = store_hash_of(&facts, sizeof facts);
     return true;
@@ -78,18 +78,20 @@ static bool identify_file_system(int fd, const struct statx *status, struct stor
 
 /*
  * The device is left out where it can be, since each container of one image gets another. A file
- * that has just changed can change again in the same tick of its clock.
+ * that has just changed can change again in the same tick of its clock, and on tmpfs a write
+ * through a mapping changes no time at all.
  */
 static struct store_hash stamp_of(int fd)
 {
     struct statx status;
     struct store_hash system = {0};
-    if (!file_status(fd, &status))
+    struct statfs mount;
+    if (!file_status(fd, &status) || fstatfs(fd, &mount) != 0 || mount.f_type == TMPFS_MAGIC)
         return system;
     bool is_coarse = status.stx_ctime.tv_nsec == 0;
     int64_t age_ns = g_get_real_time() * NS_PER_US - (int64_t)nanoseconds(status.stx_ctime);
     if (age_ns < (is_coarse ? 2 * NS_PER_S : NS_PER_S / 10) ||
-        (is_coarse && !identify_file_system(fd, &status, &system)))
+        (is_coarse && !identify_file_system(&mount, &status, &system)))
         return system;
     uint64_t facts[] = {status.stx_ino,
                         status.stx_size,

@@ -141,7 +141,9 @@ static bool write_blocks(int fd, const char *buffer, size_t count, struct store_
 static bool fill_file(int fd, uint64_t length, store_source *source, void *data, void *buffer)
 {
     struct store_layout layout = store_layout_of(length);
-    g_autofree struct store_hash *index = g_malloc0(layout.index_size);
+    g_autoptr(GArray) hashes = g_array_new(FALSE, TRUE, sizeof(struct store_hash));
+    struct store_hash *index =
+        (void *)g_array_set_size(hashes, layout.index_size / sizeof *index)->data;
     struct store_header header = {.length = length};
     if (getrandom(&header.id, sizeof header.id, 0) < 0 || ftruncate(fd, layout.file_size) != 0)
         return false;

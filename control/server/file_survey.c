@@ -198,7 +198,7 @@ void file_survey_add(struct file_survey *survey, const char *link, const char *p
     }
 }
 
-static void settle_name(struct surveyed *found)
+static void settle_name(struct surveyed *found, GPtrArray *obstacles)
 {
     struct held_file *file = found->file;
     char *other = found->has_name ? NULL : find_other_name(file->path, &found->status);
@@ -208,6 +208,12 @@ static void settle_name(struct surveyed *found)
         found->has_name = true;
     } else if (!found->has_name && g_str_has_suffix(file->path, DELETED)) {
         file->path[strlen(file->path) - strlen(DELETED)] = '\0';
+        if (found->status.stx_nlink && (found->overwrites || found->appends))
+            obstacles_add(
+                obstacles, "lost_name",
+                "the server writes to what was %s, which lives on under a name in another "
+                "folder; have it open the file by that name",
+                file->path);
     }
 }
 
@@ -252,6 +258,12 @@ static bool is_ckscopes(const struct file_survey *survey, const struct surveyed 
                            (module && g_file_test(module, G_FILE_TEST_EXISTS)));
 }
 
+/* SQLite changes this file even to read, and can make it anew from the journal. */
+static bool is_index_of_journal(const struct surveyed *found)
+{
+    return found->maps && g_str_has_suffix(found->file->path, "-shm");
+}
+
 static enum held_kind kind_of(const struct file_survey *survey, const struct surveyed *found)
 {
     mode_t mode = found->status.stx_mode;
@@ -269,7 +281,7 @@ static enum held_kind kind_of(const struct file_survey *survey, const struct sur
     if (!found->maps && (found->overwrites ? !found->reads : found->appends))
         return HELD_LOG;
     if (found->overwrites || found->appends)
-        return is_own ? HELD_STATE : HELD_WRITTEN_FILE;
+        return is_own || is_index_of_journal(found) ? HELD_STATE : HELD_WRITTEN_FILE;
     return is_ckscopes(survey, found) ? HELD_CKSCOPE_FILE : HELD_HOST_FILE;
 }
 
@@ -279,6 +291,8 @@ static void give_rule(const struct file_survey *survey, struct surveyed *found)
     const struct statx *status = &found->status;
     file->kind = kind_of(survey, found);
     file->mode = status->stx_mode;
+    file->owner = status->stx_uid;
+    file->group = status->stx_gid;
     file->size = status->stx_size;
     file->modified_ns = status->stx_mtime.tv_sec * NS_PER_S + status->stx_mtime.tv_nsec;
     file->identity = inode_identity(status);
@@ -288,16 +302,17 @@ static void give_rule(const struct file_survey *survey, struct surveyed *found)
     bool gets_spare =
         file->kind == HELD_HOST_FILE && file->size <= LARGEST_SPARE &&
         (is_in_any(found, survey->temporary_folders) || is_in_any(found, survey->cache_folders));
+    gets_spare |= file->kind == HELD_WRITTEN_FILE && !file->size; /* such as a lock */
     file->has_copy = gets_spare || file->kind == HELD_STATE || file->kind == HELD_DELETED ||
                      file->kind == HELD_CKSCOPE_FILE;
 }
 
 static bool may_be_made(const struct held_file *file)
 {
-    if (file->kind == HELD_HOST_FILE)
+    if (file->kind == HELD_HOST_FILE || file->kind == HELD_WRITTEN_FILE)
         return file->has_copy;
-    return file->kind != HELD_WRITTEN_FILE && file->kind != HELD_HOST_PATH &&
-           file->kind != HELD_DELETED && file->kind != HELD_CKSCOPE_FILE;
+    return file->kind != HELD_HOST_PATH && file->kind != HELD_DELETED &&
+           file->kind != HELD_CKSCOPE_FILE;
 }
 
 static void add_path(struct holdings *holdings, const char *path, const struct rights *user)
@@ -312,12 +327,42 @@ static void add_path(struct holdings *holdings, const char *path, const struct r
     }
 }
 
-static bool is_listed(const struct file_survey *survey, const char *path)
+/* SQLite would apply a journal that a later server left to the database that is put back. */
+static void forbid_journals(struct holdings *holdings, const struct held_file *database)
 {
-    FOR_EACH (struct surveyed, found, survey->files)
-        if (found->file && g_str_equal(found->file->path, path))
-            return true;
-    return false;
+    static const char *const endings[] = {"-wal", "-shm", "-journal"};
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic];
+    int fd = file_reopen(database->content.fd, O_RDONLY);
+    bool is_sqlite =
+        file_read_at(fd, start, sizeof start, 0) && memcmp(start, magic, sizeof magic) == 0;
+    close(fd);
+    for (size_t i = 0; is_sqlite && i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *path = g_strconcat(database->path, endings[i], NULL);
+        if (!holdings_find(holdings, path)) {
+            struct held_file *journal = held_file_new(HELD_ABSENT, path);
+            journal->user = database->user;
+            g_ptr_array_add(holdings->files, journal);
+        }
+    }
+}
+
+/* A file that is rolled back may not fit what is added beside it later. */
+static void guard_neighbours(const struct file_survey *survey, struct holdings *holdings)
+{
+    FOR_EACH (struct surveyed, found, survey->files) {
+        if (found->file->kind != HELD_STATE)
+            continue;
+        forbid_journals(holdings, found->file);
+        g_autofree char *parent = g_path_get_dirname(found->file->path);
+        struct statx status;
+        const struct surveyed *folder =
+            found->file->is_written && statx(AT_FDCWD, parent, 0, STATX_INO, &status) == 0
+                ? find(survey, &status)
+                : NULL;
+        if (folder && folder->is_carried)
+            folder->file->is_written = true;
+    }
 }
 
 void file_survey_end(struct file_survey *survey, const struct server *server, char **carried,
@@ -326,7 +371,7 @@ void file_survey_end(struct file_survey *survey, const struct server *server, ch
     struct holdings *holdings = stock->holdings;
     bool is_whole = survey->sees_our_files && holdings->users->len;
     FOR_EACH (struct surveyed, found, survey->files)
-        settle_name(found);
+        settle_name(found, stock->obstacles);
     for (; is_whole && carried && *carried; carried++)
         carry(survey, *carried, stock);
 
@@ -343,8 +388,10 @@ void file_survey_end(struct file_survey *survey, const struct server *server, ch
             if (!g_path_is_absolute(name))
                 add_text(stock->externals, name);
     }
+    if (is_whole)
+        guard_neighbours(survey, holdings);
     FOR_EACH (char, path, stock->watched)
-        if (is_whole && !is_listed(survey, path))
+        if (is_whole && !holdings_find(holdings, path))
             add_path(holdings, path, holdings->users->pdata[0]);
     FOR_EACH_RANK (rank, server)
         if (is_whole && rank->setup.store)

@@ -9,6 +9,8 @@ struct held_file *held_file_new(enum held_kind kind, const char *path)
         .kind = kind,
         .path = g_strdup(path),
         .names = g_ptr_array_new_with_free_func(g_free),
+        .owner = -1,
+        .group = -1,
         .content.fd = -1,
         .locks = g_array_new(FALSE, FALSE, sizeof(struct held_lock)),
     };
@@ -54,6 +56,14 @@ const struct rights *holdings_add_user(struct holdings *holdings, struct rights 
     return rights;
 }
 
+struct held_file *holdings_find(const struct holdings *holdings, const char *path)
+{
+    FOR_EACH_HELD (file, holdings)
+        if (file->kind != HELD_DELETED && g_str_equal(file->path, path))
+            return file;
+    return NULL;
+}
+
 void holdings_add_parents(struct holdings *holdings, const char *path, const struct rights *user)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -66,6 +76,8 @@ void holdings_add_parents(struct holdings *holdings, const char *path, const str
     holdings_add_parents(holdings, parent, user);
     struct held_file *folder = held_file_new(HELD_FOLDER, parent);
     folder->mode = status.st_mode;
+    folder->owner = status.st_uid;
+    folder->group = status.st_gid;
     folder->user = user;
     g_ptr_array_add(holdings->files, folder);
 }
@@ -103,6 +115,7 @@ const char *held_kind_name(enum held_kind kind)
         [HELD_FIFO] = "fifo",
         [HELD_LINK] = "link",
         [HELD_SOCKET] = "socket",
+        [HELD_ABSENT] = "absent",
     };
     return names[kind];
 }

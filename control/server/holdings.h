@@ -17,6 +17,7 @@ enum held_kind {
     HELD_FIFO,
     HELD_LINK,
     HELD_SOCKET, /* CRIU binds it: the name must be free */
+    HELD_ABSENT, /* a journal of a database that is put back: it must not be there */
     HELD_KINDS,
 };
 
@@ -32,12 +33,14 @@ struct held_file {
     const struct rights *user; /* of the first process that holds it */
     GPtrArray *names;          /* char *: what CRIU's image calls it */
     mode_t mode;
+    uid_t owner;
+    gid_t group;
     uint64_t size;
     int64_t modified_ns;
     struct store_hash identity; /* of its inode */
     struct content content;     /* its fd is the file's while there is one, and else -1 */
-    bool is_written;
-    GArray *locks; /* struct held_lock */
+    bool is_written;            /* of a folder: it is carried, and has such a file */
+    GArray *locks;              /* struct held_lock */
     bool has_copy;
     char *copy;   /* in the snapshot, once it has been made */
     char *target; /* of a link */
@@ -62,6 +65,8 @@ const struct rights *holdings_add_user(struct holdings *holdings, struct rights 
 
 /* Adds the folders above `path` that are not listed yet, so that a restore can make them. */
 void holdings_add_parents(struct holdings *holdings, const char *path, const struct rights *user);
+
+struct held_file *holdings_find(const struct holdings *holdings, const char *path);
 
 /* With its folders. */
 void holdings_add_socket(struct holdings *holdings, const char *path, const struct rights *user);

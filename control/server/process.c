@@ -208,6 +208,12 @@ GArray *process_open_files(pid_t pid)
     return files;
 }
 
+bool path_is_gpu_file(const char *path)
+{
+    return g_str_has_prefix(path, "/dev/nvidia") ||
+           (g_str_has_prefix(path, "/memfd:") && strstr(path, "dev/nvidia"));
+}
+
 /* Between requests, the driver's thread sleeps in poll(). */
 static enum driver_thread read_thread(pid_t pid, const char *tid)
 {

@@ -73,6 +73,9 @@ struct open_file {
 /* struct open_file */
 GArray *process_open_files(pid_t pid);
 
+/* Whether an open file of that path is a device of the driver, or of the stand-in. */
+bool path_is_gpu_file(const char *path);
+
 /* The thread that libcuda starts in cuInit, and that does the work of a checkpoint. */
 enum driver_thread {
     DRIVER_THREAD_NONE,

@@ -146,7 +146,7 @@ static bool holds_gpu_files(pid_t pid, bool forked_only)
 {
     g_autoptr(GArray) files = process_open_files(pid);
     for (guint i = 0; i < files->len; i++) {
-        if (!strstr(g_array_index(files, struct open_file, i).path, "dev/nvidia"))
+        if (!path_is_gpu_file(g_array_index(files, struct open_file, i).path))
             continue;
         g_autoptr(GArray) mappings = process_mappings(pid);
         return !forked_only || (mappings && mappings_find(mappings, DRIVER_PREFIX));

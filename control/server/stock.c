@@ -9,9 +9,11 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "common/sysfile.h"
 #include "control/server/file_survey.h"
 #include "control/server/watches.h"
 
+#define NVIDIA_MAJOR 195
 #define TUN_MINOR 200
 
 /* One process while its stock is taken. */
@@ -19,6 +21,7 @@ struct holder {
     struct stock *stock;
     struct file_survey *survey;
     const struct process_stat *process;
+    const GArray *tree;
     bool is_root;
     const struct rank *rank; /* or NULL */
     const struct rights *user;
@@ -126,6 +129,19 @@ static void meet_anonymous(const struct holder *holder, const char *kind, const 
         watches_find(info, holder->stock->watched);
 }
 
+static void meet_proc_file(const struct holder *holder, const char *path)
+{
+    pid_t about = sysfile_number(path + strlen("/proc/"));
+    bool comes_back = about < 0;
+    for (guint i = 0; i < holder->tree->len; i++)
+        comes_back |= g_array_index(holder->tree, struct process_stat, i).pid == about &&
+                      g_file_test(path, G_FILE_TEST_EXISTS);
+    if (!comes_back && process_shares_namespace(holder->process->pid, "mnt"))
+        refuse(holder, "proc_file",
+               "holds %s, of a process or thread that will not come back; have it close that",
+               path);
+}
+
 static bool is_nameless_memory(const char *path)
 {
     return g_str_has_prefix(path, "/memfd:") || g_str_equal(path, "/dev/zero (deleted)") ||
@@ -137,10 +153,14 @@ static void meet(const struct holder *holder, const char *link, struct file_use 
 {
     g_autofree char *path = g_file_read_link(link, NULL);
     struct statx status;
+    if (path && use.fd >= 0 && g_str_has_prefix(path, "/proc/"))
+        meet_proc_file(holder, path);
     if (!path || statx(AT_FDCWD, link, 0, STATX_BASIC_STATS | STATX_MNT_ID, &status) != 0)
         return;
-    /* The stand-in driver's devices are memfds of that name, which a rank keeps. */
-    if (strstr(path, "dev/nvidia") && !(holder->rank && is_nameless_memory(path))) {
+    bool is_of_gpu = path_is_gpu_file(path) ||
+                     (S_ISCHR(status.stx_mode) && status.stx_rdev_major == NVIDIA_MAJOR);
+    /* A rank keeps the stand-in driver's devices, which are memfds. */
+    if (is_of_gpu && !(holder->rank && is_nameless_memory(path))) {
         meet_gpu_file(holder);
     } else if (g_str_has_prefix(path, "anon_inode:")) {
         meet_anonymous(holder, path + strlen("anon_inode:"), use.info);
@@ -209,8 +229,12 @@ struct stock *stock_take(const struct server *server, char **carried)
     g_autoptr(GHashTable) shared_inodes = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) tree = process_tree(server->root.pid);
     for (guint i = 0; i < tree->len; i++) {
-        struct holder holder = {stock, survey, &g_array_index(tree, struct process_stat, i),
-                                .is_root = i == 0, .shared_inodes = shared_inodes};
+        struct holder holder = {stock,
+                                survey,
+                                &g_array_index(tree, struct process_stat, i),
+                                .tree = tree,
+                                .is_root = i == 0,
+                                .shared_inodes = shared_inodes};
         FOR_EACH_RANK (rank, server)
             if (rank->process.pid == holder.process->pid)
                 holder.rank = rank;

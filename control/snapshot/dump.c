@@ -87,15 +87,19 @@ static struct stock *take_stock(struct job *job, GError **error)
     return job_has_no_obstacle(job, error) ? g_steal_pointer(&stock) : NULL;
 }
 
+static bool give_way(struct dump *dump, GError **error)
+{
+    dump->run->was_overtaken = true;
+    return fail(error, CRIU_OVERTAKEN);
+}
+
 /* CRIU would put a file that was deleted since `before` back as root, and under its old name. */
 static bool has_no_surprise(struct dump *dump, const struct stock *frozen, GError **error)
 {
     FOR_EACH (char, key, frozen->externals) {
         if (g_str_has_prefix(key, "file[") &&
-            !g_ptr_array_find_with_equal_func(dump->before->externals, key, g_str_equal, NULL)) {
-            dump->run->was_overtaken = true;
-            return fail(error, CRIU_OVERTAKEN);
-        }
+            !g_ptr_array_find_with_equal_func(dump->before->externals, key, g_str_equal, NULL))
+            return give_way(dump, error);
     }
     return true;
 }
@@ -136,6 +140,13 @@ static bool note_sockets(struct dump *dump, const struct image_files *image, str
     FOR_EACH_IMAGE_FILE (file, image) {
         g_autofree char *listener = image_socket_listener(file);
         g_autofree char *path = image_socket_path(file);
+        if (image_socket_awaits_accept(image, file))
+            return give_way(dump, error);
+        if (path && !g_file_test(path, G_FILE_TEST_EXISTS))
+            return fail(error,
+                        "the server's socket %s has been renamed, and would come back under that "
+                        "old name; have it bind the socket under its final one",
+                        path);
         if (listener)
             g_strv_builder_add(listeners, listener);
         if (path)

@@ -1,10 +1,12 @@
 /* What this host has of the files that a snapshot's server held. */
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "control/files/scratch.h"
@@ -22,6 +24,7 @@ static void let_go(struct found_file *found)
 static void found_file_free(void *found)
 {
     let_go(found);
+    g_free(((struct found_file *)found)->set_aside);
     g_free(found);
 }
 
@@ -123,10 +126,14 @@ int lease_unused_file(const struct held_file *file)
     if (fd < 0)
         return -1;
     fcntl(fd, F_SETSIG, SIGURG); /* which is ignored, where SIGIO would end us */
-    struct stat status;
-    /* A file that has lost its name meanwhile has been replaced by another restore. */
-    if ((fcntl(fd, F_SETLEASE, F_WRLCK) == 0 || errno != EAGAIN) && fstat(fd, &status) == 0 &&
-        status.st_nlink)
+    struct statfs system;
+    struct stat leased, named;
+    /* NFS gives no lease unless the server has delegated the file, and so tells nothing. */
+    bool is_unused = fcntl(fd, F_SETLEASE, F_WRLCK) == 0 || errno != EAGAIN ||
+                     (fstatfs(fd, &system) == 0 && system.f_type == NFS_SUPER_MAGIC);
+    /* Another restore may have replaced it meanwhile. */
+    if (is_unused && fstat(fd, &leased) == 0 && lstat(file->path, &named) == 0 &&
+        leased.st_ino == named.st_ino)
         return fd;
     close(fd);
     errno = EWOULDBLOCK;
@@ -264,6 +271,10 @@ static bool find(struct job *job, struct found_file *found)
     case HELD_DELETED:
         found->must_be_made = true;
         return false;
+    case HELD_ABSENT:
+        if (g_file_test(found->held->path, G_FILE_TEST_EXISTS))
+            plan_to_replace(job, found);
+        return false;
     case HELD_LINK:
         find_name(job, found, S_IFLNK);
         return false;
@@ -273,6 +284,20 @@ static bool find(struct job *job, struct found_file *found)
     default:
         find_any(job, found);
         return false;
+    }
+}
+
+/* We cannot tell whether a newcomer is the user's to keep, or would spoil what is rolled back. */
+static void check_newcomers(struct job *job, const struct holdings *holdings, const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!holdings_find(holdings, path) && !g_str_has_prefix(name, ".ckscope-"))
+            obstacles_add(job->obstacles, "in_the_way",
+                          "%s is newer than the snapshot, in a carried folder whose files the "
+                          "server writes; move it away",
+                          path);
     }
 }
 
@@ -302,6 +327,8 @@ GPtrArray *restore_files_find(struct job *job, const struct holdings *holdings)
         struct found_file *found = g_new(struct found_file, 1);
         *found = (struct found_file){.held = file, .content = file->content};
         g_ptr_array_add(all, found);
+        if (file->kind == HELD_FOLDER && file->is_written && !job->options.force)
+            check_newcomers(job, holdings, file->path);
         if (!find(job, found))
             continue;
         found->awaits_hash = !job->options.force &&

@@ -37,11 +37,11 @@
  *                    snapshot. The hash of a store file is that of its header
  *     users          [{uid, gid, groups, capabilities}]: the rights of the tree's processes
  *     files          what the tree holds, as struct held_file in control/server/holdings.h:
- *                    [{kind, path, user, names, mode, size, modified_ns, written, locks}], and
- * where they apply `hash`, `stamp`, `identity`, `copy` and `target`. `user` is a place in `users`,
- * and `locks` is [{flock, exclusive, start, length}]
- *     seal           the XXH3-128 of the keys that decide what runs, as compact JSON with sorted
- *                    keys: an array of `contents`, `users`, `files` and `criu_options`
+ *                    [{kind, path, user, names, mode, owner, group, size, modified_ns, written,
+ *                    locks}], and where they apply `hash`, `stamp`, `identity`, `copy` and
+ * `target`. `user` is a place in `users`, and `locks` is [{flock, exclusive, start, length}] seal
+ * the XXH3-128 of the keys that decide what runs, as compact JSON with sorted keys: an array of
+ * `contents`, `users`, `files` and `criu_options`
  *
  * Version 1 escapes no path, and has no hashes, seal or memory/. In place of the keys from
  * `cpu_features` to `listeners`, and of `users` and `files`, it has these, with its copies in lib/:

@@ -54,11 +54,12 @@ static json_t *file_to_json(const struct held_file *file, GPtrArray *users)
     }
     guint user = 0;
     g_ptr_array_find(users, file->user, &user);
-    return json_pack("{ss so si so si sI sI sb so so* so* so* ss* so*}", "kind",
+    return json_pack("{ss so si so si si si sI sI sb so so* so* so* ss* so*}", "kind",
                      held_kind_name(file->kind), "path", manifest_path_to_json(file->path), "user",
-                     user, "names", names, "mode", file->mode, "size", (json_int_t)file->size,
-                     "modified_ns", (json_int_t)file->modified_ns, "written", file->is_written,
-                     "locks", locks, "hash", hash_to_json(file->content.hash), "stamp",
+                     user, "names", names, "mode", file->mode, "owner", (int)file->owner, "group",
+                     (int)file->group, "size", (json_int_t)file->size, "modified_ns",
+                     (json_int_t)file->modified_ns, "written", file->is_written, "locks", locks,
+                     "hash", hash_to_json(file->content.hash), "stamp",
                      hash_to_json(file->content.stamp), "identity", hash_to_json(file->identity),
                      "copy", file->copy, "target", manifest_path_to_json(file->target));
 }
@@ -174,9 +175,10 @@ static bool read_file(struct manifest *manifest, json_t *item)
     const char *kind_name;
     json_t *names, *locks;
     json_int_t modified_ns;
-    int mode, is_written;
-    if (json_unpack(item, "{ss so si sI sb so}", "kind", &kind_name, "names", &names, "mode", &mode,
-                    "modified_ns", &modified_ns, "written", &is_written, "locks", &locks) != 0)
+    int mode, owner, group, is_written;
+    if (json_unpack(item, "{ss so si si si sI sb so}", "kind", &kind_name, "names", &names, "mode",
+                    &mode, "owner", &owner, "group", &group, "modified_ns", &modified_ns, "written",
+                    &is_written, "locks", &locks) != 0)
         return false;
     enum held_kind kind = 0;
     while (kind < HELD_KINDS && !g_str_equal(held_kind_name(kind), kind_name))
@@ -185,6 +187,8 @@ static bool read_file(struct manifest *manifest, json_t *item)
     if (!file)
         return false;
     file->mode = mode;
+    file->owner = owner;
+    file->group = group;
     file->modified_ns = modified_ns;
     file->is_written = is_written;
     file->target = manifest_path_from_json(manifest, json_object_get(item, "target"));

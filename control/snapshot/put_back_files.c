@@ -20,6 +20,7 @@ static int fill(int to, const struct held_file *file, const struct saved *saved)
     int from = openat(saved->fd, file->copy, O_RDONLY | O_CLOEXEC), reader = -1;
     if (from >= 0 && copy_sparse(from, to, NULL, NULL)) {
         reader = file_reopen(to, O_RDONLY);
+        AS_USER(file->user, fchown(to, file->owner, file->group));
         if (file->mode)
             AS_USER(file->user, fchmod(to, PERMISSIONS(file->mode)));
         futimens(to, (struct timespec[]){modified, modified});
@@ -42,12 +43,20 @@ static int make_nameless(const struct held_file *file, const struct saved *saved
     return fill(fd >= 0 ? fd : memfd_create(name, MFD_CLOEXEC), file, saved);
 }
 
-static bool clear_name(const struct held_file *file)
+/* What is there is only renamed, so that a restore that fails loses nothing. */
+static bool clear_name(struct found_file *found)
 {
-    int lease = file->kind == HELD_STATE ? lease_unused_file(file) : -1;
-    if (file->kind == HELD_STATE && lease < 0 && (errno == EWOULDBLOCK || errno == ENOENT))
+    const struct held_file *file = found->held;
+    bool has_content = file->kind == HELD_STATE || file->kind == HELD_ABSENT;
+    int lease = has_content ? lease_unused_file(file) : -1;
+    if (has_content && lease < 0 && (errno == EWOULDBLOCK || errno == ENOENT))
         return errno == ENOENT;
-    bool is_clear = AS_USER(file->user, unlink(file->path)) == 0 || errno == ENOENT;
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    g_autofree char *unique = g_uuid_string_random();
+    g_autofree char *aside = g_strdup_printf("%s/.ckscope-old-%s", folder, unique);
+    if (AS_USER(file->user, rename(file->path, aside)) == 0)
+        found->set_aside = g_steal_pointer(&aside);
+    bool is_clear = found->set_aside || errno == ENOENT;
     if (lease >= 0)
         close(lease);
     return is_clear;
@@ -57,12 +66,13 @@ static bool clear_name(const struct held_file *file)
  * The file is a new one, so that no process shares it. It gets its name when it is whole and open,
  * so that another restore finds it in use.
  */
-static int make_named(const struct held_file *file, const struct saved *saved)
+static int make_named(struct found_file *found, const struct saved *saved)
 {
+    const struct held_file *file = found->held;
     g_autofree char *folder = g_path_get_dirname(file->path);
     g_autofree char *draft = g_build_filename(folder, ".ckscope-XXXXXX", NULL);
     int whole = fill(AS_USER(file->user, mkostemp(draft, O_CLOEXEC)), file, saved), fd = -1;
-    if (whole >= 0 && (file->kind != HELD_STATE || clear_name(file)) &&
+    if (whole >= 0 && (file->kind != HELD_STATE || clear_name(found)) &&
         AS_USER(file->user, link(draft, file->path)) == 0)
         fd = AS_USER(file->user, open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     int cause = errno;
@@ -76,9 +86,11 @@ static int make_named(const struct held_file *file, const struct saved *saved)
 static bool make_empty(const struct held_file *file)
 {
     mode_t mode = PERMISSIONS(file->mode) | (file->kind == HELD_FOLDER ? S_IRWXU : 0);
-    return (file->kind == HELD_FOLDER ? mkdir(file->path, mode)
-                                      : mknod(file->path, file->mode, 0)) == 0 &&
-           chmod(file->path, mode) == 0;
+    if ((file->kind == HELD_FOLDER ? mkdir(file->path, mode) : mknod(file->path, file->mode, 0)) !=
+        0)
+        return false;
+    (void)!chown(file->path, file->owner, file->group); /* if that user may */
+    return chmod(file->path, mode) == 0;
 }
 
 /* Another restore may have made the same thing meanwhile, which will do unless it is written to. */
@@ -106,15 +118,18 @@ static bool make(struct found_file *found, const struct saved *saved)
     case HELD_CKSCOPE_FILE:
         return (found->content.fd = make_nameless(file, saved)) >= 0;
     case HELD_HOST_FILE:
+    case HELD_WRITTEN_FILE:
     case HELD_STATE:
-        found->was_made = (found->content.fd = make_named(file, saved)) >= 0;
+        found->was_made = (found->content.fd = make_named(found, saved)) >= 0;
         return found->was_made ||
                (!file->is_written && (errno == EEXIST || errno == EWOULDBLOCK) && open_twin(found));
+    case HELD_ABSENT:
+        return clear_name(found);
     case HELD_SOCKET:
-        return found->was_made = clear_name(file);
+        return found->was_made = clear_name(found);
     case HELD_LINK:
         return found->was_made =
-                   clear_name(file) && AS_USER(file->user, symlink(file->target, file->path)) == 0;
+                   clear_name(found) && AS_USER(file->user, symlink(file->target, file->path)) == 0;
     default:
         found->was_made = AS_USER(file->user, make_empty(file));
         return (found->was_made || errno == EEXIST) && open_twin(found);
@@ -156,7 +171,7 @@ bool restore_files_put_back(GPtrArray *found, const struct saved *saved, struct 
     return true;
 }
 
-void restore_files_undo(const GPtrArray *found)
+void restore_files_settle(const GPtrArray *found, bool has_succeeded)
 {
     for (guint i = found->len; i-- > 0;) {
         const struct found_file *each = found->pdata[i];
@@ -164,7 +179,10 @@ void restore_files_undo(const GPtrArray *found)
         struct statx status;
         bool has_news =
             file->kind == HELD_LOG && file_status(each->content.fd, &status) && status.stx_size;
-        if (each->was_made && !has_news)
+        if (!has_succeeded && each->was_made && !has_news)
             AS_USER(file->user, remove(file->path));
+        if (each->set_aside)
+            AS_USER(file->user,
+                    has_succeeded ? unlink(each->set_aside) : rename(each->set_aside, file->path));
     }
 }

@@ -265,8 +265,10 @@ static bool bring_back(struct restore *restore, GError **error)
         !job_has_no_obstacle(job, error))
         return false;
     restore->tree = restored_tree_expect();
-    if (bring_back_tree(restore, error) && bring_back_ranks(restore, error))
+    if (bring_back_tree(restore, error) && bring_back_ranks(restore, error)) {
+        restore_files_settle(restore->plan.files, true);
         return ready_await(job, error);
+    }
 
     /* Half a server is of no use, and would keep its pids from the next try. */
     if (restored_tree_end(restore->tree)) {
@@ -274,7 +276,7 @@ static bool bring_back(struct restore *restore, GError **error)
         (void)fail(error, "%s; the restored processes were ended, and the snapshot is as it was",
                    cause->message);
     }
-    restore_files_undo(restore->plan.files);
+    restore_files_settle(restore->plan.files, false);
     return false;
 }
 

@@ -15,6 +15,7 @@ struct found_file {
     bool awaits_hash; /* nothing could stand in for it, so it may be hashed while CRIU works */
     bool must_be_made;
     bool was_made;
+    char *set_aside; /* where the file that was at its path lies until the outcome is known */
 };
 
 /* struct found_file *. Adds to the job's obstacles, and changes nothing. */
@@ -28,8 +29,11 @@ void restore_files_verify(const GPtrArray *found, const struct job_options *opti
 bool restore_files_put_back(GPtrArray *found, const struct saved *saved, struct image_files *image,
                             struct criu_run *run, GError **error);
 
-/* After a failure, removes what was made. A log that has been written to stays. */
-void restore_files_undo(const GPtrArray *found);
+/*
+ * After a success, deletes the files that were replaced. After a failure, puts them back and
+ * removes what was made, but for a log that has been written to.
+ */
+void restore_files_settle(const GPtrArray *found, bool has_succeeded);
 
 /*
  * An fd of the file at that path if no process has it open or mapped, with a lease that keeps it

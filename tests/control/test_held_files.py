@@ -1,8 +1,10 @@
 """Each kind of file that a server holds comes back by its rule."""
 
 import json
+import mmap
 import os
 import shutil
+import sys
 import time
 
 import pytest
@@ -117,12 +119,69 @@ def test_a_database_is_never_rolled_back_unless_it_is_carried(pod, folder):
     assert pod().restore().ask("os.pread(f.fileno(), 9, 0)") == "new" == database.read_text()
 
 
+def test_a_restore_that_is_refused_late_loses_no_carried_file(pod, folder):
+    for name in "weights", "notes":
+        (folder / name).write_text("old")
+    pod().serve("f = open('weights')").save("--carry", "notes")
+    for name in "weights", "notes":
+        (folder / name).write_text("new")
+    assert "changed" in pod().obstacles("restore")
+    assert (folder / "notes").read_text() == "new" and not list(folder.glob(".ckscope*"))
+    (folder / "weights").write_text("old")
+    pod().restore()
+    assert (folder / "notes").read_text() == "old" and not list(folder.glob(".ckscope*"))
+
+
+DATABASE = """
+    import sqlite3
+    os.mkdir('data'); db = sqlite3.connect('data/db', isolation_level=None)
+    db.execute('create table t (word)'); db.execute("insert into t values ('first')")
+"""
+WORDS = "db.execute('select * from t').fetchall()"
+
+
+def test_a_carried_database_meets_nothing_that_a_later_server_left(pod, folder):
+    pod().serve(DATABASE).save("--carry", "data")
+    later = "import sqlite3, os; db = sqlite3.connect('data/db'); db.executescript"
+    for _ in range(2):
+        with pod().restore() as fresh:
+            assert fresh.ask(WORDS) == [["first"]]
+        script = "('pragma journal_mode=wal; insert into t values (2)'); os._exit(0)"
+        harness.run(sys.executable, "-c", later + script, cwd=folder)
+        assert (folder / "data/db-wal").stat().st_size
+    (folder / "data/later.log").touch()
+    assert "later.log is newer than the snapshot" in pod().obstacles("restore")["in_the_way"]
+    (folder / "data/later.log").rename(folder / "later.log")
+    pod().restore()
+
+
+def test_a_database_that_is_only_read_and_an_empty_lock_restore_again(pod, folder):
+    reads = "db.execute('pragma journal_mode=wal'); lock = open('data/lock', 'w+'); " + WORDS
+    pod().serve(f"{DATABASE}    {reads}").save()
+    for _ in range(2):
+        (folder / "data/lock").unlink()
+        with pod().restore() as fresh:
+            assert fresh.ask(WORDS) == [["first"]]
+
+
+def test_weights_on_tmpfs_that_were_changed_through_a_mapping(pod):
+    first = pod()
+    weights = first.path("/dev/shm/weights")
+    weights.write_bytes(b"A")
+    with weights.open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        assert mapped[0] == ord("A")
+        first.serve(MAP.format("/dev/shm/weights")).save()
+        mapped[0] = ord("B")
+    assert "weights has changed" in first.ckscope("restore", first.snapshot, status=1).stderr
+
+
 def test_a_carried_folder_comes_back_whole(pod, folder):
     cache = folder / "kernels"
     (cache / "empty").mkdir(parents=True)
     odd = cache / os.fsdecode(b"100% \xff\n")
     odd.write_text("kernel")
     odd.chmod(0o751)
+    os.chown(odd, 1234, 1234)
     os.utime(odd, ns=(5, 5))
     (cache / "link").symlink_to(odd.name)
     pod().serve(MAP.format(str(odd))).save("--carry", "kernels/")
@@ -131,6 +190,7 @@ def test_a_carried_folder_comes_back_whole(pod, folder):
         assert replica.ask("m[:]") == "kernel"
     assert (cache / "link").read_text() == "kernel" and (cache / "empty").is_dir()
     assert (odd.stat().st_mode & 0o777, odd.stat().st_mtime_ns) == (0o751, 5)
+    assert odd.stat().st_uid == odd.stat().st_gid == 1234
 
 
 @pytest.mark.parametrize("setup", [MAP.format("weights"), "f = open('weights', 'rb')"])

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import socket
+import stat
 import subprocess
 import threading
 
@@ -91,6 +92,47 @@ def test_a_connection_within_the_tree_works_every_time(pod, address, family):
         assert each.restore().ask("store.recv(9)") == "queued"
         assert each.ask(ECHO) == [1, 1, "?"]
         each.stop()
+
+
+def test_what_a_worker_said_before_it_closed_is_read(pod):
+    pod().serve(PAIR.format("127.0.0.1", "") + "    store.send(b'result'); store.close()").save()
+    assert pod().restore().ask("rank.recv(9), rank.recv(9)") == ["result", ""]
+
+
+def test_a_connection_that_the_tree_has_yet_to_accept_is_waited_for(pod):
+    setup = """
+        listener = socket.create_server(('', 29500))
+        rank = socket.create_connection(('127.0.0.1', 29500))
+    """
+    first = pod().serve(setup)
+    assert "try again when it is idle" in first.save(status=1).stderr
+    first.do("store = listener.accept()[0]")
+    first.save()
+    assert pod().restore().ask(ECHO) == [1, 1, "?"]
+
+
+@pytest.mark.parametrize("how", ["os.unlink('api.sock')", "own.close()"])
+def test_a_path_that_the_server_has_given_up_is_left_to_its_new_owner(pod, folder, how):
+    setup = f"""
+        own = socket.socket(socket.AF_UNIX); own.bind('api.sock'); own.listen()
+        rank = socket.socket(socket.AF_UNIX); rank.connect('api.sock'); store = own.accept()[0]
+        {how}
+    """
+    pod().serve(setup).save()
+    (folder / "api.sock").unlink(missing_ok=True)
+    os.mknod(folder / "api.sock", stat.S_IFSOCK)
+    assert pod().restore().ask(ECHO) == [1, 1, "?"]
+    assert (folder / "api.sock").is_socket()
+
+
+@pytest.mark.parametrize("old", ["/tmp/a", "a"])
+def test_a_socket_that_was_renamed_is_refused(pod, old):
+    first = pod().serve(f"own = socket.socket(socket.AF_UNIX); own.bind({old!r})")
+    first.do(f"os.rename({old!r}, {old + '.new'!r})")
+    assert "under its final one" in first.save(status=1).stderr
+    first.do("own = socket.socket(socket.AF_UNIX); own.bind('/tmp/c')")
+    first.save()
+    pod().restore()
 
 
 def test_a_connection_within_the_tree_that_is_full_loses_nothing(pod):

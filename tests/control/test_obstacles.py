@@ -75,9 +75,12 @@ def test_a_socket_that_criu_does_not_know(pod):
 
 
 def test_a_process_that_holds_the_gpus_files_is_named(pod, folder):
-    (folder / "dev").mkdir()
-    (folder / "dev/nvidiactl").touch()
-    first = pod().serve("nvml = open('dev/nvidiactl')")
+    (folder / "dev/nvidia-demo").mkdir(parents=True)
+    setup = """
+        os.mknod('control', 0o20600, os.makedev(195, 255)); nvml = os.open('control', os.O_PATH)
+        log = open('dev/nvidia-demo/log', 'w')
+    """
+    first = pod().serve(setup)
     child = first.ask("os.fork() or os.close(client.fileno()) or libc.pause()")
     assert f"pid {child} " in first.obstacles("snapshot")["gpu_file"]
     first.ask(f"os.kill({child}, 9), os.wait()")
@@ -85,7 +88,21 @@ def test_a_process_that_holds_the_gpus_files_is_named(pod, folder):
     # Whether a rank keeps one shows only after its checkpoint.
     line = first.save(status=1).stderr
     assert f"pid {first.server} " in line and "nvmlShutdown first; every rank is as it was" in line
-    first.do("nvml.close()")
+    first.do("os.close(nvml)")
+    comes_back(first, pod)
+
+
+@pytest.mark.parametrize(
+    "kind, setup",
+    [
+        ("proc_file", "f = open('/proc/1/stat')"),
+        ("lost_name", "f = open('a', 'w'); os.link('a', 'store/b'); os.unlink('a')"),
+    ],
+)
+def test_a_file_that_would_not_come_back(pod, kind, setup):
+    first = pod().serve(f"own = open('/proc/self/stat'); host = open('/proc/meminfo'); {setup}")
+    assert list(first.obstacles("snapshot")) == [kind]
+    first.do("f = open('store/b', 'a')")
     comes_back(first, pod)
 
 

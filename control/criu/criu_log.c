@@ -11,8 +11,8 @@ static const struct {
 } refusals[] = {
     {"External socket is used|in-flight socket|Can't create link remap|\\brecv failed",
      CRIU_OVERTAKEN},
-    {"Connected TCP socket", "the server has an open TCP connection in a container of its own; run "
-                             "ckscope in there, or add '-- --tcp-close' to drop it"},
+    {"Connected TCP socket",
+     "the server has an open TCP connection; add '-- --tcp-close' to drop it"},
     {"Unable too? cut",
      "a socket of the server has been renamed; have it bind that under its final one"},
     {"Found slave peer|dangling tty|ctty inheritance",

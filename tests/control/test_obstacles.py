@@ -106,6 +106,23 @@ def test_a_file_that_would_not_come_back(pod, kind, setup):
     comes_back(first, pod)
 
 
+@pytest.mark.parametrize(
+    "opening, cause",
+    [
+        ("libc.syscall(430, b'tmpfs', 0)", "(anon anon_inode:[fscontext]) is of a kind that"),
+        ("os.open('{terminal}', os.O_RDWR | os.O_NOCTTY)", "a terminal open besides"),
+    ],
+)
+def test_what_only_criu_finds_gets_a_remedy_too(pod, opening, cause):
+    ours, theirs = os.openpty()
+    with open(ours), open(theirs):
+        first = pod().serve(f"fd = {opening.format(terminal=os.ttyname(theirs))}")
+        line = first.save(status=1).stderr
+        assert cause in line and "have it close that" in line
+        first.do("os.close(fd)")
+        comes_back(first, pod)
+
+
 def test_a_server_that_traces_with_lttng(pod):
     first = pod().serve(CKSCOPE_SPOOL="")
     assert "CKSCOPE_TRACE=0" in first.obstacles("snapshot")["lttng"]

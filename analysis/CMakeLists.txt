@@ -35,6 +35,7 @@ add_library(ckscope_report STATIC
   series.c
   transition_figures.c
   transition_series.c
+  starts.c
   trends.c
   waits.c
   findings/boost.c

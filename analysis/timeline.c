@@ -198,6 +198,12 @@ int64_t transition_end_ns(const struct transition *transition)
     return transition->start_ns + transition->duration_ns;
 }
 
+bool start_saved(const struct event_started *started, int64_t *saved_ns)
+{
+    *saved_ns = (int64_t)started->ordinary_ns - (int64_t)started->duration_ns;
+    return started->kind == START_RESTORED && started->ordinary_ns;
+}
+
 bool transition_starts_server(const struct transition *transition)
 {
     return transition->command == TRANSITION_RESUME || transition->command == TRANSITION_RESTORE;

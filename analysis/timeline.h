@@ -212,6 +212,8 @@ struct transition {
     const char *cause; /* of a failure, or "" */
     bool from_marks;
     bool ready; /* it ends where the server answered, or with the mark `ready` */
+    struct event_started
+        started; /* of the `run` that ends with it; `reason` is NULL if none does */
 
     uint64_t op;                   /* of its events, or of its first mark */
     const struct process *process; /* that emitted them */
@@ -278,6 +280,9 @@ bool call_failed(const struct call *call);
 
 int64_t operation_end_ns(const struct operation *operation);
 int64_t transition_end_ns(const struct transition *transition);
+
+/* What a restored start saved against the ordinary one behind its snapshot, if that is known. */
+bool start_saved(const struct event_started *started, int64_t *saved_ns);
 
 /* Whether it is a resume or a restore. */
 bool transition_starts_server(const struct transition *transition);

@@ -51,6 +51,8 @@ const char *store_state_name(enum store_state value);
 const char *store_access_name(enum store_access value);
 const char *store_problem_name(enum store_problem value);
 const char *transition_command_name(enum transition_command value);
+const char *start_kind_name(enum start_kind value);
+const char *start_cause_name(enum start_cause value);
 const char *transition_status_name(enum transition_status value);
 const char *call_kind_name(enum call_kind kind);
 

@@ -74,6 +74,14 @@ static void end_stage(struct transition *transition, const struct event_stage_en
     stages_begin(transition, STAGE_OTHER, unix_ns);
 }
 
+/* The times are bounded, against damage. */
+static void take_start(struct transition *transition, struct event_started started)
+{
+    started.duration_ns = MIN(started.duration_ns, INT64_MAX / 2);
+    started.ordinary_ns = MIN(started.ordinary_ns, INT64_MAX / 2);
+    transition->started = started;
+}
+
 void command_side_take(struct command_side *side, const struct event *event, int64_t unix_ns)
 {
     struct transition *transition = side->transition;
@@ -87,6 +95,8 @@ void command_side_take(struct command_side *side, const struct event *event, int
         end_transition(side, &event->transition_end);
     else if (event->id == EVENT_TRANSITION_RANK)
         g_array_append_val(side->ranks, event->transition_rank);
+    else if (event->id == EVENT_STARTED)
+        take_start(transition, event->started);
     else if (event->id == EVENT_STAGE_BEGIN)
         stages_begin(transition, stage_name(event->stage_begin.name), unix_ns);
     else

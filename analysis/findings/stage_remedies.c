@@ -25,6 +25,11 @@ static const struct {
                    "and `ckscope resume` start the driver once, for all ranks."},
     {STAGE_READY, "That is the server's own time to its first answer. Warm it up before the "
                   "checkpoint, so that it has nothing left to load or compile."},
+    {STAGE_SERVER_START, "That is the server's own start, which a start from its snapshot skips."},
+    {STAGE_WARM_UP, "That is the command of --warm-up, which a start from the snapshot skips."},
+    {STAGE_BEFORE_SNAPSHOT, "That is the command of --before-snapshot, which no restore repeats."},
+    {STAGE_AFTER_RESTORE, "That is the command of --after-restore. Move what is the same for every "
+                          "replica ahead of the snapshot."},
     {STAGE_OTHER, "No stage was open then. Check the trace for lost events."},
 };
 

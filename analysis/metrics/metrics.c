@@ -26,9 +26,14 @@ METRIC(store_operations_total, COUNTER, "Operations with the store, by how it di
 METRIC(store_bytes_total, COUNTER, "Bytes written to the store's files, and read from them.");
 METRIC(store_state, GAUGE, "1 for the state in which the last such operation left the store.");
 METRIC(last_store_problem_timestamp_seconds, GAUGE, "When the store last had that problem.");
-METRIC(transition_duration_seconds, HISTOGRAM, "Time of a suspend, resume, snapshot or restore.");
+METRIC(transition_duration_seconds, HISTOGRAM, "Time of a command's act on a whole server.");
 METRIC(stage_seconds_total, COUNTER, "Time of successful transitions, by stage.");
 METRIC(last_transition_timestamp_seconds, GAUGE, "When such a transition last ended.");
+METRIC(starts_total, COUNTER, "Starts by run, by their kind and by why they were not restored.");
+METRIC(start_duration_seconds, HISTOGRAM,
+       "Time from the start of run until it announced the server.");
+METRIC(start_saved_seconds_total, COUNTER,
+       "Time that restored starts saved against ordinary ones.");
 METRIC(lost_events_total, COUNTER, "Events that were lost. A gap of unknown size counts as one.");
 METRIC(replayed, GAUGE, "1 if some process ran on the stand-in driver, whose times mean nothing.");
 METRIC(spool_readable, GAUGE, "1 if the spool's folder and all of its files can be read.");
@@ -152,6 +157,32 @@ static void operation_ended(void *context, const struct operation *operation, in
         note_rank(samples, operation);
 }
 
+/* A series that begins at 1 shows no increase, and a pod starts only once. */
+static void expect_starts(struct samples *samples)
+{
+    for (enum start_cause cause = START_CAUSE_NONE; cause <= START_CAUSE_KILLED; cause++) {
+        const char *kind = start_kind_name(cause == START_CAUSE_NONE     ? START_RESTORED
+                                           : cause <= START_CAUSE_FAULTY ? START_FIRST
+                                                                         : START_ORDINARY);
+        samples_value(samples, &starts_total,
+                      WITH("cause", start_cause_name(cause), "result", kind));
+        samples_value(samples, &start_duration_seconds, WITH("result", kind));
+    }
+    samples_value(samples, &start_saved_seconds_total, NULL);
+}
+
+static void count_start(struct samples *samples, const struct event_started *started)
+{
+    const char *kind = start_kind_name(started->kind), *cause = start_cause_name(started->cause);
+    int64_t saved_ns;
+    expect_starts(samples);
+    *samples_value(samples, &starts_total, WITH("cause", cause, "result", kind)) += 1;
+    samples_observe(samples, &start_duration_seconds, WITH("result", kind),
+                    seconds((int64_t)started->duration_ns));
+    if (start_saved(started, &saved_ns))
+        *samples_value(samples, &start_saved_seconds_total, NULL) += seconds(MAX(saved_ns, 0));
+}
+
 static void transition_ended(void *context, const struct transition *transition,
                              int64_t end_unix_ns)
 {
@@ -161,6 +192,8 @@ static void transition_ended(void *context, const struct transition *transition,
     samples_observe(samples, &transition_duration_seconds, with, seconds(transition->duration_ns));
     raise_to(samples_value(samples, &last_transition_timestamp_seconds, with),
              seconds(end_unix_ns));
+    if (transition->started.reason)
+        count_start(samples, &transition->started);
     for (guint i = 0; transition->status == OPERATION_OK && i < transition->stages->len; i++) {
         const struct stage *stage = &g_array_index(transition->stages, struct stage, i);
         *samples_value(samples, &stage_seconds_total,
@@ -191,6 +224,7 @@ struct metrics *metrics_new(int64_t hung_after_ns)
     *metrics = (struct metrics){registry_new(), hung_after_ns};
     *samples_value(registry_server(metrics->registry, NULL), &watch_start_time_seconds, NULL) =
         seconds(clock_ns(CLOCK_REALTIME));
+    expect_starts(registry_server(metrics->registry, NULL));
     return metrics;
 }
 

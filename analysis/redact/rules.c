@@ -76,6 +76,8 @@
 #define RULES_copy_run \
     call = KEEP, copies = KEEP, bytes = KEEP, buffers = KEEP, threads = KEEP, began_ns = KEEP, \
     ended_ns = KEEP, copy_ns = KEEP, longest_ns = KEEP, covered_ns = KEEP, between_ns = KEEP
+#define RULES_started \
+    kind = KEEP, cause = KEEP, reason = MESSAGE, duration_ns = KEEP, ordinary_ns = KEEP
 /* clang-format on */
 
 _Static_assert(sizeof(struct event_origin) == 24, "give the origin's new field a rule");

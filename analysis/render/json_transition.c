@@ -10,6 +10,22 @@ static json_t *json_stage(const struct stage *stage)
     return object;
 }
 
+static json_t *json_start(const struct event_started *started)
+{
+    if (!started->reason)
+        return json_null();
+    int64_t saved_ns;
+    json_t *object = json_object();
+    put(object, "kind", json_string(start_kind_name(started->kind)));
+    put(object, "cause", json_string(start_cause_name(started->cause)));
+    put(object, "reason", json_text(started->reason));
+    put(object, "duration_ns", json_count(started->duration_ns));
+    put(object, "ordinary_ns",
+        started->ordinary_ns ? json_count(started->ordinary_ns) : json_null());
+    put(object, "saved_ns", start_saved(started, &saved_ns) ? json_integer(saved_ns) : json_null());
+    return object;
+}
+
 json_t *json_transition_mode(const struct transition *transition)
 {
     const struct operation *copy = transition_first_copy(transition);
@@ -36,6 +52,7 @@ json_t *json_transition(const struct transition *transition)
     put(object, "to_first_answer", json_boolean(transition_reached_answer(transition)));
     put(object, "named_share", json_ratio(transition_named_share(transition)));
     put(object, "bytes", json_count(transition_bytes(transition)));
+    put(object, "run", json_start(&transition->started));
     json_t *stages = put_array(object, "stages");
     for (guint i = 0; i < transition->stages->len; i++)
         json_array_append_new(stages,

@@ -35,6 +35,7 @@ void text_caveats(struct screen *screen, const struct timeline *timeline, const 
 
 static void print_in_full(struct screen *screen, const struct report *report)
 {
+    text_starts(screen, report->timeline, true);
     text_transitions(screen, report);
     text_operations(screen, report);
     text_findings(screen, report->findings);
@@ -45,6 +46,7 @@ static void print_in_full(struct screen *screen, const struct report *report)
 
 static void print_in_brief(struct screen *screen, const struct report *report)
 {
+    text_starts(screen, report->timeline, false);
     text_brief_transitions(screen, report);
     text_brief_operations(screen, report);
     text_brief_ranks(screen, report);

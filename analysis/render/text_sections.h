@@ -21,6 +21,9 @@ void text_labels(struct screen *screen, const char *labels);
 void text_more_series(struct screen *screen, const struct timeline *timeline, unsigned count,
                       const char *kinds);
 
+/* Those by `run`: each if `verbose`, and else a bounded number of kinds. */
+void text_starts(struct screen *screen, const struct timeline *timeline, bool verbose);
+
 void text_predictions(struct screen *screen, const struct report *report);
 void text_history(struct screen *screen, const struct report *report, bool verbose);
 void text_transition(struct screen *screen, const struct transition *transition);

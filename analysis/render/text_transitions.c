@@ -1,6 +1,7 @@
 /* What the user waited for: each transition, stage by stage. */
 #include "analysis/describe_transition.h"
 #include "analysis/render/text_sections.h"
+#include "analysis/starts.h"
 
 #define STAGE_BAR_WIDTH 16
 #define MOST_SERIES 6
@@ -8,6 +9,7 @@
 
 enum {
     TIME_COLUMN = 17,
+    START_REMARK_COLUMN = 26,
     BAR_COLUMN = 31,
     REMARK_COLUMN = BAR_COLUMN + STAGE_BAR_WIDTH + 2,
 };
@@ -54,6 +56,29 @@ void text_transition(struct screen *screen, const struct transition *transition)
     g_autoptr(GArray) sums = stage_sums(transition);
     for (guint i = 0; i < sums->len; i++)
         print_stage(screen, transition, &g_array_index(sums, struct stage, i));
+}
+
+void text_starts(struct screen *screen, const struct timeline *timeline, bool verbose)
+{
+    g_autoptr(GArray) all = start_series_find(timeline, verbose);
+    guint shown = verbose ? all->len : MIN(all->len, MOST_SERIES);
+    if (shown)
+        screen_heading(screen, "From the start of `run` until the server was announced");
+    for (guint i = 0; i < shown; i++) {
+        const struct start_series *series = &g_array_index(all, struct start_series, i);
+        const struct transition *typical = series->typical;
+        g_autofree char *remark = describe_start(series);
+        screen_print(screen, STYLE_PLAIN, "  %s", start_kind_name(typical->started.kind));
+        screen_tab(screen, TIME_COLUMN);
+        screen_print(screen, STYLE_BOLD, "%7s  ",
+                     format_duration((int64_t)typical->started.duration_ns).text);
+        screen_paragraph(screen, STYLE_PLAIN, START_REMARK_COLUMN, "%s%s%s%s", remark,
+                         *typical->target.labels ? " {" : "", typical->target.labels,
+                         *typical->target.labels ? "}" : "");
+    }
+    if (all->len > shown)
+        screen_paragraph(screen, STYLE_DIM, 2, "-v shows each start, and %u more kinds.",
+                         all->len - shown);
 }
 
 void text_transitions(struct screen *screen, const struct report *report)

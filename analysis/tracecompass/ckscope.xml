@@ -37,6 +37,7 @@
       <entry><stateValue type="string" value="suspend"/><stateValue type="int" value="4"/></entry>
       <entry><stateValue type="string" value="resume"/><stateValue type="int" value="5"/></entry>
       <entry><stateValue type="string" value="snapshot"/><stateValue type="int" value="6"/></entry>
+      <entry><stateValue type="string" value="start"/><stateValue type="int" value="25"/></entry>
       <entry><stateValue type="string" value="drain"/><stateValue type="int" value="10"/></entry>
       <entry><stateValue type="string" value="allocate"/><stateValue type="int" value="11"/></entry>
       <entry><stateValue type="string" value="setup"/><stateValue type="int" value="12"/></entry>
@@ -344,6 +345,7 @@
     <definedValue name="suspend" value="4" color="#475569"/>
     <definedValue name="resume" value="5" color="#6366a8"/>
     <definedValue name="snapshot" value="6" color="#1e293b"/>
+    <definedValue name="start" value="25" color="#475569"/>
     <definedValue name="drain" value="10" color="#b9a6e0"/>
     <definedValue name="allocate" value="11" color="#f2a93b"/>
     <definedValue name="setup" value="12" color="#a9b8c6"/>

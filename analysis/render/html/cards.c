@@ -1,6 +1,7 @@
 /* Where the time went: of transitions or operations that repeat one another, the median one. */
 #include "analysis/describe_store.h"
 #include "analysis/render/html/page.h"
+#include "analysis/starts.h"
 
 #define MOST_TRANSITIONS 12
 #define MOST_OPERATIONS 100
@@ -99,6 +100,22 @@ static json_t *section(json_t *cards, const GPtrArray *all)
     return object;
 }
 
+static void add_start_cards(const struct page *page, json_t *cards)
+{
+    g_autoptr(GArray) all = start_series_find(page->report->timeline, false);
+    for (guint i = MIN(all->len, MOST_TRANSITIONS); i-- > 0;) {
+        const struct start_series *series = &g_array_index(all, struct start_series, i);
+        const struct event_started *started = &series->typical->started;
+        g_autofree char *remark = describe_start(series);
+        json_t *card = card_new(link_to_transition(page, series->typical), "run",
+                                start_kind_name(started->kind), (int64_t)started->duration_ns);
+        put_text(card, "identity", series->typical->target.labels);
+        put_text(card, "until", " until it was announced");
+        append_text(put_array(card, "lines"), remark);
+        json_array_insert_new(cards, 0, card);
+    }
+}
+
 json_t *page_transitions(const struct page *page)
 {
     GPtrArray *all = page->report->transition_series;
@@ -107,7 +124,9 @@ json_t *page_transitions(const struct page *page)
     json_t *cards = json_array();
     for (guint i = 0; i < chosen->len; i++)
         json_array_append_new(cards, transition_card(page, chosen->pdata[i]));
-    return section(cards, all);
+    json_t *whole = section(cards, all);
+    add_start_cards(page, cards);
+    return whole;
 }
 
 json_t *operation_lines(const struct page *page, const struct operation *operation)

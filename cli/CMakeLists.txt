@@ -38,6 +38,7 @@ add_library(ckscope_cli STATIC
   report.c
   restore.c
   resume.c
+  run.c
   say.c
   snapshot.c
   spelling.c

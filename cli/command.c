@@ -14,6 +14,7 @@ const struct command *const commands[] = {
     &status_command,
     &suspend_command,
     &resume_command,
+    &run_command,
     &snapshot_command,
     &restore_command,
     &inspect_command,

@@ -41,6 +41,7 @@ struct command {
 /* A program and its arguments. Our own options end at its first word. */
 #define COMMAND_OPERANDS "-- COMMAND..."
 
+extern const struct command run_command;
 extern const struct command probe_command;
 extern const struct command record_command;
 extern const struct command report_command;

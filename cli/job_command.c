@@ -60,6 +60,8 @@ bool job_command_prepare(struct job_options *options, const char *pid, GError **
     options->leave_running = job_flags.leave_running;
     options->device_map = job_flags.device_map;
     options->ready = job_flags.ready;
+    options->before_snapshot = job_flags.before_snapshot;
+    options->after_restore = job_flags.after_restore;
     options->observer = (struct job_observer){note, show_progress, interruption_is_pending};
     return (!pid || parse_pid("PID", pid, &options->pid, error)) &&
            parse_timeout("--timeout", job_flags.timeout ?: "10s", &options->timeout_ns, error) &&

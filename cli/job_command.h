@@ -17,6 +17,8 @@ extern struct job_flags {
     char *device_map;
     char *ready;
     char *ready_timeout;
+    char *before_snapshot;
+    char *after_restore;
 } job_flags;
 
 /* clang-format off */
@@ -33,11 +35,19 @@ extern struct job_flags {
 #define CHECK_OPTION(what)                                                                         \
     {"check", 0, 0, G_OPTION_ARG_NONE, &job_flags.check, what, NULL}
 
+#define BEFORE_SNAPSHOT_OPTION                                                                     \
+    {"before-snapshot", 0, 0, G_OPTION_ARG_FILENAME, &job_flags.before_snapshot,                   \
+     "Run this shell command just before the snapshot, as to free a cache", "COMMAND"}
+
+#define AFTER_RESTORE_OPTION(what)                                                                 \
+    {"after-restore", 0, 0, G_OPTION_ARG_FILENAME, &job_flags.after_restore, what, "COMMAND"}
+
 #define RESUME_OPTIONS                                                                           \
     {"device-map", 0, 0, G_OPTION_ARG_STRING, &job_flags.device_map,                               \
      "Move to other GPUs, each named by its number or UUID", "OLD=NEW,..."},                       \
     {"ready", 0, 0, G_OPTION_ARG_FILENAME, &job_flags.ready,                                       \
-     "Then run this shell command until it succeeds, which ends the timeline", "COMMAND"},         \
+     "Then ask this URL, or run this shell command, until it succeeds, which ends the timeline",   \
+     "URL_OR_COMMAND"},                                                                            \
     {"ready-timeout", 0, 0, G_OPTION_ARG_STRING, &job_flags.ready_timeout,                         \
      "How long to try it (default: 2min)", "DURATION"}
 /* clang-format on */

@@ -51,7 +51,7 @@ static void fill_closed_streams(void)
             open("/dev/null", O_RDONLY);
 }
 
-static bool run_command(char **arguments, GError **error)
+static bool dispatch(char **arguments, GError **error)
 {
     const struct command *command = command_find(arguments[0], error);
     bool wants_help = false;
@@ -98,7 +98,7 @@ static bool run(char **arguments, GError **error)
     }
     if (arguments[0][0] == '-')
         return refuse_leading_option(arguments[0], error);
-    return run_command(arguments, error);
+    return dispatch(arguments, error);
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)

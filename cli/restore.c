@@ -21,6 +21,7 @@ static bool run_restore(char **operands, GError **error)
 
 static const GOptionEntry options[] = {
     RESUME_OPTIONS,
+    AFTER_RESTORE_OPTION("Run this shell command once the server runs, ahead of --ready"),
     {"address-map", 0, 0, G_OPTION_ARG_STRING, &placement.address_map,
      "Move the server's sockets to other addresses of this host", "OLD=NEW,..."},
     CHECK_OPTION("Only list what is in the way on this host, and check every byte"),

@@ -32,6 +32,8 @@ static const GOptionEntry options[] = {
      "Put the server back as it was, where it would be ended", NULL},
     {"carry", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &carried,
      "Copy this file or folder in, to be put back at each restore; may be repeated", "PATH"},
+    BEFORE_SNAPSHOT_OPTION,
+    AFTER_RESTORE_OPTION("Run this shell command if the server goes on, to undo that one"),
     CHECK_OPTION("Only list what is in the way, and touch nothing"),
     JOB_OPTIONS("the bytes seem not to fit"),
     G_OPTION_ENTRY_NULL,

@@ -68,9 +68,29 @@ add_library(ckscope_control STATIC
   snapshot/snapshot.c
   snapshot/snapshot_check.c
   snapshot/snapshot_folder.c
+  run/announce.c
+  run/inputs.c
+  run/isolation.c
+  run/launch.c
+  run/links.c
+  run/reads.c
+  run/recipe.c
+  run/shelf.c
+  run/starter.c
+  run/streams.c
+  run/supervise.c
+  run/visitors.c
 )
 target_link_libraries(ckscope_control PUBLIC
   ckscope_driver ckscope_image_messages ckscope_names ckscope_sink ckscope_store_format PkgConfig::JANSSON)
+
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.66)
+add_library(http MODULE job/http.c)
+set_target_properties(http PROPERTIES PREFIX "")
+target_include_directories(http PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(http PRIVATE PkgConfig::CURL)
+ckscope_private_target(http)
+add_dependencies(ckscope_control http)
 
 configure_file(criu/criu-relay ${CKSCOPE_BUILD_PRIVATE_DIR}/criu-relay COPYONLY)
 install(PROGRAMS criu/criu-relay DESTINATION ${CKSCOPE_INSTALL_PRIVATE_DIR})

@@ -5,14 +5,14 @@ build_packages=(
     gcc g++ libc6-dev cmake ninja-build pkgconf
     libglib2.0-dev libjansson-dev libdw-dev libunwind-dev libxxhash-dev node-d3
     liblttng-ust-dev liblttng-ctl-dev lttng-tools libbabeltrace2-dev libmicrohttpd-dev
-    libprotobuf-c-dev protobuf-c-compiler
+    libprotobuf-c-dev protobuf-c-compiler libcurl4-gnutls-dev
 )
 
 test_packages=(
     clang libcmocka-dev python3-pytest babeltrace2 procps util-linux e2fsprogs man-db bash-completion
     libxml2-utils chromium chromium-driver python3-selenium poppler-utils
     prometheus python3-yaml curl
-    python3-pytest-xdist iproute2 patchelf python3-uvloop python3-zmq
+    python3-pytest-xdist iproute2 patchelf python3-uvloop python3-zmq runc
 )
 
 # For the .deb, the bundle and their checks.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -71,7 +72,10 @@ static bool identify_file_system(const struct statfs *system, const struct statx
     if (system->f_type == OVERLAYFS_SUPER_MAGIC)
         return false;
     facts.id = system->f_fsid;
-    host_boot_id(facts.boot);
+    static __thread char boot[BOOT_ID_SIZE];
+    if (!*boot)
+        host_boot_id(boot);
+    memcpy(facts.boot, boot, sizeof boot);
     *identity = store_hash_of(&facts, sizeof facts);
     return true;
 }
@@ -81,7 +85,7 @@ static bool identify_file_system(const struct statfs *system, const struct statx
  * that has just changed can change again in the same tick of its clock, and on tmpfs a write
  * through a mapping changes no time at all.
  */
-static struct store_hash stamp_of(int fd)
+struct store_hash file_stamp(int fd)
 {
     struct statx status;
     struct store_hash system = {0};
@@ -199,7 +203,7 @@ void contents_identify(const GPtrArray *contents, bool remembers)
     for (guint i = 0; i < contents->len; i++) {
         struct content *content = contents->pdata[i];
         struct store_hash before = content->stamp;
-        content->stamp = stamp_of(content->fd);
+        content->stamp = file_stamp(content->fd);
         if (!hash_is_set(content->stamp) ||
             !(store_hash_equal(content->stamp, before) || recall(remembered, content)))
             g_ptr_array_add(unknown, content);

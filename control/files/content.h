@@ -33,6 +33,9 @@ void contents_hash(const GPtrArray *contents);
  */
 void contents_identify(const GPtrArray *contents, bool remembers);
 
+/* Zeros where a change could go unseen. Any thread may ask. */
+struct store_hash file_stamp(int fd);
+
 /* Stands for the very file, whatever is written to it. */
 struct store_hash inode_identity(const struct statx *status);
 

@@ -1,6 +1,8 @@
 #include "control/job/job.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "analysis/names/names.h"
 #include "common/clock.h"
@@ -8,6 +10,7 @@
 #include "control/server/suspension.h"
 
 #define ENOUGH_FILES 65536
+#define USUAL_FILES 4000
 
 /* For timeouts: slower than any disk or network that a checkpoint is worth making on. */
 #define SLOWEST_BYTES_PER_S 50e6
@@ -20,6 +23,8 @@ struct job job_new(struct job_options options)
         files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, ENOUGH_FILES));
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    /* Once there are threads, each doubling of the table of fds waits for an RCU grace period. */
+    close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, USUAL_FILES));
     return (struct job){.options = options, .obstacles = obstacles_new()};
 }
 
@@ -196,6 +201,8 @@ bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error)
 bool job_end(struct job *job, GError *failure, GError **error)
 {
     g_autoptr(GError) loss = NULL;
+    if (!failure && job->options.on_success)
+        job->options.on_success(job);
     if (job->tracer && !tracer_end(job->tracer, failure, &loss))
         job_note(job, "the trace lacks events: %s", loss->message);
     if (failure)

@@ -12,6 +12,8 @@ struct job_observer {
     bool (*is_interrupted)(void);
 };
 
+struct job;
+
 struct job_options {
     pid_t pid;
     const char *snapshot; /* the folder to write or to read */
@@ -24,7 +26,12 @@ struct job_options {
     bool leave_running;
     const char *device_map;
     const char *ready;
-    int64_t ready_timeout_ns;
+    int64_t ready_timeout_ns; /* for each hook too */
+    const char *before_snapshot, *after_restore;
+    char **hook_environment;                  /* NULL for our own */
+    bool hides_hooks;                         /* from fanotify's marks on our mounts */
+    void (*check_more)(GPtrArray *obstacles); /* beside CRIU's restore, in a thread; may be NULL */
+    void (*on_success)(struct job *job);      /* before the transition ends; may be NULL */
     char **criu_options;
     char *private_dir; /* lib/ckscope; job_clear() frees it */
     struct job_observer observer;

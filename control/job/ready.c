@@ -1,25 +1,51 @@
 #include "control/job/ready.h"
 
+#include <dlfcn.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "control/job/http.h"
 
 /* The shell's statuses. */
 #define NOT_EXECUTABLE 126
 #define NO_SUCH_COMMAND 127
 
+#define URL "^\\s*(https?://|(localhost|[\\d.]+):\\d+(/\\S*)?\\s*$)"
+
+/* A command or a URL, and how its last try went. */
 struct attempt {
+    struct job *job;
+    const char *command;
+    pid_t server;
+    int64_t deadline;
     int status;
-    char complaint[256]; /* the start of its stderr */
+    char complaint[HTTP_COMPLAINT_SIZE]; /* the start of its stderr */
 };
 
-static void leave_group(void *unused G_GNUC_UNUSED)
+static struct attempt attempt_new(struct job *job, const char *command, pid_t server)
+{
+    return (struct attempt){job, command, server, monotonic_ns() + job->options.ready_timeout_ns,
+                            .status = -1};
+}
+
+static bool may_go_on(void *data)
+{
+    const struct attempt *attempt = data;
+    job_progress(attempt->job, attempt->command);
+    return monotonic_ns() <= attempt->deadline && job_may_go_on(attempt->job, NULL) &&
+           process_is_alive(attempt->server);
+}
+
+static void prepare_child(void *job)
 {
     setpgid(0, 0);
+    if (((struct job *)job)->options.hides_hooks)
+        unshare(CLONE_NEWNS);
 }
 
 /* Waits on the child's stderr, whose closing shows its end sooner than polling would. */
@@ -38,22 +64,24 @@ static bool has_ended(pid_t child, struct pollfd *stderr_pipe, struct attempt *a
     return waitpid(child, &attempt->status, WNOHANG) != 0;
 }
 
-static bool try_once(struct job *job, char **environment, int64_t deadline, struct attempt *attempt,
-                     GError **error)
+static bool try_command(struct attempt *attempt, GError **error)
 {
-    const char *argv[] = {"/bin/sh", "-c", job->options.ready, NULL};
-    struct attempt this = {.status = -1};
+    char **given = attempt->job->options.hook_environment;
+    g_autofree char *pid = g_strdup_printf("%d", attempt->server);
+    g_auto(GStrv) environment =
+        g_environ_setenv(given ? g_strdupv(given) : g_get_environ(), "CKSCOPE_PID", pid, TRUE);
+    const char *argv[] = {"/bin/sh", "-c", attempt->command, NULL};
+    struct attempt this = *attempt;
+    *this.complaint = '\0';
     pid_t child;
     int fd;
     if (!g_spawn_async_with_pipes(NULL, (char **)argv, environment,
                                   G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
-                                  leave_group, NULL, &child, NULL, NULL, &fd, error))
+                                  prepare_child, attempt->job, &child, NULL, NULL, &fd, error))
         return false;
-    for (struct pollfd stderr_pipe = {fd, POLLIN, 0}; !has_ended(child, &stderr_pipe, &this);) {
-        job_progress(job, job->options.ready);
-        if (monotonic_ns() > deadline || !job_may_go_on(job, NULL))
+    for (struct pollfd stderr_pipe = {fd, POLLIN, 0}; !has_ended(child, &stderr_pipe, &this);)
+        if (!may_go_on(attempt))
             kill(-child, SIGKILL);
-    }
     close(fd);
     /* An attempt that we killed says less about the failure than the one before it. */
     if (!WIFSIGNALED(this.status))
@@ -61,39 +89,84 @@ static bool try_once(struct job *job, char **environment, int64_t deadline, stru
     return true;
 }
 
-static bool give_up(const struct job *job, struct attempt *last, const char *why, GError **error)
+bool ready_is_url(const char *ready)
 {
+    return ready && g_regex_match_simple(URL, ready, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static http_get_function *load_http(const struct job_options *options)
+{
+    g_autofree char *path = g_build_filename(options->private_dir, HTTP_MODULE, NULL);
+    void *module = dlopen(path, RTLD_LAZY);
+    return module ? dlsym(module, "ckscope_http_get") : NULL;
+}
+
+void ready_prepare(const struct job_options *options)
+{
+    if (ready_is_url(options->ready))
+        load_http(options);
+}
+
+static bool try_url(struct attempt *attempt, GError **error)
+{
+    http_get_function *get = load_http(&attempt->job->options);
+    if (!get)
+        return fail(error, "--ready cannot ask a URL: %s; install libcurl", dlerror());
+    g_autofree char *url = g_strstrip(g_strdup(attempt->command));
+    attempt->status = get(url, may_go_on, attempt, attempt->complaint) ? 0 : W_EXITCODE(1, 0);
+    return true;
+}
+
+static bool give_up(struct attempt *last, const char *flag, const char *otherwise, GError **error)
+{
+    const struct job *job = last->job;
+    g_autofree char *late = g_strdup_printf("did not succeed within %s",
+                                            format_duration(job->options.ready_timeout_ns).text);
+    const char *why = !job_may_go_on(job, NULL)         ? "was interrupted"
+                      : monotonic_ns() > last->deadline ? late
+                                                        : otherwise;
     g_strchomp(g_strdelimit(last->complaint, "\n", ' '));
-    return fail(error, "the server runs as pid %d, but --ready %s%s%s", job->server->root.pid, why,
+    return fail(error, "the server runs as pid %d, but %s %s%s%s", last->server, flag, why,
                 *last->complaint ? ": " : "", last->complaint);
 }
 
-bool ready_await(struct job *job, GError **error)
+bool hook_run(struct job *job, struct hook hook, pid_t server, GError **error)
 {
-    if (!job->options.ready)
+    if (!hook.command)
         return true;
-    tracer_stage(job->tracer, STAGE_READY);
-    g_autofree char *pid = g_strdup_printf("%d", job->server->root.pid);
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "CKSCOPE_PID", pid, TRUE);
-    g_autofree char *late = g_strdup_printf("did not succeed within %s",
-                                            format_duration(job->options.ready_timeout_ns).text);
-    int64_t start = monotonic_ns(), deadline = start + job->options.ready_timeout_ns;
-    struct attempt last = {.status = -1};
+    if (job->tracer)
+        tracer_stage(job->tracer, hook.stage);
+    struct attempt attempt = attempt_new(job, hook.command, server);
+    return try_command(&attempt, error) &&
+           (attempt.status == 0 || give_up(&attempt, hook.flag, "failed", error));
+}
 
-    while (try_once(job, environment, deadline, &last, error)) {
+bool ready_poll(struct job *job, pid_t server, GError **error)
+{
+    int64_t start = monotonic_ns();
+    struct attempt last = attempt_new(job, job->options.ready, server);
+    while ((ready_is_url(last.command) ? try_url : try_command)(&last, error)) {
         if (last.status == 0)
             return true;
-        if (WIFEXITED(last.status) && (WEXITSTATUS(last.status) == NOT_EXECUTABLE ||
-                                       WEXITSTATUS(last.status) == NO_SUCH_COMMAND))
-            return give_up(job, &last, "cannot be run", error);
-        if (!process_is_alive(job->server->root.pid))
-            return fail(error, "the server, pid %s, ended before --ready succeeded", pid);
-        if (!job_may_go_on(job, NULL))
-            return give_up(job, &last, "was interrupted", error);
-        if (monotonic_ns() > deadline)
-            return give_up(job, &last, late, error);
+        if (!process_is_alive(server))
+            return fail(error, "the server, pid %d, ended before --ready succeeded", server);
+        bool cannot_run = WIFEXITED(last.status) && (WEXITSTATUS(last.status) == NOT_EXECUTABLE ||
+                                                     WEXITSTATUS(last.status) == NO_SUCH_COMMAND);
+        if (cannot_run || !may_go_on(&last))
+            return give_up(&last, "--ready", "cannot be run", error);
         /* A fiftieth of the time so far: precise at first, and no load on a slow server. */
         g_usleep(MIN((monotonic_ns() - start) / 50, PROGRESS_INTERVAL_MS * NS_PER_MS) / NS_PER_US);
     }
     return false;
+}
+
+bool ready_await(struct job *job, GError **error)
+{
+    pid_t server = job->server->root.pid;
+    if (!hook_run(job, AFTER_RESTORE(job->options.after_restore), server, error))
+        return false;
+    if (!job->options.ready)
+        return true;
+    tracer_stage(job->tracer, STAGE_READY);
+    return ready_poll(job, server, error);
 }

@@ -1,6 +1,29 @@
+/* The user's own steps: asking whether the server is ready, and the hooks round a snapshot. */
 #pragma once
 
 #include "control/job/job.h"
 
-/* The stage `ready`: runs the user's --ready command, if there is one, until it succeeds. */
+struct hook {
+    const char *flag;
+    const char *stage;
+    const char *command; /* for the shell, or NULL */
+};
+
+#define WARM_UP(command) ((struct hook){"--warm-up", STAGE_WARM_UP, command})
+#define BEFORE_SNAPSHOT(command)                                                                   \
+    ((struct hook){"--before-snapshot", STAGE_BEFORE_SNAPSHOT, command})
+#define AFTER_RESTORE(command) ((struct hook){"--after-restore", STAGE_AFTER_RESTORE, command})
+
+/* Runs it once, within the job's time for --ready. `server` is the tree's root. */
+bool hook_run(struct job *job, struct hook hook, pid_t server, GError **error);
+
+bool ready_is_url(const char *ready);
+
+/* Loads what a URL needs, which takes some milliseconds. Any thread may. */
+void ready_prepare(const struct job_options *options);
+
+/* Tries the job's --ready until it succeeds. */
+bool ready_poll(struct job *job, pid_t server, GError **error);
+
+/* For a server that has come back: --after-restore and the stage `ready`, as far as asked for. */
 bool ready_await(struct job *job, GError **error);

@@ -147,6 +147,11 @@ void tracer_set_bytes(struct tracer *tracer, uint64_t bytes)
     tracer->stage.bytes = bytes;
 }
 
+void tracer_note_start(struct tracer *tracer, struct event_started started)
+{
+    emit(tracer, DEPTH_INSTANT, (struct event){.id = EVENT_STARTED, .started = started});
+}
+
 const char *tracer_current_stage(const struct tracer *tracer)
 {
     return tracer->stage.name;

@@ -34,6 +34,8 @@ void tracer_stage(struct tracer *tracer, const char *name);
 /* What the open stage moves. */
 void tracer_set_bytes(struct tracer *tracer, uint64_t bytes);
 
+void tracer_note_start(struct tracer *tracer, struct event_started started);
+
 const char *tracer_current_stage(const struct tracer *tracer);
 
 /* `failure` is NULL if all went well. Fails if some events cannot be copied to their folder. */

@@ -109,8 +109,10 @@ static bool on_hook(const char *hook, void *data, GError **error)
     struct restore *restore = data;
     struct job *job = restore->job;
     if (g_str_equal(hook, "pre-restore") && helper_wait(job->helper, job->first_gpus, 0) &&
-        !restore_check_gpus(job, restore->saved->manifest, &job->first_gpus->gpus, error))
+        !restore_check_gpus(job, restore->saved->manifest, &job->first_gpus->gpus, error)) {
+        tracer_stage(job->tracer, STAGE_CHECK); /* which is what failed */
         return false;
+    }
 
     /* Only a tree with namespaces has a hook between these two stages. */
     if (g_str_equal(hook, "setup-namespaces"))

@@ -1,6 +1,7 @@
 #include "control/snapshot/restore_check.h"
 
 #include "control/criu/image_sockets.h"
+#include "control/job/ready.h"
 #include "control/job/room.h"
 #include "control/server/cpu.h"
 #include "control/server/pids.h"
@@ -54,6 +55,9 @@ static void *check_slowly(void *data)
     if (!plan->job->options.only_checks)
         saved_verify(plan->saved, part_has_pages, obstacles);
     restore_files_verify(plan->files, &plan->job->options, obstacles);
+    if (plan->job->options.check_more)
+        plan->job->options.check_more(obstacles);
+    ready_prepare(&plan->job->options);
     return obstacles;
 }
 

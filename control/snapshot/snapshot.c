@@ -2,6 +2,7 @@
 
 #include "control/criu/criu.h"
 #include "control/job/move.h"
+#include "control/job/ready.h"
 #include "control/job/room.h"
 #include "control/server/suspension.h"
 #include "control/snapshot/dump.h"
@@ -10,8 +11,7 @@
 static bool prepare(struct job *job, struct snapshot_folder *folder, struct manifest *manifest,
                     GError **error)
 {
-    if (!job_begin(job, TRANSITION_SNAPSHOT, error) || !server_claim(job->server, error))
-        return false;
+    tracer_stage(job->tracer, STAGE_CHECK);
     const struct gpus *gpus;
     g_autoptr(Stock) stock = snapshot_check(job, folder, &gpus);
     if (!job_has_no_obstacle(job, error) || !snapshot_folder_begin(folder, job->server, error))
@@ -72,6 +72,23 @@ static bool take(struct job *job, struct snapshot_folder *folder, GError **error
     return false;
 }
 
+/* The hook comes ahead of the checks, since it may be what removes an obstacle. */
+static bool take_between_hooks(struct job *job, struct snapshot_folder *folder, GError **error)
+{
+    if (!job_begin(job, TRANSITION_SNAPSHOT, error) || !server_claim(job->server, error))
+        return false;
+    pid_t root = job->server->root.pid;
+    bool done = hook_run(job, BEFORE_SNAPSHOT(job->options.before_snapshot), root, error) &&
+                take(job, folder, error);
+    g_autoptr(GError) asleep = NULL;
+    if (server_has_live_rank(job->server) &&
+        !hook_run(job, AFTER_RESTORE(job->options.after_restore), root, done ? error : &asleep))
+        done = false;
+    if (asleep)
+        job_note(job, "%s", asleep->message);
+    return done;
+}
+
 static bool only_check(struct job *job, struct snapshot_folder *folder, GError **error)
 {
     const struct gpus *gpus;
@@ -87,7 +104,7 @@ bool job_snapshot(struct job *job, GError **error)
         return false;
     struct snapshot_folder folder = {0};
     GError *failure = NULL;
-    (job->options.only_checks ? only_check : take)(job, &folder, &failure);
+    (job->options.only_checks ? only_check : take_between_hooks)(job, &folder, &failure);
     bool done = job_end(job, failure, error);
     snapshot_folder_clear(&folder);
     if (job->server)

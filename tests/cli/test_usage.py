@@ -8,7 +8,7 @@ import pytest
 from harness import BUILD, CKSCOPE, FIXTURES, ckscope, run
 
 COMMANDS = ["probe", "record", "report", "export", "compare", "watch", "doctor"]
-COMMANDS += ["status", "suspend", "resume", "snapshot", "restore", "mark"]
+COMMANDS += ["status", "suspend", "resume", "run", "snapshot", "restore", "inspect", "mark"]
 
 
 def options_of(command):

@@ -44,6 +44,9 @@ def engine(address, ring_name, lock):
 async def front(port, engine_socket, ring, lock):
     async def answer(reader, writer):
         head = await reader.readuntil(b"\r\n\r\n")
+        if head.startswith(b"GET /health"):
+            writer.write(b"HTTP/1.0 200 OK\r\n\r\n")
+            return writer.close()
         length = int(head.lower().partition(b"content-length:")[2].split()[0])
         prompt = json.loads(await reader.readexactly(length))["prompt"]
         with lock:

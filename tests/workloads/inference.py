@@ -35,7 +35,7 @@ class Inference:
         command = [word.replace("{port}", str(self.port)) for word in self.command]
         return container.start([*prefix, *command], env, f">>{self.port}.log 2>&1")
 
-    def ask(self, container: Container, tokens: int = 16) -> str:
+    def complete(self, container: Container, tokens: int) -> Any:
         """A greedy completion. Raises OSError while the server is not up."""
         question = dict(model=self.model, prompt="Hello there", max_tokens=tokens, temperature=0)
         connection = http.client.HTTPConnection("127.0.0.1", self.port)
@@ -44,7 +44,10 @@ class Inference:
             connection.sock.connect(("127.0.0.1", self.port))
             headers = {"Content-Type": "application/json"}
             connection.request("POST", "/v1/completions", json.dumps(question), headers)
-            text: str = json.load(connection.getresponse())["choices"][0]["text"]
+            return json.load(connection.getresponse())
+
+    def ask(self, container: Container, tokens: int = 16) -> str:
+        text: str = self.complete(container, tokens)["choices"][0]["text"]
         return text
 
     def first_answer(

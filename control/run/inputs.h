@@ -1,0 +1,40 @@
+/*
+ * What a server's start read, so that no snapshot outlives it. An input is
+ *
+ *     a file     whose content must be the same, unless it is absent
+ *     a link     that led to such files. If it leads elsewhere, the same files must be there
+ *     a folder   that was listed, and must have no new name that ends as one of those files does
+ */
+#pragma once
+
+#include "control/files/content.h"
+#include "control/server/obstacles.h"
+
+enum input_kind {
+    INPUT_FILE,
+    INPUT_LINK,
+    INPUT_FOLDER,
+};
+
+struct input {
+    char *path;
+    char *detail; /* where a link led in the end, or a folder's names as "/a.json/b.json/" */
+    struct input_facts {
+        uint64_t kind;
+        uint64_t size;
+        struct store_hash hash, stamp;
+    } facts;
+};
+
+/* struct input */
+GArray *inputs_new(void);
+void inputs_add(GArray *inputs, enum input_kind kind, const char *path, const char *detail);
+
+/* Reads the files among them, and writes the list. */
+bool inputs_save(GArray *inputs, const char *path, GError **error);
+
+/* Adds an obstacle for each that has "changed", or one for "damage" to the list. */
+void inputs_check(const char *path, GPtrArray *obstacles);
+
+/* From the last dot of its last part on; "" if there is none. */
+const char *path_ending(const char *path);

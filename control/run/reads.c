@@ -1,0 +1,274 @@
+#include "control/run/reads.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/fanotify.h>
+#include <unistd.h>
+
+#include "control/run/isolation.h"
+#include "control/run/links.h"
+
+#define WRITES (FAN_MODIFY | FAN_CLOSE_WRITE)
+#define EVENTS (FAN_OPEN | FAN_ACCESS | WRITES | FAN_ONDIR)
+#define DELETED " (deleted)"
+
+/* Files that name a replica, as some variables do, and the index of the driver's own cache. */
+#define NO_INPUTS                                                                                  \
+    "^/etc/(hosts|hostname|resolv\\.conf|machine-id)$|/secrets/kubernetes\\.io/|/\\.nv/"           \
+    "ComputeCache/"
+
+/* A folder's new code matters only if some file that was read has changed to import it. */
+static const char *const code_endings[] = {"", ".py", ".pyc", ".so", NULL};
+
+struct read {
+    uint64_t events;
+    ino_t inode; /* as first seen; 0 for a source that only its bytecode stands for */
+};
+
+struct reads {
+    int queue;
+    int64_t began_ns;
+    bool has_lost;
+    GHashTable *by_path; /* struct read * */
+    GHashTable *written; /* the inodes, whatever they are called later */
+};
+
+static bool has_files(const struct mntent *mount)
+{
+    static const char *const others[] = {
+        "proc",    "sysfs",    "devtmpfs",  "devpts",      "cgroup",    "cgroup2", "mqueue",
+        "autofs",  "nsfs",     "bpf",       "securityfs",  "pstore",    "tracefs", "debugfs",
+        "fusectl", "configfs", "selinuxfs", "binfmt_misc", "hugetlbfs", NULL};
+    return !g_strv_contains(others, mount->mnt_type) && !g_str_equal(mount->mnt_dir, "/dev") &&
+           !g_str_equal(mount->mnt_dir, SHARED_MEMORY) &&
+           !g_str_has_prefix(mount->mnt_dir, "/proc/");
+}
+
+/* A mount that is covered, or closed to root, is closed to the server too. */
+static bool mark_mounts(int queue, GError **error)
+{
+    FILE *mounts = setmntent("/proc/self/mounts", "re");
+    bool is_marked = true;
+    for (const struct mntent *mount; is_marked && (mount = getmntent(mounts));)
+        is_marked = !has_files(mount) ||
+                    fanotify_mark(queue, FAN_MARK_ADD | FAN_MARK_MOUNT, EVENTS, AT_FDCWD,
+                                  mount->mnt_dir) == 0 ||
+                    access(mount->mnt_dir, R_OK) != 0 ||
+                    fail(error, "fanotify cannot tell what is read in %s", mount->mnt_dir);
+    endmntent(mounts);
+    return is_marked;
+}
+
+struct reads *reads_begin(GError **error)
+{
+    int queue = fanotify_init(FAN_CLASS_NOTIF | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE,
+                              O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (queue < 0) {
+        (void)fail(error, "fanotify cannot tell which files the server reads: %s",
+                   g_strerror(errno));
+        return NULL;
+    }
+    struct reads *reads = g_new(struct reads, 1);
+    *reads = (struct reads){
+        .queue = queue,
+        .began_ns = g_get_real_time() * NS_PER_US,
+        .by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .written = g_hash_table_new(NULL, NULL),
+    };
+    if (!mark_mounts(queue, error))
+        g_clear_pointer(&reads, reads_end);
+    return reads;
+}
+
+void reads_end(struct reads *reads)
+{
+    close(reads->queue);
+    g_hash_table_unref(reads->by_path);
+    g_hash_table_unref(reads->written);
+    g_free(reads);
+}
+
+/*
+ * Python only looks at the date of a source whose bytecode it has. That is in __pycache__ beside
+ * the source, or has the source's whole folder below PYTHONPYCACHEPREFIX. NULL if there is none.
+ */
+static char *source_of_bytecode(const char *path)
+{
+    if (!g_str_has_suffix(path, ".pyc"))
+        return NULL;
+    const char *name = basename(path), *cache = strstr(path, "/__pycache__/");
+    const char *end = cache ?: name - 1;
+    for (const char *start = path; start < end; start = cache ? end : strchr(start + 1, '/')) {
+        g_autofree char *source = g_strdup_printf("%.*s/%.*s.py", (int)(end - start), start,
+                                                  (int)strcspn(name, "."), name);
+        if (access(source, F_OK) == 0)
+            return g_steal_pointer(&source);
+    }
+    return NULL;
+}
+
+static void *key_of(const struct stat *status)
+{
+    return GSIZE_TO_POINTER(status->st_ino ^ status->st_dev << 40);
+}
+
+static void take_event(struct reads *reads, const struct fanotify_event_metadata *event)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", event->fd);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    struct stat status;
+    if (!path || fstat(event->fd, &status) != 0)
+        return;
+    if (event->mask & WRITES)
+        g_hash_table_add(reads->written, key_of(&status));
+    if (g_str_has_suffix(path, DELETED))
+        path[strlen(path) - strlen(DELETED)] = '\0';
+    g_autofree char *source = source_of_bytecode(path);
+    if (source && event->mask & WRITES)
+        return;
+    struct read *read = g_hash_table_lookup(reads->by_path, source ?: path);
+    if (!read) {
+        read = g_memdup2(&(struct read){.inode = source ? 0 : status.st_ino}, sizeof *read);
+        g_hash_table_insert(reads->by_path, g_strdup(source ?: path), read);
+    }
+    read->events |= event->mask;
+}
+
+/* An event whose file cannot be opened, as after its deletion on NFS, fails the read and is gone.
+ */
+void reads_collect(struct reads *reads)
+{
+    struct fanotify_event_metadata events[256];
+    for (ssize_t size; (size = read(reads->queue, events, sizeof events)) > 0 || errno != EAGAIN;) {
+        reads->has_lost |= size < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM);
+        for (const struct fanotify_event_metadata *event = events; FAN_EVENT_OK(event, size);
+             event = FAN_EVENT_NEXT(event, size)) {
+            reads->has_lost |= event->fd < 0;
+            if (event->pid != getpid())
+                take_event(reads, event);
+            close(event->fd);
+        }
+    }
+}
+
+static bool is_below_any(const char *path, char **folders)
+{
+    for (; *folders; folders++)
+        if (g_str_has_prefix(path, *folders) && strchr("/", path[strlen(*folders)]))
+            return true;
+    return false;
+}
+
+/* A snapshot has rules of its own for these: a log, or a database. */
+static void forget_files_open_for_writing(struct reads *reads, pid_t server)
+{
+    g_autoptr(GArray) tree = process_tree(server);
+    for (guint i = 0; i < tree->len; i++) {
+        pid_t pid = g_array_index(tree, struct process_stat, i).pid;
+        g_autoptr(GArray) files = process_open_files(pid);
+        for (guint k = 0; k < files->len; k++) {
+            const struct open_file *file = &g_array_index(files, struct open_file, k);
+            g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", pid, file->fd);
+            struct stat opened_as;
+            if (lstat(link, &opened_as) == 0 && opened_as.st_mode & S_IWUSR)
+                g_hash_table_remove(reads->by_path, file->path);
+        }
+    }
+}
+
+/* Where compilers keep their work, which every start that shares the folder may write anew. */
+static char **list_caches(char **environment)
+{
+    static const char *const places[][2] = {
+        {"HOME", ".cache"}, {"HOME", ".triton"}, {"XDG_CACHE_HOME", ""}};
+    g_autoptr(GStrvBuilder) caches = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const char *parent = g_environ_getenv(environment, places[i][0]);
+        g_autofree char *path = g_build_filename(parent ?: "", places[i][1], NULL);
+        g_autofree char *real = parent ? realpath(path, NULL) : NULL;
+        if (real)
+            g_strv_builder_add(caches, real);
+    }
+    return g_strv_builder_end(caches);
+}
+
+static bool is_since(struct timespec time, int64_t ns)
+{
+    return time.tv_sec * NS_PER_S + time.tv_nsec >= ns;
+}
+
+/* Its date alone may be made up, and its ctime also changes with a new name. */
+static bool has_changed(const struct reads *reads, const struct read *read, const struct stat *now)
+{
+    return (read->inode && read->inode != now->st_ino && is_since(now->st_ctim, reads->began_ns)) ||
+           (is_since(now->st_mtim, reads->began_ns) && is_since(now->st_ctim, reads->began_ns));
+}
+
+static void add_folder(GArray *inputs, const char *folder, GHashTable *endings)
+{
+    g_autoptr(GString) names = g_string_new("/");
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *key = g_strconcat(folder, "/", path_ending(name), NULL);
+        if (g_hash_table_contains(endings, key))
+            g_string_append_printf(names, "%s/", name);
+    }
+    if (names->len > 1)
+        inputs_add(inputs, INPUT_FOLDER, folder, names->str);
+}
+
+static void add_folders(GArray *inputs, const GPtrArray *listed, char **caches)
+{
+    g_autoptr(GHashTable) endings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < inputs->len; i++) {
+        const char *path = g_array_index(inputs, struct input, i).path;
+        if (!g_strv_contains(code_endings, path_ending(path)) && !is_below_any(path, caches))
+            g_hash_table_add(endings, g_strdup_printf("%.*s%s", (int)(basename(path) - path), path,
+                                                      path_ending(path)));
+    }
+    g_autofree char *working = realpath(".", NULL);
+    FOR_EACH (char, folder, listed)
+        if (g_strcmp0(folder, working) != 0) /* Python lists it, and results are written there */
+            add_folder(inputs, folder, endings);
+}
+
+GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char **words,
+                          GError **error)
+{
+    reads_collect(reads);
+    if (reads->has_lost) {
+        (void)fail(error, "fanotify has lost some of what the server read");
+        return NULL;
+    }
+    forget_files_open_for_writing(reads, server);
+    g_autoptr(GRegex) no_inputs = g_regex_new(NO_INPUTS, G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) caches = list_caches(words);
+    g_autoptr(GArray) inputs = inputs_new();
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, reads->by_path);
+    for (void *path, *value; g_hash_table_iter_next(&all, &path, &value);) {
+        const struct read *read = value;
+        struct stat now;
+        if (is_below_any(path, apart) || g_regex_match(no_inputs, path, 0, NULL) ||
+            stat(path, &now) != 0)
+            continue;
+        if (S_ISDIR(now.st_mode) && read->events & FAN_ACCESS)
+            g_ptr_array_add(listed, path);
+        bool is_own = g_hash_table_contains(reads->written, key_of(&now));
+        bool is_cached = is_below_any(path, caches);
+        if (!S_ISREG(now.st_mode) || (is_own && (is_cached || !(read->events & FAN_ACCESS))))
+            continue;
+        if (!is_own && !is_cached && has_changed(reads, read, &now)) {
+            (void)fail(error, "%s changed while the server started", (char *)path);
+            return NULL;
+        }
+        inputs_add(inputs, INPUT_FILE, path, NULL);
+    }
+    add_folders(inputs, listed, caches);
+    links_find(inputs, listed, words);
+    return g_steal_pointer(&inputs);
+}

@@ -1,0 +1,82 @@
+"""A snapshot never outlives the code, weights or settings that its server started from."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+import harness
+
+
+def changed(app, cause, **options):
+    replica = app.once("first", **options)
+    assert len(replica.said) == 1 and cause in replica.said[0], replica.said
+    return replica.state
+
+
+def test_weights_and_variables(app):
+    app.once("first")
+    weights = app.folder / "model/weights"
+    before = weights.stat()
+    weights.write_text("other")
+    os.utime(weights, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert changed(app, f"{weights} has changed")["weights"] == "other"
+
+    app.write("model/2.shard", "two")
+    assert changed(app, "2.shard is new")["shards"] == ["one", "two"]
+    assert len(app.entries) == 2
+    assert changed(app, "differs in $KEY", env={"KEY": "secret"})["variables"]["KEY"] == "secret"
+    assert "secret" not in "".join(path.read_text() for path in app.snapshots.glob("*/*.json"))
+
+    # Back in a rollout, the one before the last fits.
+    (app.folder / "model/2.shard").unlink()
+    app.write("model/1.shard", "new")
+    changed(app, "1.shard has changed")
+    app.write("model/1.shard", "one")
+    assert app.once("restored").said == []
+
+
+@pytest.mark.parametrize("prefix", [None, "bytecode"])
+def test_a_source_of_which_python_reads_only_the_bytecode(app, prefix):
+    env = {"PYTHONPYCACHEPREFIX": app.folder / prefix} if prefix else {}
+    compile = [sys.executable, "-m", "compileall", "-q", app.folder / "packages"]
+    harness.run(*compile, env=harness.environment(**env))
+    app.once("first", env=env)
+    app.write("packages/engine.py", "VERSION = 2")
+    assert changed(app, "engine.py has changed", env=env)["version"] == 2
+
+
+def test_a_moved_link_a_copy_and_a_node_without_weights(app):
+    for version in "v1", "v2":
+        app.write(f"data/{version}/weights", version)
+    link = app.folder / "elsewhere/links/current"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(app.folder / "data/v1")
+    app.write("settings.json", json.dumps({"weights": str(link / "weights")}))
+    (app.folder / "latest").symlink_to(app.folder)
+    app.once("first", env={"HOLD": "server.log"})
+
+    link.unlink()
+    link.symlink_to(app.folder / "data/v2")
+    state = changed(app, f"the link {link} leads to other files", env={"HOLD": "server.log"})
+    assert state["weights"] == "v2"
+
+    shutil.copytree(app.folder / "data/v2", app.folder / "data/copy")
+    link.unlink()
+    link.symlink_to(app.folder / "data/copy")
+    app.write("server.log", "a log is no input")
+    (app.folder / "latest").unlink()
+    (app.folder / "latest").symlink_to(app.folder / "data")
+    assert app.once("restored", env={"HOLD": "server.log"}).state["birth"] == state["birth"]
+
+    for name in "data", "model":
+        shutil.rmtree(app.folder / name)
+    assert app.once("restored", env={"HOLD": "server.log"}).state["weights"] == "v2"
+
+
+def test_a_file_that_changes_during_the_start_is_in_no_snapshot(app):
+    replica = app.once("ordinary", "--warm-up", "echo later >model/weights")
+    assert "model/weights changed while the server started" in replica.said[1]
+    assert not app.entries

@@ -1,4 +1,4 @@
-# A server with ckscope beside it. Replace both images, and the server's labels.
+# A server that starts from its snapshot. Replace both images, its command and its labels.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,12 +13,11 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9477"
     spec:
-      # So that `watch` sees whether the writer of a file still lives. The server is then not pid 1.
-      shareProcessNamespace: true
       volumes:
         - {name: ckscope, emptyDir: {}}
         # Without a sizeLimit, which would evict the server.
         - {name: spool, emptyDir: {}}
+        - {name: snapshots, persistentVolumeClaim: {claimName: llama-snapshots}}
       initContainers:
         - name: bring-ckscope
           image: ckscope:local
@@ -36,15 +35,34 @@ spec:
             limits: {memory: 256Mi}
       containers:
         - name: server
-          image: your-server:1.0
+          image: your-server:1.0 # with CRIU 4 on its PATH
+          command:
+            - /ckscope/bin/ckscope
+            - run
+            - --snapshots=/var/lib/ckscope
+            - --ready=http://127.0.0.1:8000/health
+            - --ready-file=/run/ready
+            - --
+          args: [vllm, serve, MODEL]
           env:
-            - {name: LD_PRELOAD, value: /ckscope/lib/libckscope.so}
             - {name: CKSCOPE_SPOOL, value: /var/spool/ckscope}
-            - {name: CKSCOPE_DETAIL, value: summary}
             - {name: CKSCOPE_LABELS, value: model=llama}
+          # Not /health, which also answers before the snapshot is made.
+          readinessProbe:
+            exec: {command: [test, -e, /run/ready]}
+            periodSeconds: 1
+          securityContext:
+            runAsUser: 0
+            capabilities:
+              drop: [ALL]
+              add: [SYS_ADMIN, SYS_PTRACE, SYS_TIME, SYS_CHROOT, NET_ADMIN, SETPCAP]
+            # CRIU cannot work under the runtime's filter, and its AppArmor profile forbids mounts.
+            seccompProfile: {type: Unconfined}
+            appArmorProfile: {type: Unconfined}
           volumeMounts:
             - {name: ckscope, mountPath: /ckscope, readOnly: true}
             - {name: spool, mountPath: /var/spool/ckscope}
+            - {name: snapshots, mountPath: /var/lib/ckscope}
           resources:
             limits: {nvidia.com/gpu: 1}
         # It has no readiness probe, whose failure would take the server out of its Service.
@@ -57,3 +75,21 @@ spec:
             - {name: spool, mountPath: /var/spool/ckscope}
           securityContext: *confined
           resources: *small
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: llama-snapshots
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 200Gi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: llama
+spec:
+  selector: {app: llama}
+  ports:
+    - {name: http, port: 8000}

@@ -1,4 +1,4 @@
-"""The Kubernetes example's commands and variables, with folders in place of its volumes."""
+"""The Kubernetes example's sidecars, with folders for its volumes. tests/run has its server."""
 
 import contextlib
 import re
@@ -11,7 +11,7 @@ from workloads.program import perform
 from workloads.watch import Watch, check_against_report
 
 DEPLOY = SOURCE / "packaging/deploy"
-POD = yaml.safe_load((DEPLOY / "kubernetes.yaml").read_text())["spec"]["template"]
+POD = next(yaml.safe_load_all((DEPLOY / "kubernetes.yaml").read_text()))["spec"]["template"]
 (INIT,), (SERVER, SIDECAR) = POD["spec"]["initContainers"], POD["spec"]["containers"]
 
 
@@ -34,7 +34,10 @@ def test_the_pods_three_containers_work_together(rig, tmp_path):
     assert command == "watch"
     with contextlib.closing(Watch(spool, tmp_path / "log", *options)) as watcher:
         env = {each["name"]: seen_from(SERVER, each["value"]) for each in SERVER["env"]}
-        server = rig.server(traced=False, **env)
+        preload = seen_from(
+            SERVER, SERVER["command"][0].replace("bin/ckscope", "lib/libckscope.so")
+        )
+        server = rig.server(traced=False, LD_PRELOAD=preload, **env)
         perform(server, server.pid)
         metrics = watcher.until(lambda metrics: metrics.operations(model="llama") == 4)
     check_against_report(metrics, report(spool))

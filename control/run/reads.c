@@ -12,13 +12,19 @@
 #include "control/run/links.h"
 
 #define WRITES (FAN_MODIFY | FAN_CLOSE_WRITE)
-#define EVENTS (FAN_OPEN | FAN_ACCESS | WRITES | FAN_ONDIR)
+#define READS (FAN_ACCESS | FAN_CLOSE_NOWRITE) /* a mapping reads without an event */
+#define EVENTS (FAN_OPEN | READS | WRITES | FAN_ONDIR)
 #define DELETED " (deleted)"
 
 /* Files that name a replica, as some variables do, and the index of the driver's own cache. */
 #define NO_INPUTS                                                                                  \
     "^/etc/(hosts|hostname|resolv\\.conf|machine-id)$|/secrets/kubernetes\\.io/|/\\.nv/"           \
     "ComputeCache/"
+
+/* Where compilers keep their work, which every start that shares the folder may write anew. */
+#define COMPILED                                                                                   \
+    "/(\\.?triton/cache|torch_compile_cache|torchinductor[^/]*|torch_extensions|torch/"            \
+    "kernels|\\.?deep_gemm/cache|\\.cache/flashinfer|vllm/modelinfos)/"
 
 /* A folder's new code matters only if some file that was read has changed to import it. */
 static const char *const code_endings[] = {"", ".py", ".pyc", ".so", NULL};
@@ -179,22 +185,6 @@ static void forget_files_open_for_writing(struct reads *reads, pid_t server)
     }
 }
 
-/* Where compilers keep their work, which every start that shares the folder may write anew. */
-static char **list_caches(char **environment)
-{
-    static const char *const places[][2] = {
-        {"HOME", ".cache"}, {"HOME", ".triton"}, {"XDG_CACHE_HOME", ""}};
-    g_autoptr(GStrvBuilder) caches = g_strv_builder_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        const char *parent = g_environ_getenv(environment, places[i][0]);
-        g_autofree char *path = g_build_filename(parent ?: "", places[i][1], NULL);
-        g_autofree char *real = parent ? realpath(path, NULL) : NULL;
-        if (real)
-            g_strv_builder_add(caches, real);
-    }
-    return g_strv_builder_end(caches);
-}
-
 static bool is_since(struct timespec time, int64_t ns)
 {
     return time.tv_sec * NS_PER_S + time.tv_nsec >= ns;
@@ -220,12 +210,13 @@ static void add_folder(GArray *inputs, const char *folder, GHashTable *endings)
         inputs_add(inputs, INPUT_FOLDER, folder, names->str);
 }
 
-static void add_folders(GArray *inputs, const GPtrArray *listed, char **caches)
+static void add_folders(GArray *inputs, const GPtrArray *listed, const GRegex *compiled)
 {
     g_autoptr(GHashTable) endings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < inputs->len; i++) {
         const char *path = g_array_index(inputs, struct input, i).path;
-        if (!g_strv_contains(code_endings, path_ending(path)) && !is_below_any(path, caches))
+        if (!g_strv_contains(code_endings, path_ending(path)) &&
+            !g_regex_match(compiled, path, 0, NULL))
             g_hash_table_add(endings, g_strdup_printf("%.*s%s", (int)(basename(path) - path), path,
                                                       path_ending(path)));
     }
@@ -245,7 +236,7 @@ GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char 
     }
     forget_files_open_for_writing(reads, server);
     g_autoptr(GRegex) no_inputs = g_regex_new(NO_INPUTS, G_REGEX_RAW, 0, NULL);
-    g_auto(GStrv) caches = list_caches(words);
+    g_autoptr(GRegex) compiled = g_regex_new(COMPILED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GArray) inputs = inputs_new();
     g_autoptr(GPtrArray) listed = g_ptr_array_new();
     GHashTableIter all;
@@ -259,16 +250,16 @@ GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char 
         if (S_ISDIR(now.st_mode) && read->events & FAN_ACCESS)
             g_ptr_array_add(listed, path);
         bool is_own = g_hash_table_contains(reads->written, key_of(&now));
-        bool is_cached = is_below_any(path, caches);
-        if (!S_ISREG(now.st_mode) || (is_own && (is_cached || !(read->events & FAN_ACCESS))))
+        bool is_compiled = g_regex_match(compiled, path, 0, NULL);
+        if (!S_ISREG(now.st_mode) || (is_own && (is_compiled || !(read->events & READS))))
             continue;
-        if (!is_own && !is_cached && has_changed(reads, read, &now)) {
+        if (!is_own && !is_compiled && has_changed(reads, read, &now)) {
             (void)fail(error, "%s changed while the server started", (char *)path);
             return NULL;
         }
         inputs_add(inputs, INPUT_FILE, path, NULL);
     }
-    add_folders(inputs, listed, caches);
+    add_folders(inputs, listed, compiled);
     links_find(inputs, listed, words);
     return g_steal_pointer(&inputs);
 }

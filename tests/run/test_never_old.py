@@ -48,6 +48,24 @@ def test_a_source_of_which_python_reads_only_the_bytecode(app, prefix):
     assert changed(app, "engine.py has changed", env=env)["version"] == 2
 
 
+def test_what_the_start_downloaded_counts_and_what_it_compiled_does_not(app):
+    weights, kernel = ".cache/huggingface/weights", ".triton/cache/kernel"
+    app.write("settings.json", json.dumps({"weights": weights}))
+    make = "mkdir -p $(dirname $f); [ -e $f ] || echo $f >$f; cat $f"
+    app.command = [
+        "sh",
+        "-c",
+        f'for f in {weights} {kernel}; do {make}; done; exec "$@"',
+        "sh",
+        *app.command,
+    ]
+    app.once("first", env={"HOME": app.folder})
+    app.write(kernel, "compiled anew")
+    app.once("restored", env={"HOME": app.folder})
+    app.write(weights, "newer")
+    assert changed(app, "weights has changed", env={"HOME": app.folder})["weights"] == "newer"
+
+
 def test_a_moved_link_a_copy_and_a_node_without_weights(app):
     for version in "v1", "v2":
         app.write(f"data/{version}/weights", version)

@@ -91,6 +91,7 @@ def mounted(point, *how):
 
 
 def test_each_kind_of_file_is_damaged_on_a_volume_that_is_only_read(app):
+    """With CKSCOPE_DAMAGE_ALL=1 it is each file."""
     birth = app.once("first").state["birth"]
     [entry], choice = app.entries, random.Random(24)
     files = sorted(path for path in entry.rglob("*") if path.is_file() and path.stat().st_size)

@@ -140,7 +140,7 @@ static char *describe(const struct job *job, const GError *failure, const char *
     g_autofree char *to = g_build_filename(entry, CRIU_LOG, NULL);
     g_autofree char *text = NULL;
     if (from && g_file_get_contents(from, &text, NULL, NULL) &&
-        g_file_set_contents_full(to, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+        g_file_set_contents_full(to, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
         return g_strdup_printf("%s (log: %s)", short_message, to);
     return g_steal_pointer(&short_message);
 }

@@ -117,6 +117,13 @@ static bool try_url(struct attempt *attempt, GError **error)
     return true;
 }
 
+bool ready_is_taken(struct job *job)
+{
+    struct attempt attempt = attempt_new(job, job->options.ready, getpid());
+    attempt.deadline = monotonic_ns() + NS_PER_S;
+    return ready_is_url(attempt.command) && try_url(&attempt, NULL) && attempt.status == 0;
+}
+
 static bool give_up(struct attempt *last, const char *flag, const char *otherwise, GError **error)
 {
     const struct job *job = last->job;

@@ -22,6 +22,9 @@ bool ready_is_url(const char *ready);
 /* Loads what a URL needs, which takes some milliseconds. Any thread may. */
 void ready_prepare(const struct job_options *options);
 
+/* Whether --ready is a URL that answers before there is a server. */
+bool ready_is_taken(struct job *job);
+
 /* Tries the job's --ready until it succeeds. */
 bool ready_poll(struct job *job, pid_t server, GError **error);
 

@@ -31,9 +31,18 @@ GArray *inputs_new(void)
     return inputs;
 }
 
+/* Zeros if it is no link. */
+static struct store_hash hash_link(const char *path)
+{
+    g_autofree char *text = g_file_read_link(path, NULL);
+    return text ? store_hash_of(text, strlen(text)) : (struct store_hash){0};
+}
+
 void inputs_add(GArray *inputs, enum input_kind kind, const char *path, const char *detail)
 {
     struct input input = {g_strdup(path), g_strdup(detail), {.kind = kind}};
+    if (kind == INPUT_LINK)
+        input.facts.hash = hash_link(path);
     g_array_append_val(inputs, input);
 }
 
@@ -42,6 +51,11 @@ void inputs_add(GArray *inputs, enum input_kind kind, const char *path, const ch
 const char *path_ending(const char *path)
 {
     return strrchr(basename(path), '.') ?: "";
+}
+
+bool is_since(struct timespec time, int64_t ns)
+{
+    return time.tv_sec * NS_PER_S + time.tv_nsec >= ns;
 }
 
 /* Sets the size, hash and stamp of each struct input * to what is there now, or to zeros. */
@@ -123,8 +137,11 @@ static GArray *load(const char *path)
 static void follow_link(GArray *inputs, guint known, struct input link)
 {
     g_autofree char *now = realpath(link.path, NULL);
+    struct store_hash text = hash_link(link.path);
+    bool has_moved = now ? !g_str_equal(now, link.detail)
+                         : hash_is_set(text) && !store_hash_equal(text, link.facts.hash);
     size_t length = strlen(link.detail);
-    for (guint i = 0; now && !g_str_equal(now, link.detail) && i < known; i++) {
+    for (guint i = 0; has_moved && i < known; i++) {
         struct input file = *INPUT_AT(inputs, i);
         if (file.facts.kind != INPUT_FILE || !g_str_has_prefix(file.path, link.detail) ||
             !strchr("/", file.path[length]))
@@ -137,6 +154,8 @@ static void follow_link(GArray *inputs, guint known, struct input link)
 
 static void check_folder(const struct input *folder, GPtrArray *obstacles)
 {
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) endings = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *whole = g_strconcat("/", name, "/", NULL);
@@ -144,7 +163,16 @@ static void check_folder(const struct input *folder, GPtrArray *obstacles)
         if (*ending == '.' && strstr(folder->detail, ending) && !strstr(folder->detail, whole))
             obstacles_add(obstacles, "changed", "%s/%s is new since the snapshot", folder->path,
                           name);
+        char *kept = g_strdup(name);
+        g_hash_table_add(names, kept);
+        g_hash_table_add(endings, (char *)path_ending(kept));
     }
+    g_auto(GStrv) then = g_strsplit(folder->detail, "/", -1);
+    for (char **name = then; *name; name++)
+        if (**name && !g_hash_table_contains(names, *name) &&
+            g_hash_table_contains(endings, path_ending(*name)))
+            obstacles_add(obstacles, "changed", "%s/%s is gone since the snapshot", folder->path,
+                          *name);
 }
 
 enum verdict {

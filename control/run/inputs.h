@@ -3,7 +3,8 @@
  *
  *     a file     whose content must be the same, unless it is absent
  *     a link     that led to such files. If it leads elsewhere, the same files must be there
- *     a folder   that was listed, and must have no new name that ends as one of those files does
+ *     a folder   that was listed, and must have the same names that end as one of those files does,
+ *                or none of them
  */
 #pragma once
 
@@ -22,7 +23,7 @@ struct input {
     struct input_facts {
         uint64_t kind;
         uint64_t size;
-        struct store_hash hash, stamp;
+        struct store_hash hash, stamp; /* a link's hash is of its text */
     } facts;
 };
 
@@ -38,3 +39,6 @@ void inputs_check(const char *path, GPtrArray *obstacles);
 
 /* From the last dot of its last part on; "" if there is none. */
 const char *path_ending(const char *path);
+
+/* Compares one of a file's times with a moment on the wall clock. */
+bool is_since(struct timespec time, int64_t ns);

@@ -8,7 +8,6 @@
 #include "common/units.h"
 
 #define LARGEST_SETTINGS (256 * KIB)
-#define NEVER_IN_A_PATH " \t\r\n\"'`=:,;()[]{}<>"
 #define PACKAGES "/(site|dist)-packages/|/lib/python[0-9.]+/|^/usr/(share|include|lib)/"
 
 struct search {
@@ -16,11 +15,23 @@ struct search {
     GHashTable *read;    /* the files, and the folders above them */
     GHashTable *at_hand; /* the working folder, and those above it */
     GHashTable *looked;  /* the paths that have been looked at */
+    int64_t began_ns;
+    char *moved;
 };
 
 static bool is_new(struct search *search, const char *path, const char *purpose)
 {
     return g_hash_table_add(search->looked, g_strconcat(purpose, path, NULL));
+}
+
+/* A new link that leads beside what was read, as from one version of a model to the next. */
+static bool has_moved(const struct search *search, const char *link, const char *real)
+{
+    struct stat status;
+    g_autofree char *parent = g_path_get_dirname(real);
+    return lstat(link, &status) == 0 && is_since(status.st_mtim, search->began_ns) &&
+           !g_hash_table_contains(search->read, real) &&
+           g_hash_table_contains(search->read, parent);
 }
 
 /* A link to the working folder or above it counts only if it is named: the server needs none. */
@@ -30,6 +41,8 @@ static void consider_link(struct search *search, const char *path, bool is_named
     if (real && g_hash_table_contains(search->read, real) &&
         (is_named || !g_hash_table_contains(search->at_hand, real)) && is_new(search, path, "link"))
         inputs_add(search->inputs, INPUT_LINK, path, real);
+    if (real && is_named && !search->moved && has_moved(search, path, real))
+        search->moved = g_strdup(path);
 }
 
 static void scan_folder(struct search *search, const char *folder)
@@ -96,7 +109,7 @@ static void add_with_parents(GHashTable *paths, const char *path)
     add_with_parents(paths, parent);
 }
 
-void links_find(GArray *inputs, const GPtrArray *listed_folders, char **words)
+char *links_find(GArray *inputs, const GPtrArray *listed_folders, char **words, int64_t began_ns)
 {
     g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) looked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -105,7 +118,7 @@ void links_find(GArray *inputs, const GPtrArray *listed_folders, char **words)
     g_autoptr(GHashTable) at_hand = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *working = realpath(".", NULL);
     add_with_parents(at_hand, working ?: "/");
-    struct search search = {inputs, read, at_hand, looked};
+    struct search search = {inputs, read, at_hand, looked, began_ns, NULL};
     for (guint i = 0; i < inputs->len; i++) {
         const struct input *input = &g_array_index(inputs, struct input, i);
         if (input->facts.kind == INPUT_FILE) {
@@ -127,4 +140,5 @@ void links_find(GArray *inputs, const GPtrArray *listed_folders, char **words)
         if (!g_regex_match(packages, path, 0, NULL))
             follow_file(&search, path);
     }
+    return search.moved;
 }

@@ -7,5 +7,10 @@
 
 #include "control/run/inputs.h"
 
-/* Adds those that lead to a file among the inputs, or to a folder above one. */
-void links_find(GArray *inputs, const GPtrArray *listed_folders, char **words);
+#define NEVER_IN_A_PATH " \t\r\n\"'`=:,;()[]{}<>"
+
+/*
+ * Adds those that lead to a file among the inputs, or to a folder above one. Returns the path of
+ * one that seems to have been moved away from them since `began_ns`, or NULL.
+ */
+char *links_find(GArray *inputs, const GPtrArray *listed_folders, char **words, int64_t began_ns);

@@ -31,7 +31,8 @@ static const char *const code_endings[] = {"", ".py", ".pyc", ".so", NULL};
 
 struct read {
     uint64_t events;
-    ino_t inode; /* as first seen; 0 for a source that only its bytecode stands for */
+    ino_t inode;   /* as first seen; 0 for a source that only its bytecode stands for */
+    bool is_older; /* a file that was there before the start */
 };
 
 struct reads {
@@ -128,7 +129,9 @@ static void take_event(struct reads *reads, const struct fanotify_event_metadata
     struct stat status;
     if (!path || fstat(event->fd, &status) != 0)
         return;
-    if (event->mask & WRITES)
+    /* A file that is merely open for writing, as NumPy maps one, is still an input. */
+    bool is_older = !is_since(status.st_mtim, reads->began_ns);
+    if (event->mask & FAN_MODIFY || (event->mask & FAN_CLOSE_WRITE && !is_older))
         g_hash_table_add(reads->written, key_of(&status));
     if (g_str_has_suffix(path, DELETED))
         path[strlen(path) - strlen(DELETED)] = '\0';
@@ -138,9 +141,22 @@ static void take_event(struct reads *reads, const struct fanotify_event_metadata
     struct read *read = g_hash_table_lookup(reads->by_path, source ?: path);
     if (!read) {
         read = g_memdup2(&(struct read){.inode = source ? 0 : status.st_ino}, sizeof *read);
+        read->is_older = is_older && S_ISREG(status.st_mode);
         g_hash_table_insert(reads->by_path, g_strdup(source ?: path), read);
     }
     read->events |= event->mask;
+}
+
+void reads_add_named(struct reads *reads, const char *command)
+{
+    g_auto(GStrv) words = g_strsplit_set(command ?: "", NEVER_IN_A_PATH "@|&", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *path = realpath(*word, NULL);
+        struct stat status;
+        if (path && stat(path, &status) == 0 && !is_since(status.st_mtim, reads->began_ns) &&
+            !g_hash_table_contains(reads->by_path, path))
+            g_hash_table_insert(reads->by_path, g_steal_pointer(&path), g_new0(struct read, 1));
+    }
 }
 
 /* An event whose file cannot be opened, as after its deletion on NFS, fails the read and is gone.
@@ -185,11 +201,6 @@ static void forget_files_open_for_writing(struct reads *reads, pid_t server)
     }
 }
 
-static bool is_since(struct timespec time, int64_t ns)
-{
-    return time.tv_sec * NS_PER_S + time.tv_nsec >= ns;
-}
-
 /* Its date alone may be made up, and its ctime also changes with a new name. */
 static bool has_changed(const struct reads *reads, const struct read *read, const struct stat *now)
 {
@@ -226,6 +237,12 @@ static void add_folders(GArray *inputs, const GPtrArray *listed, const GRegex *c
             add_folder(inputs, folder, endings);
 }
 
+static GArray *refuse_change(const char *path, GError **error)
+{
+    (void)fail(error, "%s changed while the server started", path);
+    return NULL;
+}
+
 GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char **words,
                           GError **error)
 {
@@ -244,22 +261,24 @@ GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char 
     for (void *path, *value; g_hash_table_iter_next(&all, &path, &value);) {
         const struct read *read = value;
         struct stat now;
-        if (is_below_any(path, apart) || g_regex_match(no_inputs, path, 0, NULL) ||
-            stat(path, &now) != 0)
+        if (is_below_any(path, apart) || g_regex_match(no_inputs, path, 0, NULL))
             continue;
+        bool is_compiled = g_regex_match(compiled, path, 0, NULL);
+        if (stat(path, &now) != 0) {
+            if (read->is_older && !is_compiled && !(read->events & WRITES))
+                return refuse_change(path, error);
+            continue;
+        }
         if (S_ISDIR(now.st_mode) && read->events & FAN_ACCESS)
             g_ptr_array_add(listed, path);
         bool is_own = g_hash_table_contains(reads->written, key_of(&now));
-        bool is_compiled = g_regex_match(compiled, path, 0, NULL);
         if (!S_ISREG(now.st_mode) || (is_own && (is_compiled || !(read->events & READS))))
             continue;
-        if (!is_own && !is_compiled && has_changed(reads, read, &now)) {
-            (void)fail(error, "%s changed while the server started", (char *)path);
-            return NULL;
-        }
+        if (!is_own && !is_compiled && has_changed(reads, read, &now))
+            return refuse_change(path, error);
         inputs_add(inputs, INPUT_FILE, path, NULL);
     }
     add_folders(inputs, listed, compiled);
-    links_find(inputs, listed, words);
-    return g_steal_pointer(&inputs);
+    g_autofree char *moved = links_find(inputs, listed, words, reads->began_ns);
+    return moved ? refuse_change(moved, error) : g_steal_pointer(&inputs);
 }

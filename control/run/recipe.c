@@ -19,13 +19,14 @@
 
 /* The variables that name a replica, or the shell that it was started from. */
 #define PER_REPLICA                                                                                \
-    "^(HOSTNAME|KUBERNETES_\\w+|POD_(NAME|IPS?|UID)|NODE_NAME|NVIDIA_VISIBLE_DEVICES|"             \
-    "container_uuid|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|WATCHDOG_PID|TRIGGER_\\w+|"      \
-    "MEMORY_PRESSURE_\\w+|_|SHLVL|OLDPWD|SUDO_COMMAND|SSH_\\w+|XDG_SESSION_ID|TMUX(_PANE)?)="
+    "^(HOSTNAME|KUBERNETES_(SERVICE_|PORT)\\w*|POD_(NAME|IPS?|UID)|NODE_NAME|container_uuid|"      \
+    "NVIDIA_VISIBLE_DEVICES|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|WATCHDOG_PID|"           \
+    "TRIGGER_(UNIT|PATH|TIMER_\\w+)|MEMORY_PRESSURE_(WATCH|WRITE)|_|SHLVL|OLDPWD|SUDO_COMMAND|"    \
+    "SSH_(CLIENT|CONNECTION|TTY|AUTH_SOCK|AGENT_PID)|XDG_SESSION_ID|TMUX(_PANE)?)="
 
 /* Kubernetes sets these for each Service that exists as a pod starts. */
 #define SERVICE_LINK                                                                               \
-    "^\\w+_(SERVICE_HOST=|SERVICE_PORT(_\\w+)?=|PORT=\\w+://|PORT_\\d+_(TC|UD|SCT)P)"
+    "^(\\w+)_(SERVICE_HOST=|SERVICE_PORT(_\\w+)?=|PORT=\\w+://|PORT_\\d+_(TC|UD|SCT)P)"
 
 /*
  * The first keeps the spool small. The others turn off two watchers of NCCL's, which have sockets
@@ -38,14 +39,24 @@ static const char *const defaults[][2] = {
     {"TORCH_NCCL_ENABLE_MONITORING", "0"},
 };
 
+/* A user's own variable may look the same, but comes without the Service's NAME_PORT=tcp://... */
+static bool is_service_link(const char *setting)
+{
+    static GRegex *links;
+    links = links ?: g_regex_new(SERVICE_LINK, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_getenv("KUBERNETES_SERVICE_HOST") || !g_regex_match(links, setting, 0, &match))
+        return false;
+    g_autofree char *port = g_match_info_expand_references(match, "\\1_PORT", NULL);
+    return g_regex_match_simple("^(tc|ud|sct)p://", g_getenv(port) ?: "", G_REGEX_RAW, 0);
+}
+
 static bool is_per_replica(const struct run *run, const char *setting)
 {
-    static GRegex *names, *links;
+    static GRegex *names;
     names = names ?: g_regex_new(PER_REPLICA, G_REGEX_RAW, 0, NULL);
-    links = links ?: g_regex_new(SERVICE_LINK, G_REGEX_RAW, 0, NULL);
     g_autofree char *name = g_strndup(setting, strcspn(setting, "="));
-    return g_regex_match(names, setting, 0, NULL) ||
-           (g_getenv("KUBERNETES_SERVICE_HOST") && g_regex_match(links, setting, 0, NULL)) ||
+    return g_regex_match(names, setting, 0, NULL) || is_service_link(setting) ||
            g_strv_contains((const char **)run->options.per_replica, name);
 }
 
@@ -130,6 +141,20 @@ static void add_host_facts(json_t *facts)
     add_fact(facts, "the kind of CPU", cpu);
 }
 
+/* Only a file can be read without taking it from the server. */
+static void add_input_fact(json_t *facts)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    struct content input = {.fd = STDIN_FILENO};
+    g_autoptr(GPtrArray) contents = g_ptr_array_new();
+    g_ptr_array_add(contents, &input);
+    contents_hash(contents);
+    g_autofree char *hash = hash_text(&input.hash, sizeof input.hash);
+    add_text_fact(facts, "the standard input", hash);
+}
+
 static json_t *list_facts(const struct run *run, char **environment)
 {
     json_t *facts = json_object();
@@ -141,6 +166,7 @@ static json_t *list_facts(const struct run *run, char **environment)
     add_text_fact(facts, "--warm-up", run->options.warm_up);
     add_text_fact(facts, "--before-snapshot", run->options.before_snapshot);
     add_fact(facts, "--carry", run->options.job.carried);
+    add_input_fact(facts);
     add_host_facts(facts);
     for (char **setting = environment; *setting; setting++) {
         g_autofree char *name = g_strdup_printf("$%.*s", (int)strcspn(*setting, "="), *setting);

@@ -278,8 +278,9 @@ static int count_bytes(const char *path G_GNUC_UNUSED, const struct stat *status
 }
 
 /* The new snapshot is expected to be as large as the one that was used last. */
-static void make_room(const char *shelf)
+void shelf_make_room(const char *shelf)
 {
+    shelf_tidy(shelf);
     g_autoptr(GArray) entries = list_entries(shelf);
     counted_bytes = 0;
     for (guint i = 0; i < entries->len && !counted_bytes; i++)
@@ -366,9 +367,6 @@ static bool write_failure(const struct draft *draft, const char *failure, GError
 
 bool draft_begin(struct draft *draft, int64_t ordinary_ns, GError **error)
 {
-    g_autofree char *shelf = g_path_get_dirname(draft->path);
-    shelf_tidy(shelf);
-    make_room(shelf);
     json_object_set_new(draft->record, "ordinary_ns", json_integer(ordinary_ns));
     return write_failure(draft, "it was ended before its snapshot was done", error);
 }

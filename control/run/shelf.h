@@ -46,6 +46,9 @@ int64_t shelf_ordinary_ns(const char *entry);
 /* Removes what is beyond the limits and not in use. */
 void shelf_tidy(const char *shelf);
 
+/* The same, and then the least recently used until a new snapshot may fit. */
+void shelf_make_room(const char *shelf);
+
 /* The right to make the snapshot of one recipe. */
 struct draft {
     char *path;
@@ -55,7 +58,7 @@ struct draft {
 
 /*
  * Fails with another's claim, the failure of an earlier try, or a folder that cannot be written,
- * and sets `cause` to match. Makes room by the limits.
+ * and sets `cause` to match.
  */
 bool draft_claim(struct draft *draft, const char *shelf, const struct recipe *recipe,
                  enum start_cause *cause, GError **error);

@@ -300,6 +300,8 @@ static bool save_inputs(pid_t server, GError **error)
     g_auto(GStrv) apart = concatenate((char *[]){real_spool ?: OWN_SPOOL, the.draft.path, NULL},
                                       the.run->options.job.carried);
     g_auto(GStrv) words = concatenate(the.run->options.command, the.recipe.environment);
+    reads_add_named(the.reads, the.run->options.warm_up);
+    reads_add_named(the.reads, the.run->options.before_snapshot);
     g_autoptr(GArray) inputs = reads_list_inputs(the.reads, server, apart, words, error);
     g_clear_pointer(&the.reads, reads_end);
     g_autofree char *path = g_build_filename(the.draft.path, ENTRY_INPUTS, NULL);
@@ -341,6 +343,7 @@ static bool prepare(struct job *job, pid_t server, enum reach *reach, GError **e
     *reach = RECORDED;
     if (cold)
         return fail(error, "%s", cold->message);
+    shelf_make_room(options->snapshots);
     *reach = PREPARED;
     return hook_run(job, BEFORE_SNAPSHOT(options->before_snapshot), server, error);
 }
@@ -471,11 +474,21 @@ static bool can_use_snapshots(void)
     return !the.why;
 }
 
+/* Another's answer would have us save a server that is half started. */
+static bool has_ready_to_itself(GError **error)
+{
+    struct job job = new_job();
+    bool is_taken = ready_is_taken(&job);
+    job_clear(&job);
+    return !is_taken || fail(error, "another process answers --ready");
+}
+
 static bool can_make_snapshot(void)
 {
-    enum start_cause cause;
+    enum start_cause cause = START_CAUSE_BUSY;
     g_autoptr(GError) error = NULL;
-    if (draft_claim(&the.draft, the.run->options.snapshots, &the.recipe, &cause, &error)) {
+    if (has_ready_to_itself(&error) &&
+        draft_claim(&the.draft, the.run->options.snapshots, &the.recipe, &cause, &error)) {
         if ((the.reads = reads_begin(&error)))
             return true;
         cause = START_CAUSE_UNABLE;

@@ -282,14 +282,23 @@ static bool bring_back(struct restore *restore, GError **error)
     return false;
 }
 
+static void check_trust(const struct restore *restore)
+{
+    GError *distrust = NULL;
+    if (!restore->job->options.force && !saved_is_trusted(restore->saved, &distrust))
+        obstacles_take(restore->job->obstacles, "trust", &distrust);
+}
+
 struct restored_tree *job_restore(struct job *job, const struct placement *placement,
                                   GError **error)
 {
     struct restore restore = {.job = job, .placement = placement};
     GError *failure = NULL;
-    if (open_snapshot(&restore, &failure) &&
-        (job->options.force || saved_is_trusted(restore.saved, &failure)))
-        bring_back(&restore, &failure);
+    if (open_snapshot(&restore, &failure)) {
+        check_trust(&restore);
+        if (job_has_no_obstacle(job, &failure))
+            bring_back(&restore, &failure);
+    }
     close_snapshot(&restore);
     if (!job_end(job, failure, error))
         g_clear_pointer(&restore.tree, restored_tree_free);
@@ -300,9 +309,8 @@ bool job_check_restore(struct job *job, const struct placement *placement, GErro
 {
     struct restore restore = {.job = job, .placement = placement};
     bool is_open = open_snapshot(&restore, error);
-    GError *distrust = NULL;
-    if (is_open && !job->options.force && !saved_is_trusted(restore.saved, &distrust))
-        obstacles_take(job->obstacles, "trust", &distrust);
+    if (is_open)
+        check_trust(&restore);
     bool is_checked = is_open && check(&restore, error);
     close_snapshot(&restore);
     return is_checked;

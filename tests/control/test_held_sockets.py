@@ -293,6 +293,7 @@ def engine(pod, port):
     return server
 
 
+@pytest.mark.skipif(harness.SANITIZED, reason="ASan's shadow overflows CRIU's bitmap of a parent")
 def test_a_server_of_uvloop_zeromq_and_multiprocessing_comes_back_anywhere(pod):
     same = pod()
     server = engine(same, 8000)

@@ -32,6 +32,7 @@ def test_weights_and_variables(app):
 
     # Back in a rollout, the one before the last fits.
     (app.folder / "model/2.shard").unlink()
+    assert app.once("restored").state["shards"] == ["one"]
     app.write("model/1.shard", "new")
     changed(app, "1.shard has changed")
     app.write("model/1.shard", "one")
@@ -89,12 +90,82 @@ def test_a_moved_link_a_copy_and_a_node_without_weights(app):
     (app.folder / "latest").symlink_to(app.folder / "data")
     assert app.once("restored", env={"HOLD": "server.log"}).state["birth"] == state["birth"]
 
+    link.unlink()
+    link.symlink_to(app.folder / "data/v2")
     for name in "data", "model":
         shutil.rmtree(app.folder / name)
     assert app.once("restored", env={"HOLD": "server.log"}).state["weights"] == "v2"
 
 
-def test_a_file_that_changes_during_the_start_is_in_no_snapshot(app):
-    replica = app.once("ordinary", "--warm-up", "echo later >model/weights")
-    assert "model/weights changed while the server started" in replica.said[1]
+def two_versions(app):
+    for version in "v1", "v2":
+        app.write(f"data/{version}/weights", version)
+    (app.folder / "current").symlink_to("data/v1")
+    app.write("settings.json", json.dumps({"weights": "current/weights"}))
+
+
+@pytest.mark.parametrize(
+    "change, name",
+    [
+        ("echo later >current/weights", "data/v1/weights"),
+        ("ln -sfn data/v2 current", "current"),
+        ("ln -sfn data/v2 current; rm -r data/v1", "data/v1/weights"),  # as in a ConfigMap
+    ],
+)
+def test_what_changes_during_the_start_is_in_no_snapshot(app, change, name):
+    two_versions(app)
+    replica = app.once("ordinary", "--warm-up", change)
+    assert f"{name} changed while the server started" in replica.said[1]
     assert not app.entries
+
+
+def test_a_link_that_the_start_makes_and_then_leads_nowhere(app):
+    two_versions(app)
+    served = app.command
+    app.command = ["sh", "-c", '[ -L current ] || ln -s data/v1 current; exec "$@"', "sh", *served]
+    (app.folder / "current").unlink()
+    app.once("first")
+    (app.folder / "current").unlink()
+    (app.folder / "current").symlink_to("data/v3")
+    replica = app.launch()
+    assert replica.process.wait(harness.TIMEOUT) == 1
+    assert "current leads to other files" in replica.said[0]
+
+
+def test_one_shard_of_several_is_removed(app):
+    shard = app.write("model/2.shard", "two")
+    app.once("first")
+    shard.unlink()
+    assert changed(app, f"{shard} is gone")["shards"] == ["one"]
+
+
+def test_own_variables_that_look_like_a_replicas(app):
+    def pod(word, address):
+        own = {"TRIGGER_WORD": word, "EMBEDDING_SERVICE_HOST": word, "SSH_KEY": word}
+        link = {"DB_SERVICE_HOST": address, "DB_PORT": f"tcp://{address}:1"}
+        return {**own, **link, "KUBERNETES_SERVICE_HOST": address}
+
+    app.once("first", env=pod("old", "a"))
+    app.once("restored", env=pod("old", "b"))
+    [line] = app.once("first", env=pod("new", "b")).said
+    assert all(name in line for name in ("TRIGGER_WORD", "EMBEDDING_SERVICE_HOST", "SSH_KEY"))
+
+
+def test_a_hooks_script_and_the_standard_input(app):
+    for adapter, text in ("/a", "a"), ("/b", "a"), ("/b", "b"):
+        app.write("warm.sh", app.visit(adapter))
+        with app.write("input", text).open() as stdin:
+            replica = app.once("first", "--warm-up", "sh warm.sh >>warm.log", stdin=stdin)
+        assert replica.state["visits"] == [adapter]
+    app.write("warm.log", "what a hook writes is no input")
+    with open(app.folder / "input") as stdin:
+        app.once("restored", "--warm-up", "sh warm.sh >>warm.log", stdin=stdin)
+
+
+def test_weights_that_are_mapped_for_writing_too(app):
+    read = "with open('w', 'r+b') as f, mmap.mmap(f.fileno(), 0) as m: VERSION = m[0]"
+    app.write("packages/engine.py", f"import mmap\n{read}")
+    app.write("w", "a")
+    app.once("first")
+    app.write("w", "b")
+    assert changed(app, "/w has changed")["version"] == ord("b")

@@ -136,6 +136,33 @@ def test_a_faulty_snapshot_is_set_aside_and_a_sound_one_is_not(app):
     assert "--ready did not succeed" in (entry / "faulty").read_text() and not app.entries
 
 
+def test_a_snapshot_that_others_can_write_is_refused_and_kept(app):
+    app.once("first")
+    [entry] = app.entries
+    harness.run("sh", "-c", f"chgrp -R 2000 {entry}; chmod -R g+w {entry}")
+    assert "'chmod -R go-w'" in app.once("ordinary").said[0]
+    harness.run("sh", "-c", f"chown -R root: {entry}; chmod -R go-w {entry}")
+    app.once("restored")
+
+
+def test_an_old_instance_that_still_answers_costs_no_later_snapshot(app):
+    old = app.start("first", env={"GENERATION": "old"})
+    new = app.launch()
+    assert new.process.wait(harness.TIMEOUT) == 1
+    assert "another process answers --ready" in new.said[0]
+    old.stop()
+    app.once("first")
+
+
+def test_no_snapshot_makes_room_for_one_that_is_not_tried(app):
+    with mounted(app.snapshots, "-t", "tmpfs", "-o", "size=200m", "tmpfs"):
+        app.once("first")
+        free = shutil.disk_usage(app.snapshots).free
+        harness.run("fallocate", "-l", free - (2 << 20), app.snapshots / "other")
+        app.once("ordinary", "--warm-up", "false")
+        assert app.entries
+
+
 @pytest.mark.parametrize("size", ["4k", "300k", "6m"])
 def test_a_full_disk(app, size):
     with mounted(app.snapshots, "-t", "tmpfs", "-o", f"size={size}", "tmpfs"):

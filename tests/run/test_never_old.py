@@ -162,6 +162,16 @@ def test_a_hooks_script_and_the_standard_input(app):
         app.once("restored", "--warm-up", "sh warm.sh >>warm.log", stdin=stdin)
 
 
+def test_a_state_file_that_is_carried_is_no_input(app):
+    app.write("packages/engine.py", "VERSION = open('state').read()")
+    state = app.write("state", "then")
+    app.once("first", "--carry", state)
+    state.unlink()
+    assert app.once("restored", "--carry", state).state["version"] == state.read_text() == "then"
+    app.write("state", "later")
+    app.once("restored", "--carry", state)
+
+
 def test_weights_that_are_mapped_for_writing_too(app):
     read = "with open('w', 'r+b') as f, mmap.mmap(f.fileno(), 0) as m: VERSION = m[0]"
     app.write("packages/engine.py", f"import mmap\n{read}")

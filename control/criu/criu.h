@@ -42,6 +42,9 @@ bool criu_run(struct job *job, struct criu_run *run, GError **error);
 
 bool criu_is_on_path(void);
 
+/* The same, with the remedy. */
+bool criu_require(GError **error);
+
 /* Whether the user's options leave alone what ckscope decides. */
 bool criu_check_options(const struct job *job, GError **error);
 

@@ -116,11 +116,17 @@ bool criu_check_options(const struct job *job, GError **error)
     return true;
 }
 
+bool criu_require(GError **error)
+{
+    return criu_is_on_path() ||
+           fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
+}
+
 void criu_check_host(struct job *job)
 {
-    if (!criu_is_on_path())
-        obstacles_add(job->obstacles, "criu",
-                      "there is no criu on the PATH; install CRIU 4.0 or newer");
+    GError *error = NULL;
+    if (!criu_require(&error))
+        obstacles_take(job->obstacles, "criu", &error);
     if (!(have_capability(CAP_SYS_ADMIN) && have_capability(CAP_SYS_PTRACE)) &&
         !criu_has_option(job, "unprivileged"))
         obstacles_add(

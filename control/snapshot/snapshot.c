@@ -75,7 +75,8 @@ static bool take(struct job *job, struct snapshot_folder *folder, GError **error
 /* The hook comes ahead of the checks, since it may be what removes an obstacle. */
 static bool take_between_hooks(struct job *job, struct snapshot_folder *folder, GError **error)
 {
-    if (!job_begin(job, TRANSITION_SNAPSHOT, error) || !server_claim(job->server, error))
+    if (!criu_require(error) || !job_begin(job, TRANSITION_SNAPSHOT, error) ||
+        !server_claim(job->server, error))
         return false;
     pid_t root = job->server->root.pid;
     bool done = hook_run(job, BEFORE_SNAPSHOT(job->options.before_snapshot), root, error) &&

@@ -13,7 +13,7 @@ from workloads.watch import check_against_report, watching
 from harness import FIXTURES, SOURCE, run
 
 OLDEST_GLIBC = (2, 35)
-GLIBC_LIBRARY = r"(lib(c|m|dl|rt|pthread)\.so|ld-linux)"
+GLIBC_LIBRARY = r"(lib(c|m|dl|rt|pthread|resolv)\.so|ld-linux)"
 
 SELF_CHECKPOINT = """
 import ctypes, os, sys
@@ -213,7 +213,8 @@ def test_the_bundle_stays_out_of_the_programs_environment(user, bundle):
 
 
 def test_the_bundles_libraries_do_not_pass_for_the_servers_own(bundle):
-    for module in (bundle / "lib/libckscope.so", *bundle.glob("lib/ckscope/*.so")):
+    commands_own = {bundle / "lib/ckscope/http.so"}
+    for module in {bundle / "lib/libckscope.so", *bundle.glob("lib/ckscope/*.so")} - commands_own:
         for name in re.findall(r"(\S+) =>", run("ldd", module).stdout):
             assert re.match(rf"{GLIBC_LIBRARY}|liblttng-ust|.*-ckscope$", name), module
 

@@ -11,6 +11,8 @@ const char *describe_store_place(const struct event_store *store)
         return "on a disk, with direct I/O";
     case STORE_BUFFERED:
         return "on a disk, through the page cache";
+    case STORE_ARRIVING:
+        return "still arriving from a registry";
     default:
         return "in its folder";
     }

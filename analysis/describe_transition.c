@@ -2,6 +2,8 @@
 
 struct short_text describe_server(const struct transition *transition)
 {
+    if (!transition_acts_on_server(transition))
+        return format_text("a snapshot");
     return transition->target.pid ? describe_process(&transition->target) : format_text("a server");
 }
 

@@ -213,7 +213,9 @@ struct transition {
     bool from_marks;
     bool ready; /* it ends where the server answered, or with the mark `ready` */
     struct event_started
-        started; /* of the `run` that ends with it; `reason` is NULL if none does */
+        started;       /* of the `run` that ends with it; `reason` is NULL if none does */
+    bool has_transfer; /* it has used a registry */
+    struct event_transfer transfer;
 
     uint64_t op;                   /* of its events, or of its first mark */
     const struct process *process; /* that emitted them */

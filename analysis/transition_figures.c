@@ -62,6 +62,21 @@ double transition_named_share(const struct transition *transition)
     return 1 - share_of(stage_sum(transition, STAGE_OTHER).duration_ns, transition->duration_ns);
 }
 
+bool transition_acts_on_server(const struct transition *transition)
+{
+    return transition->command != TRANSITION_PUSH && transition->command != TRANSITION_PULL;
+}
+
+struct transfer_limit transfer_limit(const struct event_transfer *transfer)
+{
+    int64_t all_ns = (int64_t)(transfer->network_ns + transfer->cpu_ns + transfer->disk_ns);
+    uint64_t most_ns = MAX(transfer->network_ns, MAX(transfer->cpu_ns, transfer->disk_ns));
+    const char *name = most_ns == transfer->network_ns ? TRANSFER_LIMIT_NETWORK
+                       : most_ns == transfer->cpu_ns   ? TRANSFER_LIMIT_CPU
+                                                       : TRANSFER_LIMIT_DISK;
+    return (struct transfer_limit){all_ns ? name : NULL, share_of((int64_t)most_ns, all_ns)};
+}
+
 static uint64_t larger_stage(const struct transition *transition, const char *one,
                              const char *other)
 {
@@ -71,6 +86,8 @@ static uint64_t larger_stage(const struct transition *transition, const char *on
 /* A snapshot that leaves the server running moves the same state out and in again. */
 uint64_t transition_bytes(const struct transition *transition)
 {
+    if (!transition_acts_on_server(transition))
+        return transition->transfer.data_bytes;
     /* A dump writes all the host's memory, and a restore shares it between CRIU and ckscope. */
     uint64_t restored = stage_sum(transition, STAGE_CRIU_MEMORY).bytes +
                         stage_sum(transition, STAGE_HOST_MEMORY).bytes;

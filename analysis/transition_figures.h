@@ -34,3 +34,18 @@ const struct operation *transition_longest_copy(const struct transition *transit
 
 /* Of all ranks together, while any of them copied in that direction; 0 if none did. */
 double transition_copy_rate(const struct transition *transition, enum action action);
+
+/* False for a push or a pull, which act on a snapshot. */
+bool transition_acts_on_server(const struct transition *transition);
+
+#define TRANSFER_LIMIT_NETWORK "network"
+#define TRANSFER_LIMIT_CPU "cpu"
+#define TRANSFER_LIMIT_DISK "disk"
+
+/* What a transfer's threads spent most of their time on. */
+struct transfer_limit {
+    const char *name; /* one of the three above; NULL if no block was moved */
+    double share;
+};
+
+struct transfer_limit transfer_limit(const struct event_transfer *transfer);

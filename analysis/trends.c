@@ -4,7 +4,7 @@
 #include "analysis/run_difference.h"
 #include "analysis/swaps.h"
 
-#define COMMANDS (TRANSITION_START + 1)
+#define COMMANDS (TRANSITION_PULL + 1)
 #define ACTIONS (ACTION_QUERY + 1)
 
 /* A server's runs so far: for each command, and then for each action. */

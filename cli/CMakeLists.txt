@@ -33,8 +33,11 @@ add_library(ckscope_cli STATIC
   new_folders.c
   probe.c
   probe_cold_start.c
+  pull.c
+  push.c
   record.c
   recording.c
+  registry_flags.c
   report.c
   restore.c
   resume.c
@@ -68,6 +71,8 @@ target_link_libraries(ckscope_cli PUBLIC
   PkgConfig::GLIB
   PkgConfig::MICROHTTPD
 )
+
+add_dependencies(ckscope_cli registry)
 
 add_executable(ckscope_program main.c)
 if(NOT CKSCOPE_SANITIZE) # ASan has a malloc of its own

@@ -17,7 +17,7 @@ const struct command *const commands[] = {
     &run_command,
     &snapshot_command,
     &restore_command,
-    &inspect_command,
+    &inspect_command, &push_command, &pull_command,
     &mark_command,
     NULL,
 };

@@ -54,6 +54,8 @@ extern const struct command suspend_command;
 extern const struct command resume_command;
 extern const struct command snapshot_command;
 extern const struct command restore_command;
+extern const struct command push_command;
+extern const struct command pull_command;
 extern const struct command inspect_command;
 extern const struct command mark_command;
 

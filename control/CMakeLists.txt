@@ -68,6 +68,10 @@ add_library(ckscope_control STATIC
   snapshot/snapshot.c
   snapshot/snapshot_check.c
   snapshot/snapshot_folder.c
+  registry/courier.c
+  registry/landing.c
+  registry/registry.c
+  registry/registry_jobs.c
   run/announce.c
   run/inputs.c
   run/isolation.c
@@ -91,6 +95,31 @@ target_include_directories(http PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(http PRIVATE PkgConfig::CURL)
 ckscope_private_target(http)
 add_dependencies(ckscope_control http)
+
+pkg_check_modules(PACKING REQUIRED IMPORTED_TARGET libzstd>=1.4 libcrypto>=1.1)
+add_library(ckscope_transfer OBJECT
+  registry/artifact.c
+  registry/catalog.c
+  registry/client.c
+  registry/credentials.c
+  registry/crew.c
+  registry/exchange.c
+  registry/frame.c
+  registry/login.c
+  registry/pull.c
+  registry/push.c
+  registry/source.c
+  registry/target.c
+)
+target_link_libraries(ckscope_transfer PUBLIC ckscope_control PkgConfig::CURL PkgConfig::PACKING)
+set_target_properties(ckscope_transfer PROPERTIES C_VISIBILITY_PRESET hidden)
+# Its loops over even and odd bytes must become vector code.
+set_source_files_properties(registry/frame.c PROPERTIES COMPILE_OPTIONS -O3)
+add_library(registry MODULE)
+set_target_properties(registry PROPERTIES PREFIX "")
+target_link_libraries(registry PRIVATE ckscope_transfer)
+target_link_options(registry PRIVATE LINKER:--exclude-libs,ALL)
+ckscope_private_target(registry)
 
 configure_file(criu/criu-relay ${CKSCOPE_BUILD_PRIVATE_DIR}/criu-relay COPYONLY)
 install(PROGRAMS criu/criu-relay DESTINATION ${CKSCOPE_INSTALL_PRIVATE_DIR})

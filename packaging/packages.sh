@@ -5,7 +5,7 @@ build_packages=(
     gcc g++ libc6-dev cmake ninja-build pkgconf
     libglib2.0-dev libjansson-dev libdw-dev libunwind-dev libxxhash-dev node-d3
     liblttng-ust-dev liblttng-ctl-dev lttng-tools libbabeltrace2-dev libmicrohttpd-dev
-    libprotobuf-c-dev protobuf-c-compiler libcurl4-gnutls-dev
+    libprotobuf-c-dev protobuf-c-compiler libcurl4-gnutls-dev libzstd-dev libssl-dev
 )
 
 test_packages=(
@@ -13,6 +13,7 @@ test_packages=(
     libxml2-utils chromium chromium-driver python3-selenium poppler-utils
     prometheus python3-yaml curl
     python3-pytest-xdist iproute2 patchelf python3-uvloop python3-zmq runc
+    docker-registry skopeo apache2-utils openssl
 )
 
 # For the .deb, the bundle and their checks.

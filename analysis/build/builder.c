@@ -265,6 +265,7 @@ void builder_take(void *context, const struct event *borrowed, int64_t unix_ns)
     case EVENT_STAGE_BEGIN:
     case EVENT_STAGE_END:
     case EVENT_STARTED:
+    case EVENT_TRANSFER:
         if (!side->command)
             side->command = command_side_new(builder->timeline, side->op, side->last_ns);
         command_side_take(side->command, &event, side->last_ns);

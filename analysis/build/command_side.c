@@ -82,6 +82,16 @@ static void take_start(struct transition *transition, struct event_started start
     transition->started = started;
 }
 
+static void take_transfer(struct transition *transition, struct event_transfer transfer)
+{
+    uint64_t *times[] = {&transfer.duration_ns, &transfer.network_ns, &transfer.cpu_ns,
+                         &transfer.disk_ns};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        *times[i] = MIN(*times[i], INT64_MAX / 4);
+    transition->transfer = transfer;
+    transition->has_transfer = true;
+}
+
 void command_side_take(struct command_side *side, const struct event *event, int64_t unix_ns)
 {
     struct transition *transition = side->transition;
@@ -97,6 +107,8 @@ void command_side_take(struct command_side *side, const struct event *event, int
         g_array_append_val(side->ranks, event->transition_rank);
     else if (event->id == EVENT_STARTED)
         take_start(transition, event->started);
+    else if (event->id == EVENT_TRANSFER)
+        take_transfer(transition, event->transfer);
     else if (event->id == EVENT_STAGE_BEGIN)
         stages_begin(transition, stage_name(event->stage_begin.name), unix_ns);
     else

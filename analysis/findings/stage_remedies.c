@@ -1,6 +1,8 @@
 /* What would shorten each stage of a transition. */
 #include "analysis/findings/rule.h"
 
+#define SEE_TRANSFER "The finding on the transfer says what held it back."
+
 static const struct {
     const char *stage;
     const char *remedy;
@@ -30,6 +32,14 @@ static const struct {
     {STAGE_BEFORE_SNAPSHOT, "That is the command of --before-snapshot, which no restore repeats."},
     {STAGE_AFTER_RESTORE, "That is the command of --after-restore. Move what is the same for every "
                           "replica ahead of the snapshot."},
+    {STAGE_HASH, "A push reads and hashes every block that is not zeros. More cores shorten it."},
+    {STAGE_CATALOG, "That is the registry's time to log in and to give manifests and the list of "
+                    "blocks. A push that names its --base looks at no other tag."},
+    {STAGE_REUSE, "Blocks are copied from local snapshots there, and checked. More cores or a "
+                  "faster disk shorten it."},
+    {STAGE_UPLOAD, SEE_TRANSFER},
+    {STAGE_FETCH, SEE_TRANSFER},
+    {STAGE_SYNC, "That is the disk's time to write what the page cache holds of the snapshot."},
     {STAGE_OTHER, "No stage was open then. Check the trace for lost events."},
 };
 
@@ -54,6 +64,8 @@ static const char *remedy_for_gpu(const struct operation *copy)
     if (!copy)
         return "The server was not traced. CKSCOPE_STORE=DIR shortens this stage, if it has none "
                "yet, and CKSCOPE_SPOOL=DIR shows the driver's phases. Both need the preload.";
+    if (copy->store && copy->store->access == STORE_ARRIVING)
+        return "The GPU's bytes were still arriving. " SEE_TRANSFER;
     if (copy->custom_storage)
         return "The caller copies, with custom storage: see the finding on that.";
     if (operation_boost_stayed_out(copy))

@@ -87,9 +87,53 @@ static bool dominant_stage(const struct subject *subject, struct finding *findin
     return true;
 }
 
+static const struct {
+    const char *limit, *culprit, *spent_on, *remedy;
+} transfer_limits[] = {
+    {TRANSFER_LIMIT_NETWORK, "The network or the registry", "waiting for bytes to pass",
+     "Use a registry or a mirror near the node, and free the server's cache before its snapshot."},
+    {TRANSFER_LIMIT_CPU, "The CPU", "on a core or waiting for one",
+     "Give ckscope more cores: it compresses, encrypts and checks on all that it may use."},
+    {TRANSFER_LIMIT_DISK, "The disk", "waiting for the snapshot's folder",
+     "Keep the snapshot on a faster disk, or on tmpfs if the host has the memory."},
+};
+
+static bool transfer_held_back(const struct subject *subject, struct finding *finding)
+{
+    const struct transition *transition = subject->transition;
+    const struct event_transfer *transfer = &transition->transfer;
+    struct transfer_limit limit = transfer_limit(transfer);
+    if (transition->status != OPERATION_OK || !limit.name ||
+        transfer->duration_ns < LEAST_TRANSITION_NS)
+        return false;
+    size_t found = 0;
+    while (!g_str_equal(transfer_limits[found].limit, limit.name))
+        found++;
+    bool sends = transition->command == TRANSITION_PUSH;
+    uint64_t bytes = sends ? transfer->sent_bytes : transfer->received_bytes;
+    double rate = rate_of(bytes, (int64_t)transfer->duration_ns);
+    finding_say(finding, "%s held the %s back: its threads spent %s of their time %s.",
+                transfer_limits[found].culprit, sends ? STAGE_UPLOAD : STAGE_FETCH,
+                format_share(limit.share).text, transfer_limits[found].spent_on);
+    finding_say(finding, "It moved %s in %s, at %s, for %s of data.", format_bytes(bytes).text,
+                format_duration((int64_t)transfer->duration_ns).text, format_rate(rate).text,
+                format_bytes(transfer->data_bytes).text);
+    if (transfer->reused_bytes)
+        finding_say(finding, "Of that data, %s was there already.",
+                    format_bytes(transfer->reused_bytes).text);
+    finding_advise(finding, "%s", transfer_limits[found].remedy);
+    finding_cite(finding, "transfer_ns", UNIT_NS, transfer->duration_ns);
+    finding_cite(finding, "transfer_rate", UNIT_RATE, rate);
+    finding->weight =
+        transition->duration_ns + 1; /* ahead of the longest stage, which it explains */
+    finding->variant = (int64_t)found << 1 | sends;
+    return true;
+}
+
 const struct rule transition_rules[] = {
     {"transition_failed", SEVERITY_PROBLEM, SCOPE_TRANSITION, transition_failed},
     {"transition_unfinished", SEVERITY_PROBLEM, SCOPE_TRANSITION, transition_unfinished},
+    {"transfer_limit", SEVERITY_ADVICE, SCOPE_TRANSITION, transfer_held_back},
     {"dominant_stage", SEVERITY_ADVICE, SCOPE_TRANSITION, dominant_stage},
     {0},
 };

@@ -160,10 +160,11 @@ static void operation_ended(void *context, const struct operation *operation, in
 /* A series that begins at 1 shows no increase, and a pod starts only once. */
 static void expect_starts(struct samples *samples)
 {
-    for (enum start_cause cause = START_CAUSE_NONE; cause <= START_CAUSE_KILLED; cause++) {
-        const char *kind = start_kind_name(cause == START_CAUSE_NONE     ? START_RESTORED
-                                           : cause <= START_CAUSE_FAULTY ? START_FIRST
-                                                                         : START_ORDINARY);
+    for (enum start_cause cause = START_CAUSE_NONE; cause <= START_CAUSE_REGISTRY; cause++) {
+        bool leads_to_snapshot = cause <= START_CAUSE_FAULTY || cause == START_CAUSE_REGISTRY;
+        const char *kind = start_kind_name(cause == START_CAUSE_NONE ? START_RESTORED
+                                           : leads_to_snapshot       ? START_FIRST
+                                                                     : START_ORDINARY);
         samples_value(samples, &starts_total,
                       WITH("cause", start_cause_name(cause), "result", kind));
         samples_value(samples, &start_duration_seconds, WITH("result", kind));

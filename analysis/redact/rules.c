@@ -78,6 +78,9 @@
     ended_ns = KEEP, copy_ns = KEEP, longest_ns = KEEP, covered_ns = KEEP, between_ns = KEEP
 #define RULES_started \
     kind = KEEP, cause = KEEP, reason = MESSAGE, duration_ns = KEEP, ordinary_ns = KEEP
+#define RULES_transfer \
+    digest = DROP, sent_bytes = KEEP, received_bytes = KEEP, data_bytes = KEEP, reused_bytes = KEEP, \
+    duration_ns = KEEP, network_ns = KEEP, cpu_ns = KEEP, disk_ns = KEEP
 /* clang-format on */
 
 _Static_assert(sizeof(struct event_origin) == 24, "give the origin's new field a rule");

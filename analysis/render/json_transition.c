@@ -26,6 +26,20 @@ static json_t *json_start(const struct event_started *started)
     return object;
 }
 
+static json_t *json_transfer(const struct transition *transition)
+{
+    const struct event_transfer *transfer = &transition->transfer;
+    if (!transition->has_transfer)
+        return json_null();
+    json_t *object = json_object();
+    put(object, "digest", json_text(transfer->digest));
+    put(object, "data_bytes", json_count(transfer->data_bytes));
+    put(object, "reused_bytes", json_count(transfer->reused_bytes));
+    put(object, "duration_ns", json_count(transfer->duration_ns));
+    put(object, "limit", json_text(transfer_limit(transfer).name));
+    return object;
+}
+
 json_t *json_transition_mode(const struct transition *transition)
 {
     const struct operation *copy = transition_first_copy(transition);
@@ -52,6 +66,10 @@ json_t *json_transition(const struct transition *transition)
     put(object, "to_first_answer", json_boolean(transition_reached_answer(transition)));
     put(object, "named_share", json_ratio(transition_named_share(transition)));
     put(object, "bytes", json_count(transition_bytes(transition)));
+    const struct event_transfer *transfer = transition->has_transfer ? &transition->transfer : NULL;
+    put(object, "sent_bytes", transfer ? json_count(transfer->sent_bytes) : json_null());
+    put(object, "received_bytes", transfer ? json_count(transfer->received_bytes) : json_null());
+    put(object, "transfer", json_transfer(transition));
     put(object, "run", json_start(&transition->started));
     json_t *stages = put_array(object, "stages");
     for (guint i = 0; i < transition->stages->len; i++)

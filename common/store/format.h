@@ -22,6 +22,11 @@
  * A file is written without a name or, where that cannot be, under one that ends in ".partial". The
  * header is written last; then the file is synced, gets its name, and its folder is synced. So a
  * file with a name of the form STORE_NAME_FORMAT was whole when it got that name.
+ *
+ * The exception is a file that is arriving from a registry. It has its header and its index, and
+ * its writer holds a write lock (F_OFD_SETLK) from the first segment that is not whole to the
+ * file's end. A reader waits for that lock. If the writer dies, the lock goes and the rest fails
+ * its hashes.
  */
 #pragma once
 

@@ -17,5 +17,6 @@ struct store_receipt {
     char magic[16];
     struct store_header header;
     char path[STORE_PATH_MAX]; /* absolute, as the process sees it; a restore follows links */
+    uint8_t awaits_arrival;    /* its restore waits for a file that is arriving: see format.h */
 };
 _Static_assert(sizeof(struct store_receipt) <= SMALL_PAGE, "a receipt fits one page");

@@ -44,6 +44,31 @@ bool file_read_at(int fd, void *buffer, size_t size, uint64_t offset)
     return true;
 }
 
+bool file_write_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            TEMP_FAILURE_RETRY(pwrite(fd, (const char *)bytes + done, size - done, offset + done));
+        if (count < 0)
+            return false;
+        done += count;
+    }
+    return true;
+}
+
+/* Network file systems need no sync of a folder, and some refuse one. */
+bool path_sync(const char *path, struct stat *status, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool synced = (fd >= 0 && fstat(fd, status) == 0 &&
+                   (fsync(fd) == 0 || (S_ISDIR(status->st_mode) &&
+                                       (errno == EINVAL || errno == ENOTSUP || errno == EBADF)))) ||
+                  fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return synced;
+}
+
 static uint64_t nanoseconds(struct statx_timestamp time)
 {
     return (uint64_t)time.tv_sec * NS_PER_S + time.tv_nsec;

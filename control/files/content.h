@@ -47,3 +47,9 @@ int file_reopen(int fd, int flags);
 
 /* As pread, but it fails with EIO where the file ends sooner. */
 bool file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
+
+/* As pwrite, but it writes all or fails. */
+bool file_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
+
+/* Has a file or a folder reach its disk, and gives its status. */
+bool path_sync(const char *path, struct stat *status, GError **error);

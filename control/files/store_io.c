@@ -107,18 +107,6 @@ struct store_hash store_header_hash(const char *path)
     return header.header_hash;
 }
 
-static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count =
-            TEMP_FAILURE_RETRY(pwrite(fd, (const char *)bytes + done, size - done, offset + done));
-        if (count < 0)
-            return false;
-        done += count;
-    }
-    return true;
-}
-
 /* Hashes the blocks in `buffer`, and writes those that are not zeros. */
 static bool write_blocks(int fd, const char *buffer, size_t count, struct store_hash *hashes,
                          uint64_t offset)
@@ -130,8 +118,8 @@ static bool write_blocks(int fd, const char *buffer, size_t count, struct store_
             hashes[i] = store_hash_of(block, STORE_BLOCK);
             continue;
         }
-        if (!write_at(fd, buffer + unwritten * STORE_BLOCK, (i - unwritten) * STORE_BLOCK,
-                      offset + unwritten * STORE_BLOCK))
+        if (!file_write_at(fd, buffer + unwritten * STORE_BLOCK, (i - unwritten) * STORE_BLOCK,
+                           offset + unwritten * STORE_BLOCK))
             return false;
         unwritten = i + 1;
     }
@@ -156,8 +144,8 @@ static bool fill_file(int fd, uint64_t length, store_source *source, void *data,
             return false;
     }
     store_header_seal(&header, index);
-    return write_at(fd, index, layout.index_size, STORE_INDEX_OFFSET) &&
-           write_at(fd, &header, sizeof header, 0) && fsync(fd) == 0;
+    return file_write_at(fd, index, layout.index_size, STORE_INDEX_OFFSET) &&
+           file_write_at(fd, &header, sizeof header, 0) && fsync(fd) == 0;
 }
 
 bool store_write_file(const char *path, uint64_t length, store_source *source, void *data,

@@ -64,12 +64,19 @@ int64_t job_time_for(const struct job *job, uint64_t bytes)
     return job->options.timeout_ns + (int64_t)MIN(bytes / SLOWEST_BYTES_PER_S, 1e6) * NS_PER_S;
 }
 
+char *job_describe_supply(struct job *job)
+{
+    return job->supply.data ? job->supply.describe(job) : NULL;
+}
+
 bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, const char *detail)
 {
     while (!helper_wait(job->helper, reply, PROGRESS_INTERVAL_MS * NS_PER_MS)) {
-        if (helper_has_died(job->helper) || monotonic_ns() > deadline)
+        g_autofree char *arrival = job_describe_supply(job);
+        job->supply.waited_ns += arrival ? PROGRESS_INTERVAL_MS * NS_PER_MS : 0;
+        if (helper_has_died(job->helper) || monotonic_ns() - job->supply.waited_ns > deadline)
             return false;
-        job_progress(job, detail);
+        job_progress(job, arrival ?: detail);
     }
     return true;
 }
@@ -160,7 +167,10 @@ bool job_begin_transition(struct job *job, struct tracer_start start, GError **e
 {
     start.named = job->options.trace;
     start.private_dir = job->options.private_dir;
-    job->tracer = tracer_begin(&start, error);
+    if (job->tracer)
+        tracer_learn_server(job->tracer, &start);
+    else
+        job->tracer = tracer_begin(&start, error);
     if (job->tracer)
         tracer_stage(job->tracer, STAGE_CHECK);
     remove_temporary_trace_at_end(job);
@@ -201,6 +211,8 @@ bool job_claim_ranks(struct job *job, const struct gpus **gpus, GError **error)
 bool job_end(struct job *job, GError *failure, GError **error)
 {
     g_autoptr(GError) loss = NULL;
+    if (job->supply.data)
+        job->supply.settle(job, &failure);
     if (!failure && job->options.on_success)
         job->options.on_success(job);
     if (job->tracer && !tracer_end(job->tracer, failure, &loss))
@@ -212,6 +224,8 @@ bool job_end(struct job *job, GError *failure, GError **error)
 
 char *job_advice(const struct job *job)
 {
+    if (!job->server)
+        return NULL;
     g_autofree char *libdir = g_path_get_dirname(job->options.private_dir);
     FOR_EACH_RANK (rank, job->server) {
         if (!rank->setup.has_preload)

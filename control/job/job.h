@@ -37,6 +37,14 @@ struct job_options {
     struct job_observer observer;
 };
 
+/* A snapshot that is still arriving as it is restored. `data` is NULL for any other. */
+struct job_supply {
+    char *(*describe)(struct job *job);                /* NULL once no more is to come */
+    void (*settle)(struct job *job, GError **failure); /* as the job ends; may name a truer cause */
+    void *data;
+    int64_t waited_ns; /* for it, which no timeout counts */
+};
+
 struct job {
     struct job_options options;
     struct tracer *tracer; /* NULL until the transition has begun */
@@ -45,6 +53,7 @@ struct job {
     struct server *server;
     struct device_map map;
     GPtrArray *obstacles;
+    struct job_supply supply;
 };
 
 struct job job_new(struct job_options options);
@@ -79,7 +88,8 @@ bool job_await_init(struct job *job, GError **error);
 /* The GPUs and their free memory, as they are now. */
 const struct gpus *job_read_gpus(struct job *job, GError **error);
 
-/* Begins the trace and its stage `check`. The job's options complete `start`. */
+/* Begins the trace and its stage `check`. The job's options complete `start`. A trace that has
+ * begun before its server was known learns of that. */
 bool job_begin_transition(struct job *job, struct tracer_start start, GError **error);
 
 /* For a server that exists: finds it, starts the driver and begins the transition. */
@@ -93,6 +103,9 @@ bool job_end(struct job *job, GError *failure, GError **error);
 
 /* Waits for a reply until `deadline`, with the progress shown. */
 bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, const char *detail);
+
+/* How far the job's snapshot has arrived, or NULL unless more is to come. */
+char *job_describe_supply(struct job *job);
 
 /* How long so many bytes may take before their mover counts as hung. */
 int64_t job_time_for(const struct job *job, uint64_t bytes);

@@ -78,7 +78,7 @@ static void open_sinks(struct tracer *tracer, const struct tracer_start *start)
     if (!start->named && start->spool && access(start->spool, W_OK) == 0) {
         spool = start->spool;
         g_ptr_array_add(tracer->tails, spool_tail_start(spool, getpid(), host_pid_namespace()));
-    } else if (!start->named && start->spool) {
+    } else if (!start->named) {
         tracer->late_spool = g_strdup(start->spool);
         tracer->own_tail = spool_tail_start(tracer->folder, getpid(), host_pid_namespace());
     }
@@ -109,6 +109,13 @@ struct tracer *tracer_begin(const struct tracer_start *start, GError **error)
     emit(tracer, DEPTH_OPERATION,
          (struct event){.id = EVENT_TRANSITION_BEGIN, .transition_begin = tracer->transition});
     return tracer;
+}
+
+void tracer_learn_server(struct tracer *tracer, const struct tracer_start *start)
+{
+    tracer->root = *start->root;
+    if (tracer->own_tail && !tracer->late_spool)
+        tracer->late_spool = g_strdup(start->spool);
 }
 
 void tracer_add_ranks(struct tracer *tracer, const struct server *server)
@@ -152,6 +159,11 @@ void tracer_note_start(struct tracer *tracer, struct event_started started)
     emit(tracer, DEPTH_INSTANT, (struct event){.id = EVENT_STARTED, .started = started});
 }
 
+void tracer_note_transfer(struct tracer *tracer, struct event_transfer transfer)
+{
+    emit(tracer, DEPTH_INSTANT, (struct event){.id = EVENT_TRANSFER, .transfer = transfer});
+}
+
 const char *tracer_current_stage(const struct tracer *tracer)
 {
     return tracer->stage.name;
@@ -172,7 +184,7 @@ bool tracer_end(struct tracer *tracer, const GError *failure, GError **error)
          (struct event){.id = EVENT_TRANSITION_END, .transition_end = end});
     spool_close();
     /* The ranks may never have come back to make their spool, which then needs nothing of ours. */
-    bool has_late_spool = tracer->own_tail && access(tracer->late_spool, F_OK) == 0;
+    bool has_late_spool = tracer->late_spool && access(tracer->late_spool, F_OK) == 0;
     bool is_whole = !has_late_spool || spool_tail_copy(tracer->own_tail, tracer->late_spool, error);
     for (guint i = 0; i < tracer->tails->len; i++)
         is_whole &=

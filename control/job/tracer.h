@@ -25,6 +25,9 @@ struct tracer_start {
  */
 struct tracer *tracer_begin(const struct tracer_start *start, GError **error);
 
+/* Takes the root and the spool of a server that was not known at the begin. */
+void tracer_learn_server(struct tracer *tracer, const struct tracer_start *start);
+
 /* From now on, what these ranks trace belongs to the transition. */
 void tracer_add_ranks(struct tracer *tracer, const struct server *server);
 
@@ -35,6 +38,8 @@ void tracer_stage(struct tracer *tracer, const char *name);
 void tracer_set_bytes(struct tracer *tracer, uint64_t bytes);
 
 void tracer_note_start(struct tracer *tracer, struct event_started started);
+
+void tracer_note_transfer(struct tracer *tracer, struct event_transfer transfer);
 
 const char *tracer_current_stage(const struct tracer *tracer);
 

@@ -8,6 +8,8 @@
 #include "common/sysfile.h"
 
 #define LAST_PID "/proc/sys/kernel/ns_last_pid"
+#define PID_MAX "/proc/sys/kernel/pid_max"
+#define LOW_IDS 10000            /* a server in a new container has none above this, as a rule */
 #define IDS_TAKEN_MEANWHILE 1000 /* generously, by us and by others */
 #define REAPING_TIME (3 * NS_PER_S)
 
@@ -33,21 +35,44 @@ void pids_of_tree(pid_t root, GArray *ids)
     g_array_sort(ids, compare_ids);
 }
 
-void pids_keep_clear(const GArray *ids)
+static int64_t read_number(const char *path)
 {
     char text[32];
-    sysfile_read(text, sizeof text, LAST_PID);
-    int64_t last = sysfile_number(text), clear = last;
+    sysfile_read(text, sizeof text, "%s", path);
+    return sysfile_number(text);
+}
+
+static bool set_last_pid(pid_t last)
+{
+    int fd = open(LAST_PID, O_WRONLY | O_CLOEXEC);
+    bool is_set = fd >= 0 && dprintf(fd, "%d", last) > 0;
+    if (fd >= 0)
+        close(fd);
+    return is_set;
+}
+
+void pids_keep_clear(const GArray *ids)
+{
+    int64_t last = read_number(LAST_PID), clear = last;
     for (guint i = 0; i < ids->len; i++) {
         pid_t id = g_array_index(ids, pid_t, i);
         if (id > clear && id <= clear + IDS_TAKEN_MEANWHILE)
             clear = id;
     }
-    int fd = clear > last ? open(LAST_PID, O_WRONLY | O_CLOEXEC) : -1;
-    if (fd >= 0) {
-        dprintf(fd, "%d", (pid_t)clear);
-        close(fd);
-    }
+    if (clear > last)
+        set_last_pid((pid_t)clear);
+}
+
+pid_t pids_leave_low_ones(void)
+{
+    int64_t last = read_number(LAST_PID), far = read_number(PID_MAX) / 4 * 3;
+    return last > 0 && last < MIN(LOW_IDS, far) && set_last_pid((pid_t)far) ? (pid_t)last : 0;
+}
+
+void pids_go_back_to(pid_t last)
+{
+    if (last)
+        set_last_pid(last);
 }
 
 static bool refuse(const struct process_stat *holder, GError **error)

@@ -12,6 +12,14 @@ void pids_of_tree(pid_t root, GArray *ids);
  */
 void pids_keep_clear(const GArray *ids);
 
+/*
+ * The same before the ids are known: a count that is still low moves far on. Returns what to go
+ * back to afterwards, so that a server that starts then has low ids as ever; 0 if nothing was
+ * moved.
+ */
+pid_t pids_leave_low_ones(void);
+void pids_go_back_to(pid_t last);
+
 /* Whether one is taken by a process that has ended, and that its parent has yet to reap. */
 bool pids_have_zombie(const GArray *ids);
 

@@ -41,8 +41,10 @@ static void add_receipts(pid_t pid, int memory, struct mapping rest, GArray *fil
         if (!read_receipt(memory, &rest, &receipt))
             continue;
         g_autofree char *root = process_path(pid, "/");
-        struct store_file file = {
-            .path = g_strdup(receipt.path), .link_target = -1, .header = receipt.header};
+        struct store_file file = {.path = g_strdup(receipt.path),
+                                  .link_target = -1,
+                                  .header = receipt.header,
+                                  .awaits_arrival = receipt.awaits_arrival != 0};
         file.root = open(root, O_PATH | O_CLOEXEC);
         file.our_path = g_strdup_printf("/proc/self/fd/%d%s", file.root, file.path);
         g_array_append_val(files, file);

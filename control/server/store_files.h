@@ -15,6 +15,7 @@ struct store_file {
     int link_target;     /* the target of its link, with a shared lock; or -1 */
     struct rights *user; /* that made the link, or NULL */
     struct store_header header;
+    bool awaits_arrival; /* as the receipt says */
 };
 
 /* struct store_file */

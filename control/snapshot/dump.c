@@ -246,7 +246,7 @@ static bool try_dump(struct dump *dump, bool is_last, bool *was_overtaken, GErro
     g_autoptr(Stock) stock = dump->before = take_stock(job, error);
     if (!stock)
         return false;
-    g_autofree char *log = g_build_filename(dump->folder->path, "dump.log", NULL);
+    g_autofree char *log = g_build_filename(dump->folder->path, SNAPSHOT_LOG, NULL);
     g_autoptr(CriuRun) run = dump->run = criu_run_new("dump", dump->images);
     run->bytes = server_host_bytes(job->server);
     run->log_to = log;

@@ -7,6 +7,8 @@
  *     store/          the ranks' store files, under the names that their receipts have
  *     files/          copies of the server's own files, and of ckscope's that it had mapped
  *     dump.log        CRIU's log; a restore does not need it
+ *     run/            what `run` knows of the server's start, if it has pushed the snapshot
+ *     unfinished      while a pull is writing the folder, which then is no snapshot yet
  *
  * It is written under a name that ends in ".partial", synced, and then renamed, all before CRIU
  * ends the server. Nothing in it names the folder itself, and a restore changes no byte in it.
@@ -59,6 +61,10 @@
 #define SNAPSHOT_MEMORY "memory"
 #define SNAPSHOT_STORE "store"
 #define SNAPSHOT_FILES "files"
+#define SNAPSHOT_VERSION_1_FILES "lib"
+#define SNAPSHOT_LOG "dump.log"
+#define SNAPSHOT_RUN "run"
+#define SNAPSHOT_UNFINISHED "unfinished"
 
 /* One file in the snapshot's folder. */
 struct snapshot_part {

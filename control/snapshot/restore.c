@@ -19,6 +19,8 @@
 #include "control/snapshot/restore_check.h"
 #include "control/snapshot/restore_gpus.h"
 
+#define ARRIVAL_POLL_US 10000
+
 struct restore {
     struct job *job;
     const struct placement *placement;
@@ -32,8 +34,10 @@ struct restore {
 static bool open_snapshot(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
+    const char *name = job->options.snapshot;
     return (restore->address_map = address_map_parse(restore->placement->address_map, error)) &&
-           (restore->saved = saved_open(job->options.snapshot, error)) &&
+           (restore->saved =
+                job->supply.data ? saved_open_unfinished(name, error) : saved_open(name, error)) &&
            criu_check_options(job, error);
 }
 
@@ -236,10 +240,32 @@ static void look_for_damage(const struct rank *rank, GError **failure)
     }
 }
 
+static bool ranks_await_arrival(const struct server *server)
+{
+    FOR_EACH_RANK (rank, server)
+        for (guint i = 0; i < rank->store_files->len; i++)
+            if (!g_array_index(rank->store_files, struct store_file, i).awaits_arrival)
+                return false;
+    return true;
+}
+
+/* The preload of release 1.1.0 would take a block that is yet to arrive for damage. */
+static void wait_for_older_ranks(struct job *job)
+{
+    for (char *arrival; !ranks_await_arrival(job->server) && (arrival = job_describe_supply(job));
+         g_free(arrival)) {
+        tracer_stage(job->tracer, STAGE_FETCH);
+        job->options.observer.progress(arrival);
+        g_usleep(ARRIVAL_POLL_US);
+    }
+}
+
 static bool bring_back_ranks(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
     bool is_linked = find_ranks(restore, error);
+    if (is_linked)
+        wait_for_older_ranks(job);
     bool runs = is_linked && move_all(job, RANK_RUNNING, error);
     if (!job->server)
         return false;

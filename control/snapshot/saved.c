@@ -8,6 +8,15 @@
 
 struct saved *saved_open(const char *name, GError **error)
 {
+    g_autofree char *marker = g_build_filename(name, SNAPSHOT_UNFINISHED, NULL);
+    if (access(marker, F_OK) != 0)
+        return saved_open_unfinished(name, error);
+    (void)fail(error, "'%s' is no snapshot yet, as its pull has not ended", name);
+    return NULL;
+}
+
+struct saved *saved_open_unfinished(const char *name, GError **error)
+{
     struct saved *saved = g_new0(struct saved, 1);
     saved->fd = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
     saved->held =

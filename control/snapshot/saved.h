@@ -12,6 +12,10 @@ struct saved {
 };
 
 struct saved *saved_open(const char *name, GError **error);
+
+/* The same for the folder that this command's own pull is filling. */
+struct saved *saved_open_unfinished(const char *name, GError **error);
+
 void saved_free(struct saved *saved);
 
 typedef struct saved Saved; /* for g_autoptr */

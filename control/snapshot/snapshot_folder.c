@@ -180,19 +180,6 @@ bool snapshot_folder_add_copies(const struct snapshot_folder *folder, struct hol
     return true;
 }
 
-/* Network file systems need no sync of a folder, and some refuse one. */
-static bool sync_path(const char *path, struct stat *status, GError **error)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool synced = (fd >= 0 && fstat(fd, status) == 0 &&
-                   (fsync(fd) == 0 || (S_ISDIR(status->st_mode) &&
-                                       (errno == EINVAL || errno == ENOTSUP || errno == EBADF)))) ||
-                  fail(error, "cannot write %s: %s", path, g_strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    return synced;
-}
-
 static bool sync_and_list(const char *snapshot, const char *subfolder, struct manifest *manifest,
                           GError **error)
 {
@@ -203,11 +190,11 @@ static bool sync_and_list(const char *snapshot, const char *subfolder, struct ma
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autofree char *relative = g_build_filename(subfolder, name, NULL);
         chmod(path, 0600); /* CRIU lets everyone read its files */
-        if (!sync_path(path, &status, error))
+        if (!path_sync(path, &status, error))
             return false;
         manifest_add_part(manifest, relative, status.st_size);
     }
-    return entries && sync_path(folder, &status, error);
+    return entries && path_sync(folder, &status, error);
 }
 
 /* With numbers by their value, which is the order in which a restore reads the memory. */
@@ -259,7 +246,7 @@ bool snapshot_folder_commit(struct snapshot_folder *folder, struct manifest *man
 
     struct stat status;
     g_autofree char *parent = g_path_get_dirname(folder->path);
-    return sync_path(parent, &status, error);
+    return path_sync(parent, &status, error);
 }
 
 void snapshot_folder_clear(struct snapshot_folder *folder)

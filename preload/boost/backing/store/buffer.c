@@ -68,8 +68,11 @@ int stored_begin_opening(struct stored_buffer *buffer, bool for_writing)
     return 0;
 }
 
-static enum store_access streamed_as(const struct store_file *file)
+static enum store_access streamed_as(const struct stored_buffer *buffer)
 {
+    const struct store_file *file = &buffer->file;
+    if (buffer->open.is_arriving)
+        return STORE_ARRIVING;
     if (file->is_on_tmpfs)
         return STORE_UNMAPPED;
     return file->is_direct ? STORE_DIRECT : STORE_BUFFERED;
@@ -77,8 +80,10 @@ static enum store_access streamed_as(const struct store_file *file)
 
 int stored_start_access(struct stored_buffer *buffer)
 {
+    buffer->open.is_arriving = !buffer->open.is_writing && store_is_arriving(&buffer->file);
     /* A mapping doubles the buffer's addresses, which the driver may need under a limit. */
-    if (buffer->file.is_on_tmpfs && !pages_are_limited() && mapped_access.start(buffer) == 0) {
+    if (buffer->file.is_on_tmpfs && !buffer->open.is_arriving && !pages_are_limited() &&
+        mapped_access.start(buffer) == 0) {
         buffer->open.access = &mapped_access;
         buffer->open.facts.access = STORE_MAPPED;
         return 0;
@@ -86,7 +91,7 @@ int stored_start_access(struct stored_buffer *buffer)
     int error = streamed_access.start(buffer);
     if (!error) {
         buffer->open.access = &streamed_access;
-        buffer->open.facts.access = streamed_as(&buffer->file);
+        buffer->open.facts.access = streamed_as(buffer);
     }
     return error;
 }

@@ -33,6 +33,7 @@ struct file_head {
 struct open_state {
     const struct access *access; /* NULL until the data can be reached */
     bool is_writing;
+    bool is_arriving; /* a restore's file is still being filled */
     struct file_head *head;
     /* The hashes of what the file holds, to skip writing it again. In a restore, this is `head`. */
     struct file_head *old_head;

@@ -115,7 +115,8 @@ static int complete_file(struct stored_buffer *buffer)
 
 static void write_receipt(struct stored_buffer *buffer)
 {
-    *buffer->receipt = (struct store_receipt){STORE_RECEIPT_MAGIC, buffer->open.head->header, ""};
+    *buffer->receipt = (struct store_receipt){STORE_RECEIPT_MAGIC, buffer->open.head->header,
+                                              .awaits_arrival = true};
     memcpy(buffer->receipt->path, buffer->file.path, sizeof buffer->receipt->path);
     mprotect(buffer->receipt, sizeof *buffer->receipt, PROT_READ);
     buffer->has_file = true;

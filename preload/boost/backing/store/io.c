@@ -65,6 +65,22 @@ bool store_is_cached(const struct store_file *file, uint64_t offset)
     return syscall(SYS_preadv2, file->fd, &one, 1, offset, 0, RWF_NOWAIT) == 1;
 }
 
+bool store_is_arriving(const struct store_file *file)
+{
+    struct flock all = {.l_type = F_RDLCK};
+    return raw_syscall(SYS_fcntl, file->fd, F_OFD_GETLK, (long)&all, 0) == 0 &&
+           all.l_type != F_UNLCK;
+}
+
+void store_await_arrival(const struct store_file *file, uint64_t offset, size_t size)
+{
+    struct flock range = {.l_type = F_RDLCK, .l_start = (off_t)offset, .l_len = (off_t)size};
+    while (raw_syscall(SYS_fcntl, file->fd, F_OFD_SETLKW, (long)&range, 0) == -EINTR)
+        continue;
+    range.l_type = F_UNLCK;
+    raw_syscall(SYS_fcntl, file->fd, F_OFD_SETLK, (long)&range, 0);
+}
+
 int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size)
 {
     int error;

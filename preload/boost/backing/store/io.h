@@ -28,6 +28,12 @@ void store_use_cache(const struct store_file *file, bool wanted);
 /* With the cache in use: whether it has the byte at that offset. It does not wait for the disk. */
 bool store_is_cached(const struct store_file *file, uint64_t offset);
 
+/* Whether a writer is still filling the file. common/store/format.h has the rule. */
+bool store_is_arriving(const struct store_file *file);
+
+/* Returns once that range of an arriving file is whole, or its writer has gone. */
+void store_await_arrival(const struct store_file *file, uint64_t offset, size_t size);
+
 /* Takes a range's room, where the file system can. The range lies within the file. */
 int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size);
 

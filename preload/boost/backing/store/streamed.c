@@ -64,6 +64,8 @@ static void carry_out(struct stored_buffer *buffer, struct ring_slot *slot)
     char *bytes = bytes_of(&buffer->streamed, slot) + slot->task.start;
     uint64_t offset = stored_segment_offset(buffer, slot->segment) + slot->task.start;
     size_t size = slot->task.size;
+    if (buffer->open.is_arriving)
+        store_await_arrival(&buffer->file, offset, size);
     if (buffer->streamed.cached_end)
         store_use_cache(&buffer->file, slot->segment < buffer->streamed.cached_end);
     slot->error = slot->task.is_write ? store_write(&buffer->file, bytes, offset, size)
@@ -234,11 +236,14 @@ static size_t ring_size(const struct streamed_access *streamed)
            (STORE_SEGMENT + sizeof *streamed->slots + sizeof *streamed->queue);
 }
 
-/* `ckscope restore` reads the start of the file into the page cache while CRIU works. */
+/* `ckscope restore` reads the start of the file into the page cache while CRIU works. A file that
+ * is arriving passes through the cache whole. */
 static size_t find_cached_end(struct stored_buffer *buffer)
 {
     if (buffer->open.is_writing || !buffer->file.is_direct)
         return 0;
+    if (buffer->open.is_arriving)
+        return buffer->layout.segments;
     size_t end = 0;
     store_use_cache(&buffer->file, true);
     raw_syscall(SYS_fadvise64, buffer->file.fd, 0, 0,

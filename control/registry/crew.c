@@ -1,0 +1,209 @@
+#include "control/registry/crew.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/host.h"
+#include "common/sysfile.h"
+
+#define MOST_THREADS 32
+
+/* An optional transfer must get this far in each such time. */
+#define LEAST_PROGRESS_MIB 16
+#define PATIENCE_S 10
+#define TOO_SLOW                                                                                   \
+    "the registry gave less than " G_STRINGIFY(LEAST_PROGRESS_MIB) " MiB in " G_STRINGIFY(         \
+        PATIENCE_S) " s"
+
+static struct {
+    struct transfer transfer;
+    struct transfer_state *state;
+    _Atomic uint64_t progress_bytes;
+    uint64_t bytes_before_stage;
+    _Atomic uint64_t thread_ns, cpu_ns, disk_ns;
+} the;
+
+static __thread struct {
+    int schedule; /* its schedstat; 0 unless it is timed */
+    int64_t blocked_before_disk_ns;
+} this_thread;
+
+static _Noreturn void end_with(enum transfer_fault fault, const char *failure)
+{
+    static atomic_bool is_ending;
+    while (atomic_exchange(&is_ending, true))
+        pause();
+    the.state->fault = fault;
+    g_strlcpy(the.state->failure, failure ?: "", sizeof the.state->failure);
+    *(failure ? &the.state->has_failed : &the.state->is_done) = true;
+    _exit(0);
+}
+
+void crew_end(const GError *failure)
+{
+    signal(SIGALRM, SIG_IGN);
+    end_with(failure && failure->domain == TRANSFER_ERROR ? failure->code : 0,
+             failure ? failure->message : NULL);
+}
+
+static void give_up(int number G_GNUC_UNUSED)
+{
+    end_with(0, TOO_SLOW); /* NOLINT(bugprone-signal-handler): it copies a string and exits */
+}
+
+static void note_progress(uint64_t bytes)
+{
+    uint64_t step = LEAST_PROGRESS_MIB * MIB, before = atomic_fetch_add(&the.progress_bytes, bytes);
+    if (the.transfer.request.is_optional && (before + bytes) / step > before / step)
+        alarm(PATIENCE_S);
+}
+
+void crew_begin(const struct transfer *transfer)
+{
+    the.transfer = *transfer;
+    the.state = transfer->state;
+    signal(SIGALRM, give_up);
+    if (transfer->request.is_optional)
+        alarm(PATIENCE_S);
+}
+
+/* A stage's bytes are those on the network, or else those that it has worked on. */
+static void tell(const char *next_stage)
+{
+    uint64_t traffic = the.state->sent_bytes + the.state->received_bytes;
+    struct transfer_news news = {.bytes =
+                                     traffic - the.bytes_before_stage ?: the.state->done_bytes};
+    g_strlcpy(news.stage, next_stage, sizeof news.stage);
+    (void)!write(the.transfer.news, &news, sizeof news);
+}
+
+void crew_stage(const char *name, uint64_t total_bytes)
+{
+    tell(name);
+    the.bytes_before_stage = the.state->sent_bytes + the.state->received_bytes;
+    the.state->done_bytes = 0;
+    the.state->total_bytes = total_bytes;
+}
+
+void crew_count_done(uint64_t bytes)
+{
+    the.state->done_bytes += bytes;
+    note_progress(bytes);
+}
+
+void crew_count_traffic(uint64_t sent_bytes, uint64_t received_bytes)
+{
+    the.state->sent_bytes += sent_bytes;
+    the.state->received_bytes += received_bytes;
+    note_progress(received_bytes);
+}
+
+void crew_tell_usable(void)
+{
+    the.state->is_usable = true;
+    tell("");
+}
+
+void crew_tell_whole(const char *digest, uint64_t data_bytes, uint64_t reused_bytes)
+{
+    struct event_transfer *figures = &the.state->figures;
+    alarm(0);
+    figures->data_bytes = data_bytes;
+    figures->reused_bytes = reused_bytes;
+    figures->cpu_ns = the.cpu_ns;
+    figures->disk_ns = the.disk_ns;
+    figures->network_ns = the.thread_ns - at_most(the.cpu_ns + the.disk_ns, the.thread_ns);
+    g_strlcpy(the.state->digest, digest, sizeof the.state->digest);
+    the.state->is_whole = true;
+    crew_tell_usable();
+}
+
+/* On a core, or in the queue for one: the second number of schedstat. */
+static int64_t runnable_ns(void)
+{
+    char text[96] = "";
+    (void)!pread(this_thread.schedule, text, sizeof text - 1, 0);
+    const char *queued = strchr(text, ' ');
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID) + (queued ? sysfile_number(queued + 1) : 0);
+}
+
+/* A clock that runs only while the thread is blocked. */
+static int64_t blocked_ns(void)
+{
+    int64_t busy_ns = runnable_ns();
+    return monotonic_ns() - busy_ns;
+}
+
+void crew_enter_disk(void)
+{
+    if (this_thread.schedule)
+        this_thread.blocked_before_disk_ns = blocked_ns();
+}
+
+/* A thread that is preempted between its two readings errs either way, which the sum evens out. */
+void crew_leave_disk(void)
+{
+    if (this_thread.schedule)
+        the.disk_ns += blocked_ns() - this_thread.blocked_before_disk_ns;
+}
+
+struct work {
+    crew_task *task;
+    void *data;
+    size_t count;
+    bool is_timed;
+    atomic_size_t next;
+};
+
+static void *take_tasks(void *data)
+{
+    struct work *work = data;
+    if (work->is_timed)
+        this_thread.schedule = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    int64_t began_ns = monotonic_ns(), runnable_before_ns = work->is_timed ? runnable_ns() : 0;
+    GError *failure = NULL;
+    for (size_t number; (number = work->next++) < work->count;)
+        if (!work->task(number, work->data, &failure))
+            crew_end(failure);
+    if (work->is_timed) {
+        the.cpu_ns += runnable_ns() - runnable_before_ns;
+        the.thread_ns += monotonic_ns() - began_ns;
+        close(this_thread.schedule);
+        this_thread.schedule = 0;
+    }
+    return NULL;
+}
+
+static void run(struct work *work, unsigned threads)
+{
+    size_t wanted = MIN(work->count, MIN(threads, MOST_THREADS));
+    GThread *others[MOST_THREADS] = {0};
+    for (size_t i = 1; i < wanted; i++)
+        others[i] = g_thread_try_new("ckscope-transfer", take_tasks, work, NULL);
+    if (wanted)
+        take_tasks(work);
+    for (size_t i = 1; i < wanted; i++)
+        if (others[i])
+            g_thread_join(others[i]);
+}
+
+void crew_run(size_t count, unsigned threads, crew_task *task, void *data)
+{
+    run(&(struct work){task, data, count, .is_timed = false}, threads);
+}
+
+void crew_run_timed(size_t count, unsigned threads, crew_task *task, void *data)
+{
+    int64_t began_ns = monotonic_ns();
+    run(&(struct work){task, data, count, .is_timed = true}, threads);
+    the.state->figures.duration_ns = monotonic_ns() - began_ns;
+    the.disk_ns = MAX((int64_t)the.disk_ns, 0);
+}
+
+unsigned crew_cores(void)
+{
+    return MAX(host_allowed_cpus(), 1);
+}

@@ -1,0 +1,44 @@
+/* Frames: compressed, and encrypted if there is a key. catalog.h has their format. */
+#pragma once
+
+#include "control/registry/catalog.h"
+
+struct digest digest_of(const void *bytes, size_t size);
+
+struct digest_text {
+    char text[sizeof "sha256:" + 2 * sizeof(struct digest)];
+};
+
+struct digest_text digest_text(struct digest digest);
+
+/* The record of a block of STORE_BLOCK bytes, and whether some bytes are those of a record. */
+struct catalog_block block_identify(const void *bytes);
+bool block_is(const struct catalog_block *block, const void *bytes);
+
+struct cipher {
+    bool is_on;
+    struct digest key, nonce_key;
+};
+
+/* `key` may be NULL. */
+struct cipher cipher_of(GBytes *key);
+
+/* What one thread needs to pack and unpack frames. */
+struct codec *codec_new(const struct cipher *cipher);
+void codec_free(struct codec *codec);
+
+typedef struct codec Codec; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Codec, codec_free)
+
+/* Appends the frame of `count` blocks to `blob`, and returns its size. */
+size_t frame_pack_blocks(struct codec *codec, const struct catalog_block *blocks, size_t count,
+                         const void *content, GString *blob);
+
+/* The checked content, which lasts until the codec's next use, or NULL. It spoils `frame`. */
+const char *frame_unpack_blocks(struct codec *codec, const struct catalog_block *blocks,
+                                size_t count, void *frame, size_t size);
+
+/* The same for the catalog and the sample, which `name` tells apart. Only a key checks these. */
+GBytes *frame_pack(const struct cipher *cipher, const char *name, GBytes *content);
+GBytes *frame_unpack(const struct cipher *cipher, const char *name, void *frame, size_t size,
+                     uint64_t largest_content);

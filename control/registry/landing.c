@@ -1,0 +1,100 @@
+#include "control/registry/landing.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "control/files/scratch.h"
+#include "control/snapshot/snapshot_folder.h"
+
+#define MOST_NEIGHBOURS 8
+
+static bool cannot_write(const char *path, GError **error)
+{
+    return fail(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+bool landing_begin(struct landing *landing, const char *name, GError **error)
+{
+    struct snapshot_folder folder = {0};
+    bool is_free = snapshot_folder_check(&folder, name, error);
+    *landing = (struct landing){.path = folder.path};
+    if (!is_free)
+        return false;
+    g_autofree char *parent = g_path_get_dirname(landing->path);
+    g_autofree char *partial = g_strconcat(landing->path, LANDING_ENDING, NULL);
+    g_autofree char *marker = g_build_filename(partial, SNAPSHOT_UNFINISHED, NULL);
+    struct stat status;
+    /* A folder of that name that no pull has left is someone's own, unless it is empty. */
+    bool is_new = g_mkdir_with_parents(parent, 0777) == 0 &&
+                  (mkdir(partial, 0700) == 0 || (rmdir(partial) == 0 && mkdir(partial, 0700) == 0));
+    if (lstat(partial, &status) != 0)
+        return cannot_write(partial, error);
+    if (!is_new && (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+                    status.st_mode & (S_IWGRP | S_IWOTH) || access(marker, F_OK) != 0))
+        return fail(error, "%s is in the way, and no pull of this user's has left it", partial);
+    if ((landing->lock = open(marker, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)) < 0)
+        return cannot_write(marker, error);
+    if (flock(landing->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(landing->lock);
+        return fail(error, "another pull is writing %s", partial);
+    }
+    landing->partial = g_steal_pointer(&partial);
+    return true;
+}
+
+static int64_t made_ns(const char *snapshot)
+{
+    g_autofree char *manifest = g_build_filename(snapshot, MANIFEST_NAME, NULL);
+    struct stat status;
+    return stat(manifest, &status) == 0 ? status.st_mtime * NS_PER_S + status.st_mtim.tv_nsec : -1;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return ORDER(made_ns(*(char *const *)b), made_ns(*(char *const *)a));
+}
+
+char **landing_list_neighbours(const struct landing *landing)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *parent = g_path_get_dirname(landing->path);
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(parent, name, NULL);
+        if (!g_str_equal(path, landing->partial) && made_ns(path) >= 0)
+            g_ptr_array_add(found, g_steal_pointer(&path));
+    }
+    g_ptr_array_sort(found, newest_first);
+    g_ptr_array_set_size(found, MIN(found->len, MOST_NEIGHBOURS));
+    g_ptr_array_add(found, NULL);
+    return (char **)g_ptr_array_steal(found, NULL);
+}
+
+bool landing_commit(struct landing *landing, GError **error)
+{
+    g_autofree char *marker = g_build_filename(landing->path, SNAPSHOT_UNFINISHED, NULL);
+    g_autofree char *parent = g_path_get_dirname(landing->path);
+    struct stat status;
+    if (rename(landing->partial, landing->path) != 0)
+        return cannot_write(landing->path, error);
+    g_clear_pointer(&landing->partial, g_free);
+    close(landing->lock);
+    return (unlink(marker) == 0 || cannot_write(marker, error)) &&
+           path_sync(landing->path, &status, error) && path_sync(parent, &status, error);
+}
+
+char *landing_clear(struct landing *landing, bool may_resume)
+{
+    g_clear_pointer(&landing->path, g_free);
+    if (!landing->partial)
+        return NULL;
+    g_autofree char *partial = g_steal_pointer(&landing->partial);
+    bool stays = may_resume && made_ns(partial) >= 0;
+    close(landing->lock);
+    if (!stays)
+        scratch_remove(partial);
+    return stays ? g_steal_pointer(&partial) : NULL;
+}

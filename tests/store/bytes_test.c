@@ -11,6 +11,7 @@
 
 #include "preload/boost/backing/store/store.h"
 #include "preload/boost/boost.h"
+#include "preload/boost/copy/transfer.h"
 #include "tests/store/driver.h"
 #include "tests/unit.h"
 
@@ -306,6 +307,40 @@ UNIT_TEST(reuse_keeps_one_file_through_any_change)
     }
 }
 
+/* Beyond its header and index, the file has the GPU's bytes and zeros, also where none is read. */
+static void assert_file_has_nothing_else(void)
+{
+    struct store_layout layout = store_layout_of(gpu->length);
+    int fd = open(outcome.path, O_RDONLY);
+    char *file = test_malloc(layout.file_size + 1);
+    assert_int_equal(read(fd, file, layout.file_size + 1), layout.file_size);
+    close(fd);
+    size_t index_end = STORE_INDEX_OFFSET + layout.index_size;
+    size_t data_end = layout.data_offset + gpu->length;
+    assert_true(bytes_are_zero(file + index_end, layout.data_offset - index_end));
+    assert_true(memcmp(file + layout.data_offset, gpu->memory, gpu->length) == 0);
+    assert_true(bytes_are_zero(file + data_end, layout.file_size - data_end));
+    test_free(file);
+}
+
+UNIT_TEST(reuse_keeps_nothing_that_was_wiped_or_freed)
+{
+    gpu->seed = 3;
+    use_new_folder(kind, true, 3);
+    invent_memory(gpu, LARGEST);
+    for (unsigned round = 0; round < 8; round++) {
+        gpu->order = round % 2 ? SHUFFLED : IN_ORDER;
+        checkpoint(gpu);
+        assert_int_equal(outcome.reused, round > 0);
+        assert_file_has_nothing_else();
+        assert_true(restore(gpu) && is_intact(gpu));
+
+        for (size_t size = 40 * KIB; size < 4 * MIB; size *= 3)
+            memset(gpu->memory + random_below(&gpu->seed, gpu->length - size), 0, size);
+        gpu->length -= random_below(&gpu->seed, 2 * MIB);
+    }
+}
+
 static void cycle_in_a_new_file(void)
 {
     gpu->memory[0]++;
@@ -372,6 +407,7 @@ int main(void)
         cmocka_unit_test_teardown(under_a_limit_on_address_space_nothing_is_mapped_twice, clean_up),
         cmocka_unit_test_teardown(reuse_writes_only_what_changed, clean_up),
         cmocka_unit_test_teardown(reuse_keeps_one_file_through_any_change, clean_up),
+        cmocka_unit_test_teardown(reuse_keeps_nothing_that_was_wiped_or_freed, clean_up),
         cmocka_unit_test_teardown(reuse_never_writes_into_a_file_that_is_anothers_too, clean_up),
         cmocka_unit_test_teardown(reuse_does_not_trust_a_file_that_has_changed_since, clean_up),
     };

@@ -73,19 +73,25 @@ bool stored_create(struct stored_buffer *buffer, const struct mapping *staging,
     return !error;
 }
 
-/* Room was taken ahead of the copy, or by the checkpoint before. */
-static void punch_what_is_not_in_file(struct stored_buffer *buffer)
+/*
+ * Room was taken ahead of the copy, or by the checkpoint before. A failure matters only in a reused
+ * file, which would keep that checkpoint's bytes.
+ */
+static int punch_what_is_not_in_file(struct stored_buffer *buffer)
 {
     size_t run = 0;
     for (size_t segment = 0; segment <= buffer->layout.segments; segment++) {
         if (segment < buffer->layout.segments && !stored_is_in_file(buffer, segment)) {
             run++;
         } else if (run) {
-            store_punch(&buffer->file, stored_segment_offset(buffer, segment - run),
-                        run * STORE_SEGMENT);
+            int error = store_punch(&buffer->file, stored_segment_offset(buffer, segment - run),
+                                    run * STORE_SEGMENT);
+            if (error && buffer->open.facts.reused)
+                return error;
             run = 0;
         }
     }
+    return 0;
 }
 
 /*
@@ -125,9 +131,10 @@ void stored_commit(struct stored_buffer *buffer)
 {
     stored_stop_writing(buffer);
     buffer->open.facts.zero_bytes = stored_zero_bytes(buffer);
-    punch_what_is_not_in_file(buffer);
+    int error = punch_what_is_not_in_file(buffer);
     if (is_worth_keeping(buffer)) {
-        int error = complete_file(buffer);
+        if (!error)
+            error = complete_file(buffer);
         if (!error) {
             write_receipt(buffer);
             return;

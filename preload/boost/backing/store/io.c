@@ -74,7 +74,8 @@ int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size
     return error == EOPNOTSUPP ? 0 : error;
 }
 
-void store_punch(const struct store_file *file, uint64_t offset, uint64_t size)
+int store_punch(const struct store_file *file, uint64_t offset, uint64_t size)
 {
-    raw_syscall(SYS_fallocate, file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+    return -raw_syscall(SYS_fallocate, file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,
+                        size);
 }

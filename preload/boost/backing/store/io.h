@@ -31,5 +31,5 @@ bool store_is_cached(const struct store_file *file, uint64_t offset);
 /* Takes a range's room, where the file system can. The range lies within the file. */
 int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size);
 
-/* Gives a range's room back, where the file system can. */
-void store_punch(const struct store_file *file, uint64_t offset, uint64_t size);
+/* Empties a range and gives its room back. Not every file system can. */
+int store_punch(const struct store_file *file, uint64_t offset, uint64_t size);

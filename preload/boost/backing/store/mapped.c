@@ -4,6 +4,7 @@
  * brought its pages, which fails with an error instead, and a lease keeps others from cutting it.
  */
 #include <errno.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "common/madvise.h"
@@ -202,6 +203,17 @@ static void filled(struct stored_buffer *buffer, size_t segment)
     (void)buffer, (void)segment;
 }
 
+/* Blocks of a reused file that are zeros now. A hole would split the segment's huge page. */
+static void wipe_old_blocks(struct stored_buffer *buffer, size_t segment)
+{
+    const struct store_hash *now = hashes_of(buffer->open.head, segment);
+    const struct store_hash *old = hashes_of(buffer->open.old_head, segment);
+    char *bytes = buffer->mapped.data + segment * STORE_SEGMENT;
+    for (size_t block = 0; block < STORE_BLOCKS_PER_SEGMENT; block++)
+        if (block_is_zero(now[block]) && !block_is_zero(old[block]))
+            memset(bytes + block * STORE_BLOCK, 0, STORE_BLOCK);
+}
+
 /* Counts the blocks that were written: writing one has cleared its hash in the old index. */
 static void flush(struct stored_buffer *buffer)
 {
@@ -210,6 +222,9 @@ static void flush(struct stored_buffer *buffer)
     for (size_t block = 0; block < data_size(buffer) / STORE_BLOCK; block++)
         if (!block_is_zero(now[block]) && !store_hash_equal(now[block], old[block]))
             buffer->open.facts.written_bytes += STORE_BLOCK;
+    for (size_t segment = 0; segment < buffer->layout.segments; segment++)
+        if (buffer->open.facts.reused && stored_is_in_file(buffer, segment))
+            wipe_old_blocks(buffer, segment);
 }
 
 static void drop_page_tables(void *context, size_t step)

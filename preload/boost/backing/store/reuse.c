@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "preload/boost/backing/store/io.h"
 #include "preload/boost/backing/store/restore.h"
 
 static struct kept_file {
@@ -44,6 +45,12 @@ static bool is_untouched(const struct store_file *file, const struct stat *befor
            now.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
 }
 
+/* Without holes, what the server has wiped would stay in the file. The old index goes first. */
+static bool can_be_wiped(const struct stored_buffer *buffer)
+{
+    return store_punch(&buffer->file, 0, buffer->layout.data_offset) == 0;
+}
+
 bool reuse_take_over(struct stored_buffer *buffer)
 {
     const struct kept_file *kept = take_closest(buffer->length);
@@ -53,7 +60,8 @@ bool reuse_take_over(struct stored_buffer *buffer)
     int error = store_file_take_over(&buffer->file, kept->receipt.path);
     if (!error && store_layout_of(header->length).data_offset == buffer->layout.data_offset &&
         is_untouched(&buffer->file, &kept->status) &&
-        store_read_head(&buffer->file, header, buffer->open.old_head, &error) == STORE_FINE)
+        store_read_head(&buffer->file, header, buffer->open.old_head, &error) == STORE_FINE &&
+        can_be_wiped(buffer))
         return true;
 
     memset(buffer->open.old_head, 0, buffer->layout.data_offset);

@@ -16,6 +16,7 @@
 #include "common/host.h"
 #include "common/write_signals.h"
 #include "preload/boost/backing/pages.h"
+#include "preload/boost/backing/store/block.h"
 #include "preload/boost/backing/store/buffer.h"
 #include "preload/boost/backing/store/io.h"
 #include "preload/boost/workers/raw_syscall.h"
@@ -135,6 +136,10 @@ static void save_if_changed(struct stored_buffer *buffer, struct ring_slot *slot
         end--;
     if (first == end)
         return;
+    /* The copy skips a block of zeros, so its place in the slot still has earlier bytes. */
+    for (size_t block = first; block < end; block++)
+        if (block_is_zero(now[block]))
+            memset(bytes_of(&buffer->streamed, slot) + block * STORE_BLOCK, 0, STORE_BLOCK);
     memcpy(on_file, now, SEGMENT_HASHES_SIZE);
     submit(buffer, slot,
            (struct ring_task){true, first * STORE_BLOCK, (end - first) * STORE_BLOCK});

@@ -1,37 +1,14 @@
 """As under CRIU: after the lock only the driver's thread runs, and the others hold libc's locks."""
 
-import contextlib
-import ctypes
-import os
-
 import pytest
 
 import harness
 from workloads import folders
-from workloads.footprint import restore_threads, threads
+from workloads.holding import others_stopped
 from workloads.program import BOOST_MODES, perform
 from workloads.rig import check_boosted, check_cycles
 
-PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
-WAIT_FOR_THREADS = 0x40000000  # __WALL
-
 pytestmark = pytest.mark.skipif(harness.SANITIZED, reason="ASan replaces malloc and its locks")
-
-
-def ptrace(request, tid):
-    if ctypes.CDLL(None, use_errno=True).ptrace(request, tid, None, None) != 0:
-        raise OSError(ctypes.get_errno(), f"ptrace {request:#x} of {tid}")
-
-
-@contextlib.contextmanager
-def others_stopped(pid):
-    with contextlib.ExitStack() as stopped:
-        for tid in threads(pid).keys() - restore_threads(pid):
-            ptrace(PTRACE_SEIZE, tid)
-            ptrace(PTRACE_INTERRUPT, tid)
-            os.waitpid(tid, WAIT_FOR_THREADS)
-            stopped.callback(ptrace, PTRACE_DETACH, tid)
-        yield
 
 
 def cycle_while_frozen(rig, start_host, before_freezing=lambda: None, **env):

@@ -36,7 +36,8 @@ struct setup_page {
     char store[STORE_PATH_MAX];
     char spool[4096]; /* also one that only stands by for LTTng */
     char lttng_home[4096];
-    char spare[512]; /* zeros */
+    uint8_t likely_dumps; /* seen while checkpointed (preload/stops.h); it wraps round */
+    char spare[511];      /* zeros */
 };
 
 extern struct setup_page setup_page;

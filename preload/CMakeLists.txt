@@ -10,8 +10,8 @@ endif()
 add_library(ckscope_preload SHARED
   api.c call.c caller.c close.c contact.c conversation.c copy_runs.c dlsym.S driver.c file_hooks.c
   gpu_location.c gpus.c host_state.c imports.c io_uring.c lookup.c main.c maps_hooks.c
-  memory_hooks.c next.c operation.c other_process.c phases.c stacks.c staging.c thread_end.c
-  unknown_conversation.c wrappers.c)
+  memory_hooks.c next.c operation.c other_process.c phases.c stacks.c staging.c stops.c
+  thread_end.c unknown_conversation.c wrappers.c)
 set_target_properties(ckscope_preload PROPERTIES
   OUTPUT_NAME ckscope
   LIBRARY_OUTPUT_DIRECTORY ${CKSCOPE_BUILD_LIBDIR}

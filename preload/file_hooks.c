@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "preload/boost/backing/store/spent.h"
 #include "preload/boost/backing/store/store.h"
 #include "preload/call.h"
 #include "preload/contact.h"
@@ -13,6 +14,16 @@
 #include "preload/keep_errno.h"
 #include "preload/operation.h"
 #include "preload/phases.h"
+#include "preload/stops.h"
+
+/* For a call that the driver's thread may sleep in between two operations. */
+#define WATCHING_FOR_STOPS(call)                                                                   \
+    ({                                                                                             \
+        stops_look(false);                                                                         \
+        __auto_type watched_result = (call);                                                       \
+        stops_look(watched_result < 0 && errno == EINTR);                                          \
+        watched_result;                                                                            \
+    })
 
 static void note_device_call(void)
 {
@@ -81,7 +92,7 @@ int hook_close(int fd)
     ioctl_device_forget(fd);
     KEEPING_ERRNO(contact_closed(fd));
     if (!operation_involves_thread())
-        return close(fd);
+        return WATCHING_FOR_STOPS(close(fd));
     struct call call = file_call_begin(CALL_CLOSE, fd, NULL);
     return file_call_end(&call, close(fd));
 }
@@ -90,14 +101,14 @@ int hook_close(int fd)
 int hook_poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {
     if (!operation_is_on_this_thread())
-        return poll(fds, count, timeout_ms);
+        return WATCHING_FOR_STOPS(poll(fds, count, timeout_ms));
     struct call call = file_call_begin(CALL_POLL, count == 1 && fds ? fds->fd : -1, NULL);
     return file_call_end(&call, poll(fds, count, timeout_ms));
 }
 
 ssize_t hook_read(int fd, void *bytes, size_t size)
 {
-    ssize_t result = read(fd, bytes, size);
+    ssize_t result = WATCHING_FOR_STOPS(read(fd, bytes, size));
     KEEPING_ERRNO(conversation_after_read(fd, bytes, size, result));
     return result;
 }
@@ -105,8 +116,9 @@ ssize_t hook_read(int fd, void *bytes, size_t size)
 ssize_t hook_write(int fd, const void *bytes, size_t size)
 {
     KEEPING_ERRNO(bytes = conversation_before_write(fd, bytes, size));
-    ssize_t result = write(fd, bytes, size);
+    ssize_t result = WATCHING_FOR_STOPS(write(fd, bytes, size));
     if (result < 0)
         KEEPING_ERRNO(conversation_write_failed(fd, size));
+    KEEPING_ERRNO(spent_free());
     return result;
 }

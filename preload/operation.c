@@ -6,6 +6,7 @@
 #include "common/cuda_checkpoint.h"
 #include "common/host.h"
 #include "common/warn.h"
+#include "preload/boost/backing/store/spent.h"
 #include "preload/boost/backing/store/store.h"
 #include "preload/boost/boost.h"
 #include "preload/call.h"
@@ -19,6 +20,7 @@
 #include "preload/phases.h"
 #include "preload/stacks.h"
 #include "preload/staging.h"
+#include "preload/stops.h"
 #include "preload/thread_end.h"
 #include "tracepoints/identity.h"
 #include "tracepoints/naming.h"
@@ -29,6 +31,7 @@
 static atomic_bool is_active;
 static atomic_bool is_traced;
 static bool is_refused;
+static bool had_buffers; /* in the store, when the operation began */
 static _Atomic enum action action;
 static struct event_origin origin;
 static int64_t throttled_before_ns;
@@ -98,6 +101,8 @@ static void emit_store(const struct event_store *outcome)
 static bool open_store(void)
 {
     struct call call = file_call_begin(CALL_STORE_OPEN, -1, NULL);
+    if (stops_are_ruled_out())
+        store_rule_out_images();
     bool is_ready = store_prepare_restore();
     file_call_end(&call, 0);
     return is_ready;
@@ -118,10 +123,29 @@ static void end_boost(void)
         sink_emit_from(origin, DEPTH_INSTANT, summary);
 }
 
+/* A process that was restored and never unlocked still has the files of its last checkpoint. */
+static void make_room_for_checkpoint(void)
+{
+    spent_remove_names();
+    spent_free();
+}
+
+static void follow_store_files(const struct reply *reply)
+{
+    if (!store_has_buffers())
+        stops_end_watch();
+    else if (!had_buffers)
+        stops_begin_watch();
+    if (reply->state == CUDA_STATE_RUNNING)
+        spent_remove_names();
+}
+
 bool operation_begin(const struct request *request)
 {
     if (is_active)
         return true;
+    stops_pause();
+    had_buffers = store_has_buffers();
     warn_of_earlier_problem();
     action = request->action;
     staging_start_counting();
@@ -132,9 +156,11 @@ bool operation_begin(const struct request *request)
     is_own_thread = true;
     thread_end_watch();
     store_listen(emit_store);
+    if (action == ACTION_CHECKPOINT)
+        make_room_for_checkpoint();
     if (moves_memory() && boost_is_wanted())
         boost_begin(driver_version(), gpu_location().node);
-    is_refused = action == ACTION_RESTORE && store_has_buffers() && !open_store();
+    is_refused = action == ACTION_RESTORE && had_buffers && !open_store();
     is_active = true;
     return !is_refused;
 }
@@ -156,8 +182,10 @@ struct reply operation_end(struct reply reply, int reply_fd)
     else if (action == ACTION_CHECKPOINT && reply.result == 0 && store_has_lost_bytes())
         reply.result = CUDA_RESULT_OPERATING_SYSTEM;
 
+    follow_store_files(&reply);
     if (atomic_exchange(&is_traced, false))
         trace_end(&reply, reply_fd);
+    stops_go_on();
     return reply;
 }
 

@@ -5,6 +5,7 @@ add_library(ckscope_boost STATIC
   backing/store/io.c backing/store/mapped.c backing/store/outcome.c backing/store/pinned.c
   backing/store/restore.c backing/store/reuse.c backing/store/store.c backing/store/streamed.c
   backing/store/table.c
+  backing/store/spent.c
   copy/transfer.c copy/vector.c
   workers/backoff.c workers/pool.c workers/ranks.c workers/thread.c workers/workers.c)
 target_link_libraries(ckscope_boost PUBLIC ckscope_common ckscope_ioctl ckscope_store_format)

@@ -21,7 +21,7 @@ def stores_of(rig):
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
-def test_every_byte_survives_and_no_file_is_deleted(rig, store, driver):
+def test_every_byte_survives(rig, store, driver):
     server = rig.server(24, CKSCOPE_STORE=store, **DRIVERS[driver])
     for cycle in range(2):
         server.ask("fill", cycle, 50)
@@ -30,7 +30,6 @@ def test_every_byte_survives_and_no_file_is_deleted(rig, store, driver):
     assert server.finish() == 0 and server.log.read_text() == ""
     check_cycles(rig.report()["operations"], server.pid, cycles=2)
     assert [each["state"] for each in stores_of(rig)] == ["stored"] * 4
-    assert len(list(store.iterdir())) == 2 * DRIVERS[driver].get("CKSCOPE_REPLAY_BUFFERS", 1)
 
 
 def test_the_guard_pages_go_with_the_buffer(rig, store):
@@ -59,7 +58,7 @@ def test_it_needs_no_tracing_and_leaves_nothing_in_the_process(rig, store, way):
 @pytest.mark.parametrize("sink", ["lttng"])
 def test_lttng_carries_its_event(rig, store):
     server = rig.server(CKSCOPE_STORE=store)
-    perform(rig.caller(), server.pid)
+    perform(rig.caller(), server.pid, *ACTIONS[:3])
     (file,) = store.iterdir()
     assert [each["path"] for each in stores_of(rig)] == [str(file)] * 2
 
@@ -69,12 +68,13 @@ def test_ranks_share_a_folder(rig, store):
     callers = [rig.caller(traced=False) for _ in servers]
     for seed, server in enumerate(servers):
         server.ask("fill", seed, 20)
+    paths = set()
     for actions in ACTIONS[:2], ACTIONS[2:]:
+        paths |= set(map(str, store.iterdir()))
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda ours, its: perform(ours, its.pid, *actions), callers, servers))
     assert [server.ask("damage") for server in servers] == [[]] * 4
-    assert {each["path"] for each in stores_of(rig)} == set(map(str, store.iterdir()))
-    assert len(list(store.iterdir())) == 4
+    assert {each["path"] for each in stores_of(rig)} == paths and len(paths) == 4
 
 
 @pytest.mark.parametrize("place", ["checkpoint", "copy-out", "restore", "copy-in"])
@@ -87,7 +87,7 @@ def test_an_operation_that_the_driver_fails_can_be_tried_again(rig, store, place
     assert caller.ask(ACTIONS[failed], server.pid)["result"] != 0
     perform(caller, server.pid, *ACTIONS[failed:])
     assert server.ask("damage") == []
-    assert len(list(store.iterdir())) == 1
+    assert not list(store.iterdir())
 
 
 @pytest.mark.parametrize("last", ["checkpoint", "unlock"])
@@ -113,7 +113,7 @@ def test_a_file_may_move_to_the_other_kind_of_folder_behind_a_link(rig, store, t
 def test_the_folder_may_be_typed_relative_and_with_spaces_around(rig):
     (rig.folder / "my store").mkdir()
     server = rig.server(CKSCOPE_STORE=" my store/ ")
-    perform(rig.caller(), server.pid)
+    perform(rig.caller(), server.pid, "lock", "checkpoint")
     (name,) = os.listdir(rig.folder / "my store")
     assert os.path.samefile(stores_of(rig)[0]["path"], rig.folder / "my store" / name)
 

@@ -112,8 +112,11 @@ HARMS = {
 @pytest.mark.parametrize("problem", HARMS)
 def test_a_bad_file_is_refused_and_a_retry_works(rig, store, problem):
     server, caller = rig.server(CKSCOPE_STORE=store), rig.caller(traced=False)
-    perform(caller, server.pid)
+    perform(caller, server.pid, "lock", "checkpoint")
     (other,) = store.iterdir()
+    os.link(other, store / "link")  # which keeps it
+    perform(caller, server.pid, "restore", "unlock")
+    (store / "link").unlink()
     perform(caller, server.pid, "lock", "checkpoint")
     (file,) = set(store.iterdir()) - {other}
     good = file.read_bytes()

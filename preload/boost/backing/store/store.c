@@ -10,6 +10,7 @@
 #include "preload/boost/backing/store/pinned.h"
 #include "preload/boost/backing/store/restore.h"
 #include "preload/boost/backing/store/reuse.h"
+#include "preload/boost/backing/store/spent.h"
 #include "preload/boost/backing/store/table.h"
 #include "preload/boost/workers/workers.h"
 
@@ -21,6 +22,7 @@
 static const struct backing_context *context;
 static atomic_bool follows_pinned;
 static bool had_huge_pages;
+static atomic_bool has_no_image;
 
 static void begin(const struct backing_context *operation)
 {
@@ -195,7 +197,12 @@ static bool unmap(void *address, size_t length)
     return true;
 }
 
-/* A checkpoint that the driver gave up leaves no file. Any other may belong to an image. */
+void store_rule_out_images(void)
+{
+    has_no_image = true;
+}
+
+/* A checkpoint that the driver gave up leaves no file. */
 static void close_for_good(struct entry *entry)
 {
     struct stored_buffer *buffer = &entry->buffer;
@@ -203,6 +210,8 @@ static void close_for_good(struct entry *entry)
         store_file_remove(&buffer->file);
     else if (buffer->has_file && context->settings->reuse)
         reuse_keep(buffer);
+    else if (buffer->has_file && has_no_image)
+        spent_add(buffer->receipt->path);
     stored_close(buffer);
 }
 
@@ -299,6 +308,7 @@ void store_close_all(void)
     }
     if (has_checkpointed)
         reuse_remove_all(); /* those that it has not taken over */
+    has_no_image = false;
 }
 
 static void end(struct event_boost *summary)
@@ -316,10 +326,11 @@ static bool do_idle_task(unsigned worker)
 
 static void forget_parent(void)
 {
-    follows_pinned = false;
+    follows_pinned = has_no_image = false;
     entries_forget_parent();
     pinned_forget_parent();
     reuse_forget_parent();
+    spent_forget_parent();
 }
 
 const struct backing store_backing = {

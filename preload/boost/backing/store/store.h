@@ -19,6 +19,9 @@ bool store_has_buffers(void);
 /* After boost_begin() and before the driver starts. False: the restore must be refused. */
 bool store_prepare_restore(void);
 
+/* In a restore: no image has this checkpoint, so its files are spent once they are read. */
+void store_rule_out_images(void);
+
 /* In an operation: the driver's ioctls that return no error, and its copies outside staging. */
 void store_after_ioctl(int fd, const struct ioctl_call *call);
 void store_before_other_copy(void *into, size_t size);

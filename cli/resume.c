@@ -26,8 +26,8 @@ const struct command resume_command = {
         "Checks the GPUs' free memory, since a restore that does not fit ruins the "
         "process for good. Then it restores every CUDA process in the tree below PID at "
         "once, and unlocks them. If a rank fails, or on Ctrl-C, the others are suspended "
-        "again. It removes the store files that 'ckscope suspend' caused, unless they "
-        "have another link.",
+        "again. The store files of a plain swap and those that 'ckscope suspend' caused are "
+        "removed, unless they have another link. It names any that stay.",
     .operands = "PID",
     .options = options,
     .examples = examples,

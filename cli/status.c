@@ -6,6 +6,7 @@
 #include "cli/say.h"
 #include "common/units.h"
 #include "control/server/json_values.h"
+#include "control/server/store_listing.h"
 
 #define STATUS_TIMEOUT "1s"
 
@@ -20,7 +21,24 @@ static bool is_there(const struct store_file *file)
     return g_file_test(file->our_path, G_FILE_TEST_EXISTS);
 }
 
-static json_t *rank_as_json(const struct rank *rank)
+static GPtrArray *list_kept_files(const struct server *server, const struct rank *rank)
+{
+    GPtrArray *files = store_list_of_rank(rank);
+    store_list_drop_used(files, server);
+    return files;
+}
+
+static json_t *kept_files_as_json(const struct server *server, const struct rank *rank)
+{
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) files = list_kept_files(server, rank);
+    FOR_EACH (struct listed_file, file, files)
+        json_array_append_new(list, json_pack("{so sI}", "path", text_to_json(file->path), "bytes",
+                                              (json_int_t)file->bytes));
+    return list;
+}
+
+static json_t *rank_as_json(const struct server *server, const struct rank *rank)
 {
     json_t *files = json_array();
     for (guint i = 0; i < rank->store_files->len; i++) {
@@ -29,19 +47,20 @@ static json_t *rank_as_json(const struct rank *rank)
                                                "bytes", (json_int_t)file->header.length, "present",
                                                is_there(file)));
     }
-    return json_pack("{si so ss sb ss so so so so so}", "pid", rank->process.pid, "command",
+    return json_pack("{si so ss sb ss so so so so so so}", "pid", rank->process.pid, "command",
                      text_to_json(rank->process.name), "state", rank_state_name(rank->state),
                      "preload", rank->setup.has_preload, "mode", setup_mode(&rank->setup), "spool",
                      text_to_json(rank->setup.spool), "store", text_to_json(rank->setup.store),
                      "gpu_memory", shares_to_json(rank), "store_files", files, "labels",
-                     labels_to_json(rank->setup.labels));
+                     labels_to_json(rank->setup.labels), "kept_store_files",
+                     kept_files_as_json(server, rank));
 }
 
 static void print_json(const struct server *server, const struct gpus *gpus)
 {
     json_t *ranks = json_array(), *cards = json_array();
     FOR_EACH_RANK (rank, server)
-        json_array_append_new(ranks, rank_as_json(rank));
+        json_array_append_new(ranks, rank_as_json(server, rank));
     for (const struct gpu *gpu = gpus->list; gpu < gpus->list + gpus->count; gpu++)
         json_array_append_new(cards,
                               json_pack("{ss ss sI sI}", "uuid", gpu->uuid, "name", gpu->name,
@@ -85,6 +104,18 @@ static void print_rank(struct screen *screen, const struct rank *rank, const str
     }
 }
 
+static bool print_kept_files(struct screen *screen, const struct server *server,
+                             const struct rank *rank)
+{
+    g_autoptr(GPtrArray) files = list_kept_files(server, rank);
+    FOR_EACH (struct listed_file, file, files) {
+        screen_print(screen, STYLE_YELLOW, "    %s is kept (%s)", file->path,
+                     format_bytes(file->bytes).text);
+        screen_end_line(screen);
+    }
+    return files->len > 0;
+}
+
 static void print_text(const struct server *server, const struct gpus *gpus)
 {
     struct screen screen = screen_open(stdout);
@@ -95,8 +126,14 @@ static void print_text(const struct server *server, const struct gpus *gpus)
     if (labels)
         screen_print(&screen, STYLE_CYAN, " {%s}", labels);
     screen_end_line(&screen);
-    FOR_EACH_RANK (rank, server)
+    bool has_kept_files = false;
+    FOR_EACH_RANK (rank, server) {
         print_rank(&screen, rank, gpus);
+        has_kept_files |= print_kept_files(&screen, server, rank);
+    }
+    if (has_kept_files)
+        screen_paragraph(&screen, STYLE_CYAN, 2,
+                         "Kept files are from earlier checkpoints: " KEPT_FILES_REMEDY);
     for (unsigned i = 0; i < gpus->count; i++)
         screen_paragraph(&screen, STYLE_PLAIN, 2, "GPU %u (%s): %s of %s free", i,
                          gpus->list[i].name, format_bytes(gpus->list[i].free_bytes).text,

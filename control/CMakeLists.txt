@@ -35,6 +35,7 @@ add_library(ckscope_control STATIC
   server/setup_guess.c
   server/stock.c
   server/store_files.c
+  server/store_listing.c
   server/suspension.c
   server/watches.c
   job/gpu_room.c

@@ -12,6 +12,7 @@
 #include "common/units.h"
 #include "control/driver/helper.h"
 #include "control/server/setup.h"
+#include "control/server/store_listing.h"
 
 static char *folder_in_environment(pid_t pid)
 {
@@ -88,6 +89,16 @@ static void check_room(const struct statfs *system, pid_t pid)
                         use);
 }
 
+static void check_old_files(const char *name, const char *path)
+{
+    g_autoptr(GPtrArray) files = store_list(name, path);
+    store_list_drop_used(files, NULL);
+    if (!files->len)
+        return;
+    g_autofree char *named = store_list_describe(files);
+    verdict_warning("store files", KEPT_FILES_REMEDY, "%s", named);
+}
+
 static void check_huge_pages_of(int file)
 {
     if (largest_huge_page(host_page_size()) != HUGE_PAGE) {
@@ -145,6 +156,7 @@ bool check_store(const char *named, pid_t pid)
                is_tmpfs ? "on tmpfs: its files count against the memory limit"
                         : "not on tmpfs: streamed, at the disk's rate");
     check_room(&system, pid);
+    check_old_files(name, path);
     if (is_tmpfs)
         check_huge_pages_of(file);
     else

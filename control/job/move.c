@@ -170,6 +170,18 @@ GArray *move_save_states(const struct server *server)
     return states;
 }
 
+bool move_has_same_ranks(struct server *server, enum rank_state goal, GError **error)
+{
+    const struct rank *ended = server_notice_ends(server);
+    if (ended)
+        return fail(error, "pid %d (%s) ended meanwhile", ended->process.pid, ended->process.name);
+    struct process_stat late;
+    return goal == RANK_RUNNING || !server_find_late_rank(server, &late) ||
+           fail(error,
+                "pid %d (%s) began to use CUDA meanwhile, so try again once all ranks have started",
+                late.pid, late.name);
+}
+
 bool move_all(struct job *job, enum rank_state goal, GError **error)
 {
     g_autoptr(GArray) goals = g_array_new(FALSE, FALSE, sizeof goal);
@@ -179,14 +191,15 @@ bool move_all(struct job *job, enum rank_state goal, GError **error)
         g_autoptr(GPtrArray) ranks = choose_ranks(job->server, step, goals);
         if (!ranks->len)
             continue;
-        if (!job_may_go_on(job, error))
+        if (!job_may_go_on(job, error) || !move_has_same_ranks(job->server, goal, error))
             return false;
         tracer_stage(job->tracer, step->stage);
         if (!take_step(job, step, ranks, error))
             return false;
     }
-    /* A server that runs again is not stopped once more for a late Ctrl-C. */
-    return goal == RANK_RUNNING || job_may_go_on(job, error);
+    /* A server that runs again is not stopped once more for a late Ctrl-C, or a rank's end. */
+    return goal == RANK_RUNNING ||
+           (job_may_go_on(job, error) && move_has_same_ranks(job->server, goal, error));
 }
 
 /* Another process may have taken the memory that the ranks freed. */
@@ -202,7 +215,7 @@ static bool has_room(struct job *job, const struct step *step, GError **error)
     return gpus && room_on_gpus(job->server, gpus, &job->map, error);
 }
 
-static bool go_back(struct job *job, const GArray *states, bool names_stages, GError **error)
+static void go_back(struct job *job, const GArray *states, bool names_stages, GError **error)
 {
     bool all_back = true;
     for (const struct step *step = steps; step < steps + G_N_ELEMENTS(steps); step++) {
@@ -215,18 +228,36 @@ static bool go_back(struct job *job, const GArray *states, bool names_stages, GE
         if (!has_room(job, step, first) || !take_step(job, step, ranks, first))
             all_back = false;
     }
-    return all_back;
+}
+
+static bool is_as_saved(struct server *server, const GArray *states)
+{
+    server_notice_ends(server);
+    g_autoptr(GArray) now = move_save_states(server);
+    return memcmp(now->data, states->data, now->len * sizeof(enum rank_state)) == 0;
+}
+
+char *move_describe_states(const struct server *server)
+{
+    GString *text = g_string_new(NULL);
+    FOR_EACH_RANK (rank, server)
+        g_string_append_printf(text, "%s pid %d is %s", text->len ? "," : "now", rank->process.pid,
+                               rank_state_name(rank->state));
+    struct process_stat late;
+    if (server_find_late_rank(server, &late))
+        g_string_append_printf(text, ", pid %d is new and was left alone", late.pid);
+    return g_string_free(text, FALSE);
 }
 
 bool move_back(struct job *job, const GArray *states, GError **error)
 {
-    return go_back(job, states, true, error);
-}
-
-static bool is_as_saved(const struct server *server, const GArray *states)
-{
-    g_autoptr(GArray) now = move_save_states(server);
-    return memcmp(now->data, states->data, now->len * sizeof(enum rank_state)) == 0;
+    g_autoptr(GError) obstacle = NULL;
+    server_notice_ends(job->server);
+    go_back(job, states, true, &obstacle);
+    if (is_as_saved(job->server, states))
+        return true;
+    g_autofree char *now = move_describe_states(job->server);
+    return fail(error, "%s; %s", obstacle ? obstacle->message : "a rank has ended", now);
 }
 
 void move_roll_back(struct job *job, const GArray *states, GError **failure)
@@ -242,12 +273,8 @@ void move_roll_back(struct job *job, const GArray *states, GError **failure)
     } else {
         if (obstacle)
             g_string_append_printf(message, "; in putting the ranks back, %s", obstacle->message);
-        const char *separator = "; now";
-        FOR_EACH_RANK (rank, job->server) {
-            g_string_append_printf(message, "%s pid %d is %s", separator, rank->process.pid,
-                                   rank_state_name(rank->state));
-            separator = ",";
-        }
+        g_autofree char *now = move_describe_states(job->server);
+        g_string_append_printf(message, "; %s", now);
     }
     g_clear_error(failure);
     (void)fail(failure, "%s", message->str);

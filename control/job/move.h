@@ -15,10 +15,16 @@
 /* Each rank's state, to come back to. */
 GArray *move_save_states(const struct server *server);
 
-/* Stops at the first step in which a rank fails, and after Ctrl-C. */
+/* Fails if a rank has ended, or one has started that the goal would want off the GPU. */
+bool move_has_same_ranks(struct server *server, enum rank_state goal, GError **error);
+
+/* "now pid 5 is running, pid 6 is gone" */
+char *move_describe_states(const struct server *server);
+
+/* Stops at the first step in which a rank fails, starts or ends, and after Ctrl-C. */
 bool move_all(struct job *job, enum rank_state goal, GError **error);
 
-/* To the saved states, whatever Ctrl-C says. */
+/* To the saved states, whatever Ctrl-C says. A failure gives each rank's state. */
 bool move_back(struct job *job, const GArray *states, GError **error);
 
 /* The same as the stage `rollback`. Adds to `failure` how it went: if badly, each rank's state. */

@@ -7,6 +7,7 @@
 
 #include "common/host.h"
 #include "common/units.h"
+#include "control/server/store_listing.h"
 
 #define OR_FORCE ", or go on with --force"
 
@@ -42,18 +43,14 @@ static struct place *find_place(GPtrArray *places, const char *folder)
 }
 
 /* With reuse, the file of its last checkpoint is rewritten. */
-static uint64_t reused_bytes(const struct rank *rank, const char *store)
+static uint64_t reused_bytes(const struct rank *rank)
 {
+    if (!rank->setup.reuses_store)
+        return 0;
     uint64_t bytes = 0;
-    g_autofree char *pattern = g_strdup_printf(STORE_NAME_FORMAT, rank->inner_pid, "*");
-    g_autoptr(GDir) entries = rank->setup.reuses_store ? g_dir_open(store, 0, NULL) : NULL;
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(store, name, NULL);
-        struct stat status;
-        if (g_pattern_match_simple(pattern, name) && lstat(path, &status) == 0 &&
-            status.st_nlink == 1)
-            bytes += status.st_blocks * S_BLKSIZE;
-    }
+    g_autoptr(GPtrArray) files = store_list_of_rank(rank);
+    FOR_EACH (struct listed_file, file, files)
+        bytes += file->bytes;
     return bytes;
 }
 
@@ -68,7 +65,7 @@ static bool find_need(const struct rank *rank, GPtrArray *places, struct need *n
     if (!place)
         return fail(error, "the store of pid %d, %s, cannot be used (%s); create it" OR_FORCE,
                     rank->process.pid, rank->setup.store, g_strerror(errno));
-    need->bytes -= at_most(reused_bytes(rank, store), need->bytes);
+    need->bytes -= at_most(reused_bytes(rank), need->bytes);
     if (!place->is_memory) {
         uint64_t on_disk = at_most(need->bytes, place->unpromised_bytes);
         place->unpromised_bytes -= on_disk;
@@ -141,7 +138,7 @@ static bool fits_cgroups(const struct server *server, const struct need *needs, 
     return true;
 }
 
-bool room_on_host(const struct server *server, const char *snapshot, GError **error)
+static bool fits_host(const struct server *server, const char *snapshot, GError **error)
 {
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct need));
@@ -160,6 +157,32 @@ bool room_on_host(const struct server *server, const char *snapshot, GError **er
     all.bytes += place && place->is_memory ? bytes : 0;
     return fits_cgroups(server, needs, error) &&
            fits_memory(all, host_memory_available(), "", error);
+}
+
+/* Of every server that shares a store with this one, and of those that have ended. */
+static GPtrArray *list_old_files(const struct server *server)
+{
+    GPtrArray *all = store_list(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH_RANK (rank, server) {
+        if (!rank->setup.store || !g_hash_table_add(seen, rank->setup.store))
+            continue;
+        g_autofree char *our_folder = process_path(rank->process.pid, rank->setup.store);
+        g_ptr_array_extend_and_steal(all, store_list(rank->setup.store, our_folder));
+    }
+    store_list_drop_used(all, server);
+    return all;
+}
+
+bool room_on_host(const struct server *server, const char *snapshot, GError **error)
+{
+    g_autoptr(GError) lack = NULL;
+    if (fits_host(server, snapshot, &lack))
+        return true;
+    g_autoptr(GPtrArray) old = list_old_files(server);
+    g_autofree char *named = old->len ? store_list_describe(old) : NULL;
+    return named ? fail(error, "%s. %s, so " KEPT_FILES_REMEDY, lack->message, named)
+                 : fail(error, "%s", lack->message);
 }
 
 bool room_for_image(uint64_t bytes, GError **error)

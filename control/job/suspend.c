@@ -1,11 +1,14 @@
 #include "control/job/suspend.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "control/job/gpu_room.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
 #include "control/job/room.h"
+#include "control/server/store_listing.h"
 
 static bool has_no_other_gpu_holder(const struct job *job, GError **error)
 {
@@ -53,6 +56,7 @@ static bool suspend(struct job *job, GError **error)
 {
     const struct gpus *gpus;
     return job_begin(job, TRANSITION_SUSPEND, error) && job_claim_ranks(job, &gpus, error) &&
+           move_has_same_ranks(job->server, RANK_CHECKPOINTED, error) &&
            (is_already(job, RANK_CHECKPOINTED, "suspended") ||
             (has_no_other_gpu_holder(job, error) && suspend_has_room(job, NULL, error) &&
              move_or_roll_back(job, RANK_CHECKPOINTED, error)));
@@ -88,13 +92,72 @@ static bool resume_check(struct job *job, const struct gpus *gpus, GError **erro
            (job->options.force || room_on_gpus(job->server, &own, &job->map, error));
 }
 
+static void close_fd(void *fd)
+{
+    close(*(int *)fd);
+}
+
+/* A rank deletes the files of a plain swap itself, unless they are locked. Returns the fds. */
+static GArray *lock_store_files(const struct server *server)
+{
+    GArray *fds = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_set_clear_func(fds, close_fd);
+    FOR_EACH_RANK (rank, server) {
+        g_autoptr(GPtrArray) files = store_list_of_rank(rank);
+        FOR_EACH (struct listed_file, file, files) {
+            int fd = open(file->our_path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+            if (fd < 0)
+                continue;
+            fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+            g_array_append_val(fds, fd);
+        }
+    }
+    return fds;
+}
+
+static bool bring_back(struct job *job, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GArray) locks =
+        job->options.keep_store ? lock_store_files(job->server) : NULL;
+    return move_or_roll_back(job, RANK_RUNNING, error);
+}
+
+/* A rank that ends now was resumed, and may be why the server is never ready. The rest run on. */
+static bool await_ready_with_all_ranks(struct job *job, GError **error)
+{
+    g_autoptr(GError) unready = NULL;
+    bool is_ready = ready_await(job, &unready);
+    const struct rank *ended = server_notice_ends(job->server);
+    if (!ended)
+        return is_ready || fail(error, "%s", unready->message);
+    g_autofree char *now = move_describe_states(job->server);
+    return fail(error, "%s%spid %d (%s) ended after its unlock; %s",
+                is_ready ? "" : unready->message, is_ready ? "" : "; ", ended->process.pid,
+                ended->process.name, now);
+}
+
 static bool resume(struct job *job, GError **error)
 {
     const struct gpus *gpus;
     return job_begin(job, TRANSITION_RESUME, error) && job_claim_ranks(job, &gpus, error) &&
            (is_already(job, RANK_RUNNING, "running") ||
-            (resume_check(job, gpus, error) && move_or_roll_back(job, RANK_RUNNING, error))) &&
-           ready_await(job, error);
+            (resume_check(job, gpus, error) && bring_back(job, error))) &&
+           await_ready_with_all_ranks(job, error);
+}
+
+static void name_kept_files(const struct job *job)
+{
+    FOR_EACH_RANK (rank, job->server) {
+        if (rank->state != RANK_RUNNING || rank->setup.reuses_store)
+            continue;
+        for (guint i = 0; i < rank->store_files->len; i++) {
+            const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+            struct stat status;
+            if (lstat(file->our_path, &status) == 0 && S_ISREG(status.st_mode))
+                job_note(job, "%s is kept, as an image may need it; delete it if none does",
+                         file->path);
+        }
+    }
 }
 
 /* Old store files are removed last: freeing them takes long, and the server should not wait. */
@@ -105,6 +168,8 @@ static bool run(struct job *job, bool (*transition)(struct job *, GError **), GE
     bool done = job_end(job, failure, error);
     if (job->server)
         move_remove_old_store_files(job, true);
+    if (job->server && !job->options.keep_store)
+        name_kept_files(job);
     return done;
 }
 

@@ -48,6 +48,9 @@ bool process_is_alive(pid_t pid)
 
 bool process_is_frozen(pid_t pid)
 {
+    /* A host that mounts both versions has version 2 in a folder beside the controllers of 1. */
+    bool has_both = access("/sys/fs/cgroup/cgroup.controllers", F_OK) != 0;
+    const char *version_2 = has_both ? "/sys/fs/cgroup/unified" : "/sys/fs/cgroup";
     g_autofree char *membership = process_read(pid, "cgroup", NULL);
     g_auto(GStrv) lines = g_strsplit(membership ? membership : "", "\n", -1);
     for (char **line = lines; *line; line++) {
@@ -57,7 +60,7 @@ bool process_is_frozen(pid_t pid)
             sysfile_read(text, sizeof text, "/sys/fs/cgroup/freezer%s/freezer.state",
                          version_1 + strlen(":freezer:"));
         else if (g_str_has_prefix(*line, "0::"))
-            sysfile_read(text, sizeof text, "/sys/fs/cgroup%s/cgroup.events", *line + 3);
+            sysfile_read(text, sizeof text, "%s%s/cgroup.events", version_2, *line + 3);
         if (strstr(text, "FROZEN") || strstr(text, "frozen 1"))
             return true;
     }
@@ -70,15 +73,27 @@ int64_t process_memory_below_limit(pid_t pid)
     return cgroup.limit < 0 ? -1 : MAX(cgroup.limit - MAX(cgroup.used, 0), 0);
 }
 
-GArray *process_tree(pid_t root)
+GArray *process_list(void)
 {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct process_stat));
-    GArray *tree = g_array_new(FALSE, FALSE, sizeof(struct process_stat));
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct process_stat));
     g_autoptr(GDir) entries = g_dir_open("/proc", 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         struct process_stat stat;
         if (g_ascii_isdigit(*name) && process_stat(sysfile_number(name), &stat))
-            g_array_append_vals(stat.pid == root ? tree : all, &stat, 1);
+            g_array_append_val(all, stat);
+    }
+    return all;
+}
+
+GArray *process_tree(pid_t root)
+{
+    g_autoptr(GArray) all = process_list();
+    GArray *tree = g_array_new(FALSE, FALSE, sizeof(struct process_stat));
+    for (guint i = 0; i < all->len && !tree->len; i++) {
+        if (g_array_index(all, struct process_stat, i).pid == root) {
+            g_array_append_val(tree, g_array_index(all, struct process_stat, i));
+            g_array_remove_index(all, i);
+        }
     }
     for (guint parent = 0; parent < tree->len; parent++) {
         for (guint i = 0; i < all->len; i++) {
@@ -220,7 +235,8 @@ static enum driver_thread read_thread(pid_t pid, const char *tid)
     char text[STAT_SIZE], waits_in[128];
     struct process_stat thread;
     sysfile_read(text, sizeof text, "/proc/%d/task/%s/stat", pid, tid);
-    if (!parse_stat(text, &thread) || !is_checkpoint_thread_name(thread.name))
+    if (!parse_stat(text, &thread) || !is_checkpoint_thread_name(thread.name) ||
+        strchr("ZX", thread.state))
         return DRIVER_THREAD_NONE;
     if (g_ascii_toupper(thread.state) == 'T')
         return DRIVER_THREAD_STOPPED;

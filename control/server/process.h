@@ -30,6 +30,9 @@ bool process_is_frozen(pid_t pid);
 /* The memory that its cgroup's limit leaves, or -1 if there is none. A pid of 0 is the caller. */
 int64_t process_memory_below_limit(pid_t pid);
 
+/* struct process_stat: all that /proc shows. */
+GArray *process_list(void);
+
 /* struct process_stat: the root and all below it, parents first. Empty if there is no such root. */
 GArray *process_tree(pid_t root);
 

@@ -60,6 +60,11 @@ static bool is_ours(const struct process_stat *process)
     return g_str_equal(process->name, HELPER_NAME);
 }
 
+static bool uses_cuda(const struct process_stat *process)
+{
+    return process_driver_thread(process->pid) && !is_ours(process);
+}
+
 static bool find_ranks(struct server *server, pid_t root, GError **error)
 {
     if (!process_is_alive(root))
@@ -70,8 +75,7 @@ static bool find_ranks(struct server *server, pid_t root, GError **error)
     for (guint i = 0; i < server->processes->len; i++) {
         const struct process_stat *process =
             &g_array_index(server->processes, struct process_stat, i);
-        if (process_driver_thread(process->pid) && !is_ours(process) &&
-            !add_rank(server, process, error))
+        if (uses_cuda(process) && !add_rank(server, process, error))
             return false;
     }
     return server->ranks->len ||
@@ -126,6 +130,37 @@ bool server_has_live_rank(const struct server *server)
     FOR_EACH_RANK (rank, server)
         if (process_driver_thread(rank->process.pid) != DRIVER_THREAD_NONE)
             return true;
+    return false;
+}
+
+const struct rank *server_notice_ends(struct server *server)
+{
+    const struct rank *first = NULL;
+    FOR_EACH_RANK (rank, server) {
+        if (process_driver_thread(rank->process.pid) == DRIVER_THREAD_NONE) {
+            rank->state = RANK_GONE;
+            first = first ?: rank;
+        }
+    }
+    return first;
+}
+
+static bool has_rank(const struct server *server, pid_t pid)
+{
+    FOR_EACH_RANK (rank, server)
+        if (rank->process.pid == pid)
+            return true;
+    return false;
+}
+
+bool server_find_late_rank(const struct server *server, struct process_stat *late)
+{
+    g_autoptr(GArray) tree = process_tree(server->root.pid);
+    for (guint i = 0; i < tree->len; i++) {
+        *late = g_array_index(tree, struct process_stat, i);
+        if (!has_rank(server, late->pid) && uses_cuda(late))
+            return true;
+    }
     return false;
 }
 

@@ -41,7 +41,7 @@ struct rank {
     /* Of its latest checkpoint. */
     uint64_t staged_bytes;
     GArray *store_files;   /* struct store_file */
-    bool owns_store_files; /* ckscope caused them */
+    bool owns_store_files; /* ckscope caused them, and knows of no other image that needs them */
 
     int claim; /* an fd whose lock keeps other commands off, or -1 */
 };
@@ -74,6 +74,12 @@ unsigned server_count(const struct server *server, enum rank_state state);
 uint64_t server_host_bytes(const struct server *server);
 
 bool server_has_live_rank(const struct server *server);
+
+/* Gives the ranks that have ended the state RANK_GONE. Returns the first of them, or NULL. */
+const struct rank *server_notice_ends(struct server *server);
+
+/* Finds a process of the tree that has begun to use CUDA since server_find(). */
+bool server_find_late_rank(const struct server *server, struct process_stat *late);
 
 /* Asks all ranks at once. One that is at work is given that long to finish. */
 void server_read_states(struct server *server, struct helper *helper, int64_t timeout_ns);

@@ -116,3 +116,10 @@ const char *setup_mode(const struct setup *setup)
         return "store";
     return setup->boosts ? "boost" : "stock";
 }
+
+unsigned setup_read_likely_dumps(pid_t pid)
+{
+    g_autoptr(GArray) mappings = process_mappings(pid);
+    struct setup_page page;
+    return mappings && read_page(pid, mappings, &page) ? page.likely_dumps : 0;
+}

@@ -28,3 +28,6 @@ void setup_clear(struct setup *setup);
 
 /* "stock", "boost" or "store" */
 const char *setup_mode(const struct setup *setup);
+
+/* A count that rises when the driver's thread next wakes after what looks like a dump. */
+unsigned setup_read_likely_dumps(pid_t pid);

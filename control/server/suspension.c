@@ -52,8 +52,9 @@ void suspension_save(const struct rank *rank)
     g_autofree char *folder = folder_path();
     g_autofree char *path = record_path(rank);
     json_auto_t *record =
-        json_pack("{sI so so}", "staged_bytes", (json_int_t)rank->staged_bytes, "gpu_memory",
-                  shares_to_json(rank), "store_files", store_file_ids(rank));
+        json_pack("{sI so so si}", "staged_bytes", (json_int_t)rank->staged_bytes, "gpu_memory",
+                  shares_to_json(rank), "store_files", store_file_ids(rank), "likely_dumps",
+                  (int)setup_read_likely_dumps(rank->process.pid));
     g_mkdir_with_parents(folder, 0700);
     remove_stale_records(folder);
     json_dump_file(record, path, 0);
@@ -69,7 +70,8 @@ void suspension_load(struct rank *rank)
         !json_equal(ids, json_object_get(record, "store_files")))
         return;
     shares_from_json(rank, json_object_get(record, "gpu_memory"));
-    rank->owns_store_files = true;
+    rank->owns_store_files = json_integer_value(json_object_get(record, "likely_dumps")) ==
+                             setup_read_likely_dumps(rank->process.pid);
 }
 
 void suspension_forget(const struct rank *rank)

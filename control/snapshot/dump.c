@@ -8,6 +8,7 @@
 #include "control/criu/criu.h"
 #include "control/criu/image_sockets.h"
 #include "control/files/scratch.h"
+#include "control/job/move.h"
 #include "control/server/addresses.h"
 #include "control/server/cpu.h"
 #include "control/server/pids.h"
@@ -66,21 +67,9 @@ static bool hash_files(const struct holdings *holdings, GError **error)
     return true;
 }
 
-static bool has_all_ranks(const struct server *server, GError **error)
-{
-    FOR_EACH_RANK (rank, server) {
-        if (process_driver_thread(rank->process.pid) == DRIVER_THREAD_NONE) {
-            rank->state = RANK_GONE;
-            return fail(error, "pid %d (%s) ended after its checkpoint", rank->process.pid,
-                        rank->process.name);
-        }
-    }
-    return true;
-}
-
 static struct stock *take_stock(struct job *job, GError **error)
 {
-    if (!has_all_ranks(job->server, error))
+    if (!move_has_same_ranks(job->server, RANK_CHECKPOINTED, error))
         return NULL;
     g_autoptr(Stock) stock = stock_take(job->server, job->options.carried);
     obstacles_move(job->obstacles, stock->obstacles);
@@ -240,6 +229,16 @@ static void add_options(struct criu_run *run, const struct job *job, const struc
         criu_add(run, "--irmap-scan-path=%s", path);
 }
 
+/* CRIU fails on a rank that starts or ends beneath it, and its own words do not say so. */
+static void blame_changed_ranks(struct server *server, GError **failure)
+{
+    GError *change = NULL;
+    if (!move_has_same_ranks(server, RANK_CHECKPOINTED, &change)) {
+        g_clear_error(failure);
+        g_propagate_error(failure, change);
+    }
+}
+
 static bool try_dump(struct dump *dump, bool is_last, bool *was_overtaken, GError **error)
 {
     struct job *job = dump->job;
@@ -255,6 +254,8 @@ static bool try_dump(struct dump *dump, bool is_last, bool *was_overtaken, GErro
     run->data = dump;
     add_options(run, job, stock);
     bool done = criu_run(job, run, error);
+    if (!done && server_has_live_rank(job->server))
+        blame_changed_ranks(job->server, error);
     release_clients(dump, done && !server_has_live_rank(job->server));
     *was_overtaken = run->was_overtaken;
     return done;

@@ -14,7 +14,9 @@ static bool prepare(struct job *job, struct snapshot_folder *folder, struct mani
     tracer_stage(job->tracer, STAGE_CHECK);
     const struct gpus *gpus;
     g_autoptr(Stock) stock = snapshot_check(job, folder, &gpus);
-    if (!job_has_no_obstacle(job, error) || !snapshot_folder_begin(folder, job->server, error))
+    /* A late rank is also an obstacle, but there it passes for a forked child. */
+    if (!move_has_same_ranks(job->server, RANK_CHECKPOINTED, error) ||
+        !job_has_no_obstacle(job, error) || !snapshot_folder_begin(folder, job->server, error))
         return false;
     helper_remove_at_end(job->helper, folder->partial);
 
@@ -48,6 +50,17 @@ static void clean_up_after(const struct server *server)
     }
 }
 
+/* A rank that stays suspended has seen our dump, which must not pass for another's image. */
+static void disregard_own_dump(struct job *job)
+{
+    if (!server_count(job->server, RANK_CHECKPOINTED) || !server_has_live_rank(job->server))
+        return;
+    server_read_states(job->server, job->helper, job->options.timeout_ns);
+    FOR_EACH_RANK (rank, job->server)
+        if (rank->state == RANK_CHECKPOINTED && rank->owns_store_files)
+            suspension_save(rank);
+}
+
 static bool take(struct job *job, struct snapshot_folder *folder, GError **error)
 {
     g_autoptr(Manifest) manifest = manifest_new();
@@ -68,7 +81,7 @@ static bool take(struct job *job, struct snapshot_folder *folder, GError **error
     }
     if (move_back(job, before, error))
         return true;
-    g_prefix_error(error, "the snapshot is whole, but the server stays suspended: ");
+    g_prefix_error(error, "the snapshot is whole, but the server is not as it was: ");
     return false;
 }
 
@@ -81,6 +94,7 @@ static bool take_between_hooks(struct job *job, struct snapshot_folder *folder, 
     pid_t root = job->server->root.pid;
     bool done = hook_run(job, BEFORE_SNAPSHOT(job->options.before_snapshot), root, error) &&
                 take(job, folder, error);
+    disregard_own_dump(job);
     g_autoptr(GError) asleep = NULL;
     if (server_has_live_rank(job->server) &&
         !hook_run(job, AFTER_RESTORE(job->options.after_restore), root, done ? error : &asleep))

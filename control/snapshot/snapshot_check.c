@@ -52,7 +52,8 @@ static void check_process(struct job *job, const struct process_stat *process)
     if (tracer > 0)
         obstacles_add(job->obstacles, "debugger", "pid %d (%s) is traced by pid %d; end that",
                       process->pid, process->name, (pid_t)tracer);
-    if (is_another_users && geteuid() == 0 && !have_capability(CAP_SYS_RESOURCE))
+    if (is_another_users && process_is_alive(process->pid) && geteuid() == 0 &&
+        !have_capability(CAP_SYS_RESOURCE))
         obstacles_add(job->obstacles, "privileges",
                       "pid %d (%s) is another user's, for which CRIU needs CAP_SYS_RESOURCE; give "
                       "the container that, or run the server as root",

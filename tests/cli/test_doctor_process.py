@@ -29,6 +29,26 @@ def test_a_frozen_process(rig):
         harness.eventually(lambda: "problem: the process is frozen" in doctor(rig, pid)["state"])
 
 
+def test_a_process_that_is_frozen_through_version_2_beside_version_1(rig):
+    pid = rig.server().pid
+    own = Path(f"/proc/{pid}/cgroup").read_text().partition("0::")[2].strip()
+    home = Path(f"/sys/fs/cgroup/unified{own}")
+    group = home / f"ckscope-test-{pid}"
+    try:
+        group.mkdir()
+    except OSError as error:
+        pytest.skip(f"this host does not mount both versions, or not for us: {error}")
+    try:
+        (group / "cgroup.procs").write_text(str(pid))
+        (group / "cgroup.freeze").write_text("1")
+        harness.eventually(lambda: "frozen 1" in (group / "cgroup.events").read_text())
+        assert "problem: the process is frozen" in doctor(rig, pid)["state"]
+    finally:
+        (home / "cgroup.procs").write_text(str(pid))
+        group.rmdir()
+    assert doctor(rig, pid)["state"] == "ok: running"
+
+
 def test_a_rank_that_waits_for_its_peer(rig):
     first, second = (rig.server(CKSCOPE_REPLAY_PEERS=rig.folder / "locked") for _ in range(2))
     perform(rig.caller(), first.pid, "lock")

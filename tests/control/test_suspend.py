@@ -163,18 +163,18 @@ def test_events_that_cannot_be_copied_to_a_named_folder_are_not_lost_silently(se
     assert states(server) == ["checkpointed"]
 
 
-@pytest.mark.parametrize("reason", ["asked", "linked", "reused", "not ours"])
+@pytest.mark.parametrize("reason", ["asked", "linked", "reused"])
 def test_store_files_that_may_be_needed_stay(rig, serve, store, folder, reason):
     server = serve(1, CKSCOPE_STORE=store, CKSCOPE_STORE_REUSE=int(reason == "reused"))
-    if reason == "not ours":
-        perform(rig.caller(), ranks_of(server)[0]["pid"], "lock", "checkpoint")
-    else:
-        act("suspend", server.pid)
+    act("suspend", server.pid)
     (file,) = store.iterdir()
     if reason == "linked":
         os.link(file, folder / "link")
     act("resume", server.pid, *["--keep-store"] * (reason == "asked"))
     assert file.exists()
+    if reason != "reused":
+        perform(rig.caller(), ranks_of(server)[0]["pid"])
+        assert list(store.iterdir()) == [file]
 
 
 def test_ready_is_tried_until_it_succeeds(serve, folder):

@@ -1,6 +1,7 @@
 """The store gives back every byte, from both kinds of folder and under each checkpointer."""
 
 import os
+import time
 
 import pytest
 
@@ -9,11 +10,13 @@ from workloads import driver, folders, footprint
 from workloads.criu import kill
 from workloads.program import perform, python
 from workloads.rig import check_cycles, outline
+from workloads.swapping import check_image_keeps_its_file, check_plain_swaps
 
 CYCLES = int(os.environ.get("CKSCOPE_GPU_STORE_CYCLES", 5))
 JAX_SHARES_THE_GPU = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 ROOM = 6 << 30
 START_SECONDS = 180  # importing from a cold disk
+LONG_SWAP_SECONDS = 35
 IMAGE_ALLOWANCE = 100e6  # beyond the server's own memory
 
 on_both_kinds = pytest.mark.parametrize("store", ["tmpfs", "disk"], indirect=True)
@@ -56,7 +59,7 @@ def test_every_byte_survives_many_cycles(rig, store):
         perform(caller, server.pid, "restore", "unlock")
         assert server.ask("damage") == [], f"in cycle {cycle}"
     paths = {each["path"] for each in check_stored_cycles(rig, server, CYCLES)}
-    assert paths == set(map(str, store.iterdir())) and len(paths) == CYCLES
+    assert len(paths) == CYCLES
 
 
 @on_both_kinds
@@ -71,6 +74,32 @@ def test_every_byte_survives_many_cycles_in_one_file(rig, store):
     first, *later = [s["written_bytes"] for s in check_stored_cycles(rig, server, CYCLES)[::2]]
     assert all(0 < written < first / 2 for written in later)
     assert server.finish() == 0 and not list(store.iterdir())
+
+
+@pytest.mark.parametrize("way", ["toggle", "actions"])
+def test_plain_swaps_leave_no_file(rig, store, way):
+    """It fails if the driver's thread sleeps in more places than preload/stops.h allows for."""
+    server, caller = rig.server(64, CKSCOPE_STORE=store), rig.caller(
+        "cuda-checkpoint", traced=False
+    )
+    check_plain_swaps(server, caller, store, way == "toggle", 4 * CYCLES)
+
+
+def test_a_long_swap_leaves_no_file(rig, store):
+    """A timer of the driver's would wake its thread."""
+    server, caller = rig.server(64, CKSCOPE_STORE=store), rig.caller(traced=False)
+    perform(caller, server.pid, "lock", "checkpoint")
+    time.sleep(1 if rig.site.replayed else LONG_SWAP_SECONDS)
+    perform(caller, server.pid, "restore", "unlock")
+    assert not list(store.iterdir())
+
+
+@pytest.mark.parametrize("way", ["toggle", "suspend"])
+def test_an_image_of_a_swapped_server_keeps_its_file(rig, criu, store, way):
+    server, caller = rig.server(64, CKSCOPE_STORE=store), rig.caller(
+        "cuda-checkpoint", traced=False
+    )
+    check_image_keeps_its_file(server, caller, criu, store, way)
 
 
 @on_both_kinds

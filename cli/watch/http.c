@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define CONNECTIONS_MAX 128U
+#define CLIENTS_MAX 100U /* the other connections are for newcomers, while old ones close */
 #define IDLE_SECONDS 10U
 
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
@@ -15,6 +16,7 @@
 struct http {
     struct MHD_Daemon *daemon;
     char *url;
+    GQueue clients; /* struct MHD_Connection *, the oldest first */
 };
 
 static bool parse_address(const char *text, char **host, char **port, GError **error)
@@ -109,21 +111,41 @@ static enum MHD_Result answer(void *metrics, struct MHD_Connection *connection, 
     return reply(connection, status, TEXT_TYPE, g_string_new("ckscope watch: GET /metrics\n"));
 }
 
+/*
+ * A client that sends or reads a byte now and then never times out. So a newcomer takes the place
+ * of the oldest client, which the library closes when it finds the socket shut.
+ */
+static void track_client(void *clients, struct MHD_Connection *connection,
+                         G_GNUC_UNUSED void **context, enum MHD_ConnectionNotificationCode change)
+{
+    if (change != MHD_CONNECTION_NOTIFY_STARTED) {
+        g_queue_remove(clients, connection);
+        return;
+    }
+    g_queue_push_tail(clients, connection);
+    if (g_queue_get_length(clients) <= CLIENTS_MAX)
+        return;
+    struct MHD_Connection *oldest = g_queue_pop_head(clients);
+    shutdown(MHD_get_connection_info(oldest, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+             SHUT_RDWR);
+}
+
 struct http *http_listen(const char *address, const struct metrics *metrics, GError **error)
 {
     int fd = listen_at(address, error);
     if (fd < 0)
         return NULL;
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, (void *)metrics,
-                         MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
-    if (!daemon) {
+    struct http *http = g_new0(struct http, 1);
+    http->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, answer, (void *)metrics, MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+        MHD_OPTION_NOTIFY_CONNECTION, track_client, &http->clients, MHD_OPTION_END);
+    if (!http->daemon) {
         (void)fail(error, "cannot serve on %s: %s; see ulimit -n", address, g_strerror(errno));
+        g_free(http);
         return NULL;
     }
-    struct http *http = g_new(struct http, 1);
-    *http = (struct http){daemon, url_of(fd)};
+    http->url = url_of(fd);
     return http;
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import socket
 import urllib.error
 import urllib.parse
@@ -46,6 +47,24 @@ def test_a_silent_client_and_a_wrong_path_stop_nothing(watch, spool):
             get(watcher.url + "/more")
         Writer(spool).write()
         watcher.until(lambda metrics: metrics.operations() == 4)
+
+
+def test_slow_clients_give_way_to_a_scrape(watch, spool):
+    watcher = watch(spool)
+    address = "127.0.0.1", urllib.parse.urlsplit(watcher.url).port
+    with contextlib.ExitStack() as stack:
+        slow = [stack.enter_context(socket.create_connection(address)) for _ in range(300)]
+        scrape = stack.enter_context(socket.create_connection(address))
+
+        def send_to_all(text):
+            for client in slow:
+                with contextlib.suppress(ConnectionError):
+                    client.send(text)
+
+        send_to_all(b"GET /metrics HTTP/1.1\r\nX: ")
+        scrape.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        eventually(lambda: send_to_all(b"a") or select.select([scrape], [], [], 0.5)[0])
+        assert b" 200 OK" in scrape.recv(100)
 
 
 def test_a_port_in_use_is_refused_before_anything_is_deleted(watch, spool):

@@ -65,9 +65,14 @@ static struct stream *find_stream(struct follower *follower, const struct record
     *stream = (struct stream){
         .id = id, .writer.pid = event.origin.pid, .first_ns = start->last_ns, .cursor = *start};
     if (event.id == EVENT_PROCESS)
-        stream->writer = (struct writer){event.origin.pid, event.process.pid_ns,
-                                         g_str_hash(event.process.boot_id),
-                                         g_str_hash(event.process.host), .identified = true};
+        stream->writer = (struct writer){
+            .pid = event.origin.pid,
+            .pid_ns = event.process.pid_ns,
+            .boot = g_str_hash(event.process.boot_id),
+            .host = g_str_hash(event.process.host),
+            .is_command = g_str_has_prefix(event.process.command, "ckscope"),
+            .identified = true,
+        };
     g_hash_table_insert(follower->streams, &stream->id, stream);
     return stream;
 }

@@ -12,6 +12,7 @@ struct writer {
     int32_t pid;
     uint64_t pid_ns;
     unsigned boot, host; /* g_str_hash() of each */
+    bool is_command;     /* of ckscope's, such as `suspend` or `mark` */
     bool identified;     /* if not, only `pid` holds */
 };
 

@@ -7,6 +7,8 @@
 
 #include "analysis/figures.h"
 #include "analysis/source/reader.h"
+#include "analysis/tracecompass/tracecompass.h"
+#include "common/for_each.h"
 
 static guint hash_writer(const void *item)
 {
@@ -92,15 +94,66 @@ static void delete_oldest(const char *folder, GPtrArray *files, GPtrArray *warni
     }
 }
 
+/* A server names its file PID-HASH.spool, and the copy that `-o` saves is PID-HASH-OFFSET.spool. */
+static bool is_a_servers_own(const struct followed_file *file)
+{
+    const char *name = basename(file->found.path), *dash = strchr(name, '-');
+    return !file->stream->writer.is_command && dash && dash[1 + strcspn(dash + 1, "-.")] == '.';
+}
+
+/* `record` and `probe` leave a file for Trace Compass above the spool of their recording. */
+static bool is_in_recording(const char *subfolder, size_t top_length)
+{
+    g_autofree char *place = realpath(subfolder, NULL);
+    for (; place && strlen(place) > top_length; *strrchr(place, '/') = '\0') {
+        g_autofree char *sign = g_build_filename(place, TRACECOMPASS_FILE, NULL);
+        if (g_file_test(sign, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
+/* The folder, and those below it in which a server writes. Any other holds a saved trace. */
+static GHashTable *find_spools(const char *folder, const GPtrArray *files)
+{
+    GHashTable *spools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH (struct followed_file, file, files)
+        if (is_a_servers_own(file))
+            g_hash_table_add(spools, g_path_get_dirname(file->found.path));
+
+    g_autofree char *top = realpath(folder, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, spools);
+    for (char *spool; g_hash_table_iter_next(&each, (void **)&spool, NULL);)
+        if (!top || is_in_recording(spool, strlen(top)))
+            g_hash_table_iter_remove(&each);
+
+    g_autofree char *any_file = g_build_filename(folder, "file", NULL);
+    g_hash_table_add(spools, g_path_get_dirname(any_file)); /* spelt as in the files' paths */
+    return spools;
+}
+
+static GPtrArray *present_files(const struct follower *follower)
+{
+    GPtrArray *files = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, follower->files);
+    for (struct followed_file *file; g_hash_table_iter_next(&each, (void **)&file, NULL);)
+        if (file->stream && file->seen_pass == follower->pass)
+            g_ptr_array_add(files, file);
+    return files;
+}
+
 void keep_within_limit(const char *folder, struct follower *follower, struct writers *writers,
                        struct spool_state *state)
 {
+    g_autoptr(GPtrArray) present = present_files(follower);
+    g_autoptr(GHashTable) spools = find_spools(folder, present);
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     state->bytes = 0;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, follower->files);
-    for (struct followed_file *file; g_hash_table_iter_next(&each, (void **)&file, NULL);) {
-        if (!file->stream || file->seen_pass != follower->pass)
+    FOR_EACH (struct followed_file, file, present) {
+        g_autofree char *place = g_path_get_dirname(file->found.path);
+        if (!g_hash_table_contains(spools, place))
             continue;
         g_ptr_array_add(files, file);
         state->bytes += file->found.bytes;

@@ -3,8 +3,11 @@
 import os
 import time
 
+import pytest
+
+from harness import ckscope, report
 from synthetic import EPOCH, SPOOL_HEADER
-from watch.writers import Writer
+from watch.writers import Writer, caught_up
 from workloads.program import perform
 
 
@@ -77,3 +80,28 @@ def test_a_writer_that_it_cannot_see_is_taken_to_live(watch, spool):
     Writer(spool).write()
     watch(spool, "--keep", "1K").until(lambda metrics: metrics.total("spool_deleted_files_total"))
     assert list(spool.iterdir()) == [elsewhere.path]
+
+
+@pytest.mark.parametrize("traced", [True, False])
+def test_a_trace_that_was_saved_below_the_spool_stays(watch, rig, traced):
+    server, saved = rig.server(traced=traced), rig.trace / "incident"
+    for command in "suspend", "resume":
+        ckscope(command, server.pid, "-o", saved / command, env=rig.env(traced=False))
+    ckscope("mark", "start", "-o", saved / "marks")
+    server.finish()
+    files, before = set(saved.rglob("*")), report(saved)
+    watcher = watch(f"{rig.trace}//", "--keep", "1B")
+    caught_up(watcher, rig.trace)
+    metrics = watcher.until(lambda metrics: metrics.total("spool_files") == 0)
+    assert list(rig.trace.iterdir()) == [saved] and metrics.total("spool_bytes") == 0
+    assert set(saved.rglob("*")) == files and report(saved) == before
+
+
+def test_a_recording_stays_and_a_spool_below_the_folder_is_bounded(watch, rig):
+    recording, below = rig.trace / "sweep", rig.trace / "pod-a"
+    ckscope("record", "--sink=spool", "-o", recording, "true")
+    (recording / "spool").mkdir(exist_ok=True)
+    below.mkdir()
+    recorded, old = Writer(recording / "spool").write().path, Writer(below).write().path
+    watch(rig.trace, "--keep", "1B").until(lambda metrics: metrics.total("spool_files") == 0)
+    assert recorded.exists() and not old.exists()

@@ -1,7 +1,7 @@
 add_library(ckscope_schema STATIC schema.c spool_format.c)
 
 find_package(Threads REQUIRED)
-add_library(ckscope_sink STATIC identity.c naming.c room.c sink.c spool.c)
+add_library(ckscope_sink STATIC identity.c naming.c room.c sink.c spool.c spool_access.c)
 target_link_libraries(ckscope_sink PUBLIC ckscope_schema ckscope_common Threads::Threads)
 
 if(NOT CKSCOPE_PRELOAD_ONLY)

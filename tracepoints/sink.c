@@ -98,7 +98,7 @@ void sink_prepare(void)
     if (sink == SINK_SPOOL)
         spool_make_folder();
     if (sink == SINK_SPOOL || has_fallback)
-        spool_keep_fd_high();
+        spool_prepare_for_host();
 }
 
 bool sink_is_wanted(void)

@@ -25,6 +25,7 @@
 #include "common/warn.h"
 #include "common/write_signals.h"
 #include "tracepoints/room.h"
+#include "tracepoints/spool_access.h"
 #include "tracepoints/spool_format.h"
 
 #define FILE_WAS_LOST "a spool file in %s was emptied, moved or removed: earlier events may be lost"
@@ -33,7 +34,7 @@
 #define FULL_FILE_BYTES ((off_t)(16 * MIB))
 
 static char folder[PATH_MAX - 64];
-static atomic_bool keeps_fd_high;
+static atomic_bool is_preloaded;
 
 /* The fd in the high half, and the count of its users in the low one. The last user closes it. */
 static _Atomic uint64_t fd_and_users;
@@ -82,10 +83,10 @@ bool spool_make_folder(void)
     return folder_make(folder);
 }
 
-void spool_keep_fd_high(void)
+void spool_prepare_for_host(void)
 {
     own_fd_prepare_high();
-    keeps_fd_high = true;
+    is_preloaded = true;
 }
 
 static const char *file_path(char path[PATH_MAX], uint64_t hash, const char *suffix)
@@ -99,7 +100,9 @@ static int open_file(uint64_t hash, int flags)
     char path[PATH_MAX];
     int fd = own_fd_open(file_path(path, hash, SPOOL_SUFFIX),
                          O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | flags);
-    return keeps_fd_high ? own_fd_move_high(fd) : fd;
+    if (fd >= 0 && (flags & O_CREAT))
+        spool_access_grant(fd, path, is_preloaded);
+    return is_preloaded ? own_fd_move_high(fd) : fd;
 }
 
 static int cause_of_short_write(int fd)

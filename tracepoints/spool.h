@@ -15,8 +15,9 @@ bool spool_configure_fallback(void);
 /* With its parents. A new file does this too, and is where a failure is announced. */
 bool spool_make_folder(void);
 
-/* Keeps the fd clear of a host's dup2(). Our own programs need not pay for that. */
-void spool_keep_fd_high(void);
+/* For the preload. It keeps the fd clear of a host's dup2(), which our own programs need not pay
+ * for. */
+void spool_prepare_for_host(void);
 
 /* While set, this thread neither announces an outage nor counts an opening that it missed. */
 void spool_set_quiet(bool quiet);

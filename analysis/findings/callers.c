@@ -42,10 +42,12 @@ static bool caller_startup(const struct subject *subject, struct finding *findin
     for (guint i = 0; i < subject->timeline->operations->len; i++) {
         struct operation *operation = subject->timeline->operations->pdata[i];
         operations_ns += operation->duration_ns;
-        if (!started_for_it(operation, requests))
+        const struct caller *caller = operation->caller;
+        bool is_tool = started_for_it(operation, requests);
+        if (!is_tool && !(caller && caller->queries))
             continue;
-        callers += 1 + operation->caller->queries;
-        startup_ns += operation->caller->process_startup_ns + operation->caller->queries_ns;
+        callers += is_tool + caller->queries;
+        startup_ns += (is_tool ? caller->process_startup_ns : 0) + caller->queries_ns;
         toggles |= operation->toggle;
         under_criu |= operation->under_criu;
         g_ptr_array_add(finding->operations, operation);

@@ -1,7 +1,12 @@
 #include "analysis/cost_model.h"
 
+#include "common/for_each.h"
+
 /* Sizes closer than this cannot tell a fixed cost from a rate. */
 #define LEAST_SIZE_RATIO 1.2
+
+/* A phase with a smaller share of the whole's growth counts as fixed: its rate would be absurd. */
+#define LEAST_GROWTH_SHARE 0.01
 
 static void cost_model_free(void *pointer)
 {
@@ -43,27 +48,59 @@ static bool touches_every_byte(enum phase_kind kind, enum mode mode)
     return kind == PHASE_ALLOCATE || kind == PHASE_COPY || kind == PHASE_FREE;
 }
 
-static void fit_lines(struct cost_model *model)
+/* The time that the link alone needs for each byte of an image; 0 if that is not known. */
+static double link_ns_per_byte(const struct cost_model *model, const struct timeline *timeline)
+{
+    double link_ns = 0, bytes = 0;
+    FOR_EACH (const struct operation, run, model->operations) {
+        link_ns +=
+            share_of(operation_link_bytes(run), operation_link(timeline, run).rate) * NS_PER_S;
+        bytes += run->bytes;
+    }
+    return link_ns / bytes;
+}
+
+/* False if the runs cannot carry a fit: the whole and the driver's copy must clearly grow. */
+static bool fit_lines(struct cost_model *model, const struct timeline *timeline)
 {
     g_autoptr(GArray) totals = points_of(model, PHASE_KINDS);
-    model->total = line_fit(totals, true);
-    model->fitted =
-        most_bytes(model) >= LEAST_SIZE_RATIO * bytes_at(model, 0) && model->total.ns_per_byte > 0;
-
-    double per_byte_ns = 0;
-    double all_ns = 0;
+    double least_slope = LEAST_GROWTH_SHARE * line_fit(totals, 0).ns_per_byte;
+    double ns_per_byte = 0;
     for (enum phase_kind kind = 0; kind < PHASE_KINDS; kind++) {
         g_autoptr(GArray) points = points_of(model, kind);
         if (!points)
             continue;
-        struct line *line = &model->phases[kind];
-        bool grows = touches_every_byte(kind, model->mode);
-        *line = model->fitted ? line_fit(points, grows) : line_assume(points, grows);
-        per_byte_ns += line->ns_per_byte * line->mean_bytes;
-        all_ns += line_at(line, line->mean_bytes);
+        struct line line = line_fit(points, 0);
+        bool climbs = line_climbs(&line) && line.ns_per_byte > least_slope;
+        if (kind == PHASE_COPY && model->mode != MODE_CUSTOM_STORAGE) {
+            if (!climbs)
+                return false;
+            line = line_fit(points, link_ns_per_byte(model, timeline));
+        }
+        model->phases[kind] = climbs ? line : line_assume(points, 0);
+        ns_per_byte += model->phases[kind].ns_per_byte;
     }
-    if (!model->fitted)
-        model->total = line_assume(totals, share_of(per_byte_ns, all_ns));
+    model->total = line_with_slope(totals, ns_per_byte);
+    return line_climbs(&model->total);
+}
+
+static void scale_lines(struct cost_model *model)
+{
+    g_autoptr(GArray) totals = points_of(model, PHASE_KINDS);
+    double all_ns = line_assume(totals, 0).fixed_ns;
+    double least_ns = model->has_sizes ? LEAST_GROWTH_SHARE * all_ns : 0;
+    double per_byte_ns = 0;
+    for (enum phase_kind kind = 0; kind < PHASE_KINDS; kind++) {
+        g_autoptr(GArray) points = points_of(model, kind);
+        if (!points)
+            continue;
+        double mean_ns = line_assume(points, 0).fixed_ns;
+        bool grows =
+            kind == PHASE_COPY || (touches_every_byte(kind, model->mode) && mean_ns >= least_ns);
+        model->phases[kind] = line_assume(points, grows);
+        per_byte_ns += grows ? mean_ns : 0;
+    }
+    model->total = line_assume(totals, share_of(per_byte_ns, all_ns));
 }
 
 static int64_t context_bytes(const struct cost_model *model)
@@ -116,7 +153,10 @@ static struct cost_model *cost_model_fit(const struct timeline *timeline, enum a
     model->mode = mode;
     model->operations = g_steal_pointer(&operations);
     model->context_bytes = context_bytes(model);
-    fit_lines(model);
+    model->has_sizes = most_bytes(model) >= LEAST_SIZE_RATIO * bytes_at(model, 0);
+    model->fitted = model->has_sizes && fit_lines(model, timeline);
+    if (!model->fitted)
+        scale_lines(model);
     for (enum input input = 0; input < INPUT_COUNT; input++)
         model->factors[input] = factor_judge(model->operations, input);
     return model;
@@ -138,12 +178,14 @@ GPtrArray *cost_models_fit(const struct timeline *timeline)
 struct prediction cost_model_predict(const struct cost_model *model, uint64_t device_bytes)
 {
     uint64_t bytes = device_bytes + MAX(model->context_bytes, 0);
+    int64_t duration_ns = whole(line_at(&model->total, bytes));
+    int64_t spread_ns = model->fitted ? whole(line_spread_at(&model->total, bytes)) : -1;
     return (struct prediction){
         .model = model,
         .device_bytes = device_bytes,
         .host_bytes = bytes,
-        .duration_ns = whole(line_at(&model->total, bytes)),
-        .spread_ns = model->fitted ? whole(line_spread_at(&model->total, bytes)) : -1,
+        .duration_ns = duration_ns,
+        .spread_ns = spread_ns < duration_ns ? spread_ns : -1,
         .reach = share_of(bytes, most_bytes(model)),
     };
 }

@@ -9,8 +9,9 @@ struct cost_model {
     enum action action;
     enum mode mode;
     GPtrArray *operations; /* const struct operation *, fewest bytes first */
-    bool fitted; /* else the runs show no rate, and the lines rest on what each phase does */
-    struct line total;
+    bool has_sizes;        /* far enough apart to tell a fixed cost from a rate */
+    bool fitted;       /* else the runs show no rate, and the lines rest on what each phase does */
+    struct line total; /* the sum of the phases */
     struct line phases[PHASE_KINDS]; /* `points` is 0 for a phase that never occurred */
     int64_t context_bytes;           /* copied beyond the device memory asked for; -1 if unknown */
     struct factor factors[INPUT_COUNT];
@@ -24,7 +25,7 @@ struct prediction {
     uint64_t device_bytes;
     uint64_t host_bytes; /* the staging buffer */
     int64_t duration_ns;
-    int64_t spread_ns; /* one standard deviation; -1 if the trace cannot tell */
+    int64_t spread_ns; /* one standard deviation; -1 if unknown, or as large as the time */
     double reach;      /* host_bytes over the most that was measured */
 };
 

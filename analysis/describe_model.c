@@ -40,17 +40,17 @@ struct line_texts describe_line(const struct line *line)
     };
 }
 
-/* Less than a microsecond is what rounding leaves of a fixed cost that was held at zero. */
 static bool bends_upward(const struct cost_model *model)
 {
-    return model->fitted && model->total.fixed_ns < NS_PER_US;
+    return model->fitted && model->total.bends_upward;
 }
 
 const char *cost_model_caveat(const struct cost_model *model)
 {
-    return bends_upward(model)
-               ? "The fixed cost is held at zero, because larger runs were slower per byte."
-               : NULL;
+    if (model->has_sizes && !model->fitted)
+        return "The runs are " TOO_SCATTERED ". Try larger sizes and more repeats.";
+    return bends_upward(model) ? "Larger runs were slower per byte, which no line can follow."
+                               : NULL;
 }
 
 const char *describe_verdict(const struct factor *factor)
@@ -69,6 +69,9 @@ struct short_text describe_factor(enum input input, const struct factor *factor)
     if (factor->verdict == VERDICT_NOT_VARIED)
         return (struct short_text){""};
     struct quantity (*format)(uint64_t) = input == INPUT_SIZE ? format_size : format_count;
+    if (factor->effect < 0)
+        return format_text("it went from %s to %s only together with another input",
+                           format(factor->lowest).text, format(factor->highest).text);
     struct short_text noise = {"--repeat would tell the noise"};
     if (factor->noise >= 0)
         noise = format_text("repeats vary by %s", format_share(factor->noise).text);
@@ -111,37 +114,55 @@ static bool stores_on_disk(const struct cost_model *model)
     return operation_is_stored(run) && store_is_on_disk(run->store);
 }
 
+/* 4.38, 12, 1680 */
+static struct short_text format_multiple(double multiple)
+{
+    return multiple < 100 ? format_text("%.3g", multiple) : format_text("%.0f", multiple);
+}
+
 GPtrArray *prediction_caveats(const GArray *predictions)
 {
     bool one_size = false;
+    bool scattered = false;
+    bool custom_scaled = false;
+    bool within_scatter = false;
     bool context_unknown = false;
-    bool custom_one_size = false;
     bool needs_host_memory = false;
     bool outgrown = false;
     double reach = 0;
     for (guint i = 0; i < predictions->len; i++) {
         const struct prediction *prediction = &g_array_index(predictions, struct prediction, i);
-        bool is_custom = prediction->model->mode == MODE_CUSTOM_STORAGE;
-        one_size |= !prediction->model->fitted && !is_custom;
-        custom_one_size |= !prediction->model->fitted && is_custom;
-        needs_host_memory |= !is_custom && !stores_on_disk(prediction->model);
-        context_unknown |= prediction->model->context_bytes < 0;
-        outgrown |= bends_upward(prediction->model) && prediction->reach > 1;
+        const struct cost_model *model = prediction->model;
+        bool is_custom = model->mode == MODE_CUSTOM_STORAGE;
+        one_size |= !model->has_sizes && !is_custom;
+        scattered |= model->has_sizes && !model->fitted && !is_custom;
+        custom_scaled |= !model->fitted && is_custom;
+        within_scatter |= model->fitted && prediction->spread_ns < 0;
+        needs_host_memory |= !is_custom && !stores_on_disk(model);
+        context_unknown |= model->context_bytes < 0;
+        outgrown |= bends_upward(model) && prediction->reach > 1;
         reach = MAX(reach, prediction->reach);
     }
 
     GPtrArray *caveats = g_ptr_array_new_with_free_func(g_free);
-    if (one_size)
+    if (one_size || scattered)
         g_ptr_array_add(
             caveats,
-            g_strdup("A scaled figure is rough. It comes from one size, or from runs too scattered "
-                     "to show a rate, so it assumes that allocate, copy and free grow with the "
-                     "bytes and that the rest is fixed. For a fit, run `ckscope probe --size "
-                     "1G,2G,4G --repeat 3`."));
-    if (custom_one_size)
+            g_strdup_printf(
+                "A scaled figure is rough. It comes from %s%s%s, so it assumes that "
+                "allocate, copy and free grow with the "
+                "bytes and that the rest is fixed. For a fit, run `ckscope probe --size "
+                "1G,2G,4G --repeat 3`%s.",
+                one_size ? "one size, or nearly one" : "",
+                one_size && scattered ? ", or from " : "", scattered ? "runs " TOO_SCATTERED : "",
+                scattered ? " on a quiet host" : ""));
+    if (custom_scaled)
         g_ptr_array_add(caveats,
                         g_strdup("With custom storage, a scaled figure assumes that all but setup "
                                  "grows with the bytes. For a fit, trace several sizes."));
+    if (within_scatter)
+        g_ptr_array_add(caveats, g_strdup("A fitted figure without a +/- is rough: the runs "
+                                          "scatter by more than that time."));
     if (outgrown)
         g_ptr_array_add(caveats, g_strdup("Larger runs were slower per byte, so the true time may "
                                           "lie well above this."));
@@ -151,9 +172,9 @@ GPtrArray *prediction_caveats(const GArray *predictions)
     if (reach > FAR_REACH)
         g_ptr_array_add(
             caveats,
-            g_strdup_printf("That is %.3g times the most that was measured, so it may "
+            g_strdup_printf("That is %s times the most that was measured, so it may "
                             "be off by more than the runs' scatter.%s",
-                            reach,
+                            format_multiple(reach).text,
                             needs_host_memory
                                 ? " It holds only while the host has that much memory free."
                                 : ""));

@@ -4,6 +4,8 @@
 #include "analysis/cost_model.h"
 #include "analysis/describe.h"
 
+#define TOO_SCATTERED "too few or too scattered for a fit"
+
 /* Whether it has anything to tell: a fit, or an input that was varied. */
 bool cost_model_is_shown(const struct cost_model *model);
 bool cost_model_has_varied_input(const struct cost_model *model);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/figures.h"
+#include "analysis/fit.h"
 
 #define LEAST_EFFECT 0.1
 #define LEAST_STANDARD_ERRORS 3
@@ -77,17 +78,17 @@ static struct mean mean_of_alike(const GArray *settings, const struct setting *l
     return mean;
 }
 
-/* The standard deviation among repeats, pooled over all settings; -1 without repeats. */
-static double noise_of(const GArray *settings)
+/* The standard deviation among repeats, pooled over all settings, and its degrees of freedom. */
+static struct mean noise_of(const GArray *settings)
 {
     double squares = 0;
-    double freedom = 0;
+    unsigned freedom = 0;
     for (guint i = 0; i < settings->len; i++) {
         const struct setting *setting = &g_array_index(settings, struct setting, i);
         squares += setting->squares;
         freedom += setting->log_ns.count - 1;
     }
-    return freedom > 0 ? sqrt(squares / freedom) : -1;
+    return (struct mean){freedom ? sqrt(squares / freedom) : -1, freedom};
 }
 
 /* How far the runs with that value lie from those that differ in this input alone. */
@@ -105,24 +106,24 @@ static struct mean offset_of(const GArray *settings, enum input input, uint64_t 
     return offset;
 }
 
-static enum verdict verdict_of(struct factor factor, struct mean fastest, struct mean slowest)
+static enum verdict verdict_of(struct mean fastest, struct mean slowest, struct mean noise)
 {
-    if (!fastest.count) /* it was only ever varied together with another input */
-        return VERDICT_UNCLEAR;
-    if (factor.noise < 0)
-        return factor.effect > EFFECT_BEYOND_ANY_NOISE ? VERDICT_MATTERS : VERDICT_UNCLEAR;
-    double standard_error = factor.noise * sqrt(1.0 / fastest.count + 1.0 / slowest.count);
-    bool beyond_noise = slowest.value - fastest.value > LEAST_STANDARD_ERRORS * standard_error;
-    if (beyond_noise && factor.effect >= LEAST_EFFECT)
+    double gap = slowest.value - fastest.value;
+    if (!noise.count)
+        return expm1(gap) > EFFECT_BEYOND_ANY_NOISE ? VERDICT_MATTERS : VERDICT_UNCLEAR;
+    double standard_error = noise.value * sqrt(1.0 / fastest.count + 1.0 / slowest.count);
+    double margin = errors_by_chance(noise.count) * standard_error;
+    if (gap > MAX(margin, LEAST_STANDARD_ERRORS * standard_error) && expm1(gap) >= LEAST_EFFECT)
         return VERDICT_MATTERS;
-    return factor.effect > EFFECT_BEYOND_ANY_NOISE ? VERDICT_UNCLEAR : VERDICT_NO_EFFECT;
+    return expm1(gap + margin) < LEAST_EFFECT ? VERDICT_NO_EFFECT : VERDICT_UNCLEAR;
 }
 
 struct factor factor_judge(const GPtrArray *operations, enum input input)
 {
     g_autoptr(GArray) settings = settings_of(operations);
     g_autoptr(GHashTable) values = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct factor factor = {.noise = noise_of(settings)};
+    struct mean noise = noise_of(settings);
+    struct factor factor = {.noise = noise.value};
     struct mean fastest = {0};
     struct mean slowest = {0};
     for (guint i = 0; i < settings->len; i++) {
@@ -139,8 +140,11 @@ struct factor factor_judge(const GPtrArray *operations, enum input input)
     }
     if (factor.lowest == factor.highest)
         return factor;
-    factor.effect = expm1(slowest.value - fastest.value);
-    factor.verdict = verdict_of(factor, fastest, slowest);
+    factor.effect = fastest.count ? expm1(slowest.value - fastest.value) : -1;
+    factor.verdict = fastest.count ? verdict_of(fastest, slowest, noise) : VERDICT_UNCLEAR;
+    /* Every byte is copied, so sizes that take the same time were only too close together. */
+    if (input == INPUT_SIZE && factor.verdict == VERDICT_NO_EFFECT)
+        factor.verdict = VERDICT_UNCLEAR;
     return factor;
 }
 

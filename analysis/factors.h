@@ -13,16 +13,17 @@ enum input {
 enum verdict {
     VERDICT_NOT_VARIED,
     VERDICT_MATTERS,
-    VERDICT_NO_EFFECT,
-    VERDICT_UNCLEAR, /* too few repeats to tell it from noise */
+    VERDICT_NO_EFFECT, /* the runs show that any effect is small */
+    VERDICT_UNCLEAR,
 };
 
 struct factor {
     enum verdict verdict;
     uint64_t lowest; /* of the values tried */
     uint64_t highest;
-    double effect; /* the slowest value's time over the fastest's, less 1, all else being equal */
-    double noise;  /* the relative standard deviation of repeats; -1 without repeats */
+    /* The slowest value's time over the fastest's, less 1; -1 if it was never varied alone. */
+    double effect;
+    double noise; /* the relative standard deviation of repeats; -1 without repeats */
 };
 
 /* `operations` are of one action and mode; those without a probe_run are left out. */

@@ -4,9 +4,6 @@
 
 #include "analysis/figures.h"
 
-/* In standard errors: a smaller slope is taken for scatter. */
-#define LEAST_SLOPE 2
-
 struct moments {
     double mean_bytes;
     double mean_ns;
@@ -31,39 +28,63 @@ static struct moments moments_of(const GArray *points)
     return moments;
 }
 
-/* The line of that slope through the points' centre, which uses up `terms` degrees of freedom. */
+/* The standard deviation about the line of that slope through the centre, with `terms` fitted. */
+static double spread_about(const GArray *points, const struct moments *moments, double ns_per_byte,
+                           unsigned terms)
+{
+    if (points->len <= terms)
+        return -1;
+    double fixed_ns = moments->mean_ns - ns_per_byte * moments->mean_bytes, squares = 0;
+    for (guint i = 0; i < points->len; i++) {
+        const struct point *point = &g_array_index(points, struct point, i);
+        squares += pow(point->ns - (fixed_ns + ns_per_byte * point->bytes), 2);
+    }
+    return sqrt(squares / (points->len - terms));
+}
+
 static struct line line_through(const GArray *points, const struct moments *moments,
                                 double ns_per_byte, unsigned terms)
 {
-    struct line line = {
+    return (struct line){
         .points = points->len,
         .fixed_ns = MAX(moments->mean_ns - ns_per_byte * moments->mean_bytes, 0),
         .ns_per_byte = ns_per_byte,
-        .spread_ns = -1,
+        .spread_ns = spread_about(points, moments, ns_per_byte, terms),
         .mean_bytes = moments->mean_bytes,
     };
-    if (points->len <= terms)
-        return line;
-    double squares = 0;
-    for (guint i = 0; i < points->len; i++) {
-        const struct point *point = &g_array_index(points, struct point, i);
-        squares += pow(point->ns - line_at(&line, point->bytes), 2);
-    }
-    line.spread_ns = sqrt(squares / (points->len - terms));
-    if (terms > 1)
-        line.slope_error = share_of(line.spread_ns, sqrt(moments->bytes_bytes));
-    return line;
 }
 
-struct line line_fit(const GArray *points, bool known_to_grow)
+struct line line_fit(const GArray *points, double least_slope)
 {
     struct moments moments = moments_of(points);
     double steepest = share_of(moments.mean_ns, moments.mean_bytes); /* with no fixed cost */
     double slope = share_of(moments.bytes_ns, moments.bytes_bytes);
-    struct line line = line_through(points, &moments, CLAMP(slope, 0, steepest), 2);
-    if (slope > (known_to_grow ? 0 : LEAST_SLOPE * line.slope_error))
-        return line;
-    return line_through(points, &moments, 0, 1);
+    struct line line = line_through(points, &moments, MIN(MAX(slope, least_slope), steepest), 2);
+    line.slope_error =
+        share_of(MAX(spread_about(points, &moments, slope, 2), 0), sqrt(moments.bytes_bytes));
+    line.bends_upward = slope > steepest;
+    return line;
+}
+
+struct line line_with_slope(const GArray *points, double ns_per_byte)
+{
+    struct moments moments = moments_of(points);
+    struct line best = line_fit(points, 0), line = line_through(points, &moments, ns_per_byte, 2);
+    line.slope_error = hypot(best.slope_error, ns_per_byte - best.ns_per_byte);
+    line.bends_upward = best.bends_upward;
+    return line;
+}
+
+/* Close to Student's t at 95%, from two degrees of freedom on. */
+double errors_by_chance(double freedom)
+{
+    return 2 + 4 / freedom;
+}
+
+bool line_climbs(const struct line *line)
+{
+    return line->points > 2 &&
+           line->ns_per_byte > errors_by_chance(line->points - 2) * line->slope_error;
 }
 
 struct line line_assume(const GArray *points, double per_byte_share)

@@ -17,15 +17,25 @@ struct line {
     double spread_ns;   /* the standard deviation about the line; -1 with too few points */
     double slope_error; /* the standard error of ns_per_byte */
     double mean_bytes;
+    bool bends_upward; /* the points ask for a negative fixed cost */
 };
 
 /*
- * `points` holds struct point, one or more. A slope that the scatter could explain is left out,
- * unless the time is known to grow with the bytes.
+ * `points` holds struct point, one or more. The slope is held at `least_slope` or above, unless
+ * that would take a negative fixed cost.
  */
-struct line line_fit(const GArray *points, bool known_to_grow);
+struct line line_fit(const GArray *points, double least_slope);
 
-/* For points of one size, whose time is known to be `per_byte_share` proportional to it. */
+/* The line of that slope through the centre of the points, as an estimate of line_fit()'s. */
+struct line line_with_slope(const GArray *points, double ns_per_byte);
+
+/* Whether the scatter could not explain its slope. Two points have no scatter to judge by. */
+bool line_climbs(const struct line *line);
+
+/* How many standard errors chance stays within, if they rest on so many degrees of freedom. */
+double errors_by_chance(double freedom);
+
+/* For points that show no slope, whose time is taken to be `per_byte_share` proportional to it. */
 struct line line_assume(const GArray *points, double per_byte_share);
 
 double line_at(const struct line *line, double bytes);

@@ -41,6 +41,8 @@ static void print_model(struct screen *screen, const struct timeline *timeline,
         print_lines(screen, model);
         screen_end_line(screen);
         text_plot(screen, model, operation_link(timeline, model->operations->pdata[0]));
+    } else if (cost_model_caveat(model)) {
+        screen_paragraph(screen, STYLE_DIM, 2, "%s", cost_model_caveat(model));
     }
     if (!cost_model_has_varied_input(model))
         return;
@@ -77,6 +79,11 @@ void text_brief_cost_models(struct screen *screen, const struct report *report)
         const struct cost_model *model = report->cost_models->pdata[i];
         if (model->fitted)
             print_brief_model(screen, model);
+        else if (cost_model_is_shown(model) && model->has_sizes)
+            screen_paragraph(screen, STYLE_PLAIN, 0,
+                             "A %s has no cost model: its %s are " TOO_SCATTERED ".",
+                             describe_kind(model->action, model->mode).text,
+                             format_counted(model->operations->len, "run").text);
         for (enum input input = 0; input < INPUT_COUNT; input++) {
             if (input == INPUT_SIZE || model->factors[input].verdict == VERDICT_NOT_VARIED)
                 continue;

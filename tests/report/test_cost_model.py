@@ -60,12 +60,12 @@ def test_one_size_is_scaled_and_says_so(tmp_path):
     assert "one size" in ckscope("report", tmp_path / "one", "--predict", "4G").stdout
 
 
-@pytest.mark.parametrize("slow_run, method", [(3, "fitted"), (0, "scaled")])
-def test_scatter_never_makes_size_look_free(tmp_path, slow_run, method):
+@pytest.mark.parametrize("slow_run", [0, 3])
+def test_scatter_never_makes_size_look_free(tmp_path, slow_run):
     paces = (dict(fault_rate=2e8 if run == slow_run else 3e9) for run in range(4))
     scenes.sweep((GIB // 4, GIB // 2), pace=lambda *_: next(paces)).write(tmp_path)
     prediction = predict(tmp_path, "140G")[0]
-    assert prediction["method"] == method and prediction["duration_ns"] > 60_000 * MS
+    assert prediction["method"] == "scaled" and prediction["duration_ns"] > 60_000 * MS
 
 
 def test_a_cost_that_outgrows_the_line_is_stated(tmp_path):
@@ -89,7 +89,7 @@ def test_boosted_and_stock_runs_are_not_mixed(tmp_path):
     [
         (3, lambda count, repeat: dict(fault_rate=3e9 + repeat * 1e8), "no_effect"),
         (3, lambda count, repeat: dict(fault_rate=3e9 + repeat * 1e8 - count * 1e7), "matters"),
-        (3, lambda count, repeat: dict(fault_rate=2e9 + repeat * 3e9 - count * 1e7), "no_effect"),
+        (3, lambda count, repeat: dict(fault_rate=2e9 + repeat * 3e9 - count * 1e7), "unclear"),
         (1, lambda count, repeat: dict(fault_rate=3e9 - count * 1e7), "unclear"),
     ],
     ids=["same", "beyond the noise", "within the noise", "no repeats"],
@@ -97,6 +97,18 @@ def test_boosted_and_stock_runs_are_not_mixed(tmp_path):
 def test_an_input_is_judged_against_the_noise(tmp_path, repeats, pace, verdict):
     scenes.sweep((GIB // 4, 2 * GIB), (1, 64), repeats, pace).write(tmp_path)
     assert verdicts(tmp_path) == ["matters", verdict, "not_varied"]
+
+
+def test_sizes_too_close_to_differ_are_not_said_not_to_matter(tmp_path):
+    assert verdicts(scenes.sweep((GIB, GIB + GIB // 32)).write(tmp_path))[0] == "unclear"
+
+
+def test_an_input_that_never_varied_alone_has_no_effect_given(tmp_path):
+    trace = scenes.sweep((GIB // 4, GIB), (1, 64))
+    del trace.processes[3:7]  # the small size in 64 allocations, and the large one in 1
+    size = report(trace.write(tmp_path))["cost_models"][0]["inputs"][0]
+    assert (size["verdict"], size["effect"]) == ("unclear", None)
+    assert "only together with another input" in ckscope("report", tmp_path, "-v").stdout
 
 
 def test_runs_that_vary_another_input_do_not_dilute_an_effect(tmp_path):

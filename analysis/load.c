@@ -2,6 +2,7 @@
 
 #include "analysis/build/builder.h"
 #include "analysis/build/symbols.h"
+#include "analysis/label_match.h"
 #include "analysis/source/files.h"
 #include "analysis/source/folder.h"
 #include "common/units.h"
@@ -15,6 +16,7 @@
 struct load {
     const char *folder;
     enum load_detail detail;
+    const struct labels *labels; /* that were asked for, or NULL */
     struct sources sources;
     GPtrArray *search_warnings;
     struct tails *tails; /* NULL if all is read */
@@ -47,6 +49,27 @@ static const char *unread_since(const struct load *load, struct timeline *timeli
     return matters ? timeline_text(timeline, sources->unread) : NULL;
 }
 
+/* Keeps the warnings and losses that other servers tell of from the builder. */
+struct notice_filter {
+    struct builder *builder;
+    const struct labels *wanted;
+    uint64_t strangers_op; /* the latest: an `op`'s notices follow its `process` event */
+};
+
+static void filter_notices(void *context, const struct event *event, int64_t unix_ns)
+{
+    struct notice_filter *filter = context;
+    if (event->id == EVENT_PROCESS) {
+        g_autofree char *pieces = g_utf8_make_valid(event->process.labels, -1);
+        struct labels labels;
+        labels_parse(pieces, &labels);
+        if (labels.count && !labels_resemble(&labels, filter->wanted))
+            filter->strangers_op = event->origin.op;
+    }
+    if (event->id != EVENT_NOTICE || event->origin.op != filter->strangers_op)
+        builder_take(filter->builder, event, unix_ns);
+}
+
 static struct timeline *build(const struct load *load, int64_t flaws_since_ns, GError **error)
 {
     g_autoptr(Timeline) timeline = timeline_new();
@@ -54,9 +77,10 @@ static struct timeline *build(const struct load *load, int64_t flaws_since_ns, G
     for (guint i = 0; i < load->search_warnings->len; i++)
         g_ptr_array_add(timeline->warnings, g_strdup(load->search_warnings->pdata[i]));
     struct builder *builder = builder_new(timeline, load->detail);
+    struct notice_filter filter = {.builder = builder, .wanted = load->labels};
     struct reader reader = {
-        .handle = builder_take,
-        .context = builder,
+        .handle = load->labels ? filter_notices : builder_take,
+        .context = load->labels ? (void *)&filter : builder,
         .warnings = timeline->warnings,
         .census = &(struct census){.keeps_calls = load->detail == LOAD_CALLS},
         .flaws_since_ns = flaws_since_ns,
@@ -85,17 +109,40 @@ static struct timeline *build_enough(const struct load *load, struct selection s
     return build(load, selection.since_unix_ns, error);
 }
 
+static bool refuse_labels(const struct timeline *timeline, const struct labels *labels,
+                          const char *folder, GError **error)
+{
+    char wanted[LABELS_TEXT_MAX + 1];
+    labels_format(labels, wanted);
+    g_autofree char *offered = labels_offer(labels, timeline);
+    if (*offered)
+        return fail(error, "no server in %s has %s; the labels there are %s", folder, wanted,
+                    offered);
+    return fail(error, "no server in %s has %s, or any label; start servers with CKSCOPE_LABELS=%s",
+                folder, wanted, wanted);
+}
+
 static bool select_from(struct timeline *timeline, struct selection selection, const char *folder,
                         GError **error)
 {
     if (!has_content(timeline, folder, error))
         return false;
+    struct labels spelt = {0};
+    if (selection.labels) {
+        spelt = labels_respell(selection.labels, timeline);
+        selection.labels = &spelt;
+    }
     if (selection_is_whole(selection) || selection_apply(selection, timeline))
         return true;
+    int64_t last_ns = last_swap_unix_ns(selection, timeline);
+    if (last_ns == INT64_MIN)
+        return refuse_labels(timeline, &spelt, folder, error);
+    char labels[LABELS_TEXT_MAX + 1];
+    labels_format(&spelt, labels);
     g_autofree char *since = local_time(selection.since_unix_ns);
-    g_autofree char *last = local_time(last_swap_unix_ns(timeline));
-    return fail(error, "nothing in %s began since %s: the last swap was at %s", folder, since,
-                last);
+    g_autofree char *last = local_time(last_ns);
+    return fail(error, "nothing%s%s in %s began since %s: the last swap was at %s",
+                *labels ? " with " : "", labels, folder, since, last);
 }
 
 static struct timeline *build_selection(const struct load *load, struct selection selection,
@@ -127,10 +174,13 @@ struct timeline *timeline_load(const char *folder, enum load_detail detail,
                                struct selection selection, GError **error)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    struct load load = {.folder = folder, .detail = detail, .search_warnings = warnings};
+    struct load load = {.folder = folder,
+                        .detail = detail,
+                        .labels = selection.labels,
+                        .search_warnings = warnings};
     struct timeline *timeline = NULL;
     if (sources_find(folder, &load.sources, warnings, error)) {
-        if (!selection_is_whole(selection) && !load.sources.traces->len)
+        if (selection_is_recent(selection) && !load.sources.traces->len)
             load.tails = tails_new(load.sources.spools);
         timeline = build_selection(&load, selection, error);
     }

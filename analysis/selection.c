@@ -1,7 +1,9 @@
 #include "analysis/selection.h"
 
 #include "analysis/build/origin.h"
+#include "analysis/label_match.h"
 #include "analysis/swaps.h"
+#include "common/for_each.h"
 
 static const struct swap *swap_at(const GPtrArray *swaps, guint index)
 {
@@ -16,11 +18,37 @@ static int64_t latest_start_ns(const struct swap *swap)
     return ((struct operation *)swap->operations->pdata[swap->operations->len - 1])->start_ns;
 }
 
-/* The index of the first swap of which anything is selected, or else their number. */
+static bool is_wanted(const struct named_server *server, const struct labels *labels)
+{
+    return server && labels_include(&server->labels, labels);
+}
+
+/* A swap stays whole, also where its command names the server and its ranks do not. */
+static bool has_labels(const struct swap *swap, const struct labels *labels)
+{
+    if (!labels || (swap->transition && is_wanted(swap->transition->target.server, labels)))
+        return true;
+    FOR_EACH (const struct operation, operation, swap->operations)
+        if (is_wanted(operation->target->server, labels))
+            return true;
+    return false;
+}
+
+/* The index of the `count`th swap from the end that has the labels; -1 if there are fewer. */
+static int count_back(const GPtrArray *swaps, const struct labels *labels, unsigned count)
+{
+    int index = swaps->len;
+    while (count && --index >= 0)
+        count -= has_labels(swap_at(swaps, index), labels);
+    return index;
+}
+
+/* The index of the first swap that is recent enough, or else their number. */
 static guint first_selected(struct selection selection, const struct timeline *timeline,
                             const GPtrArray *swaps)
 {
-    guint first = selection.last && selection.last < swaps->len ? swaps->len - selection.last : 0;
+    int oldest = selection.last ? count_back(swaps, selection.labels, selection.last) : 0;
+    guint first = MAX(oldest, 0);
     while (first < swaps->len && timeline->origin_unix_ns + latest_start_ns(swap_at(swaps, first)) <
                                      selection.since_unix_ns)
         first++;
@@ -30,7 +58,7 @@ static guint first_selected(struct selection selection, const struct timeline *t
 /*
  * The first selected swap must begin more than a pause after the horizon, or an unread rank could
  * belong to it. A lock or a mark may come any time before the rest of its swap, so the swap before
- * it must begin after the horizon too.
+ * it must begin after the horizon too. So must the last swap with the labels, which an error dates.
  */
 bool selection_is_settled(struct selection selection, const struct timeline *timeline,
                           int64_t horizon_unix_ns)
@@ -40,7 +68,9 @@ bool selection_is_settled(struct selection selection, const struct timeline *tim
     g_autoptr(GPtrArray) swaps = swaps_find(timeline);
     guint first = first_selected(selection, timeline, swaps);
     int64_t horizon_ns = horizon_unix_ns - timeline->origin_unix_ns;
-    return first > 0 && swap_at(swaps, first - 1)->start_ns > horizon_ns &&
+    int last = count_back(swaps, selection.labels, 1);
+    return last >= 0 && swap_at(swaps, last)->start_ns > horizon_ns && first > 0 &&
+           swap_at(swaps, first - 1)->start_ns > horizon_ns &&
            (first == swaps->len || swap_at(swaps, first)->start_ns - RANK_PAUSE_NS > horizon_ns);
 }
 
@@ -90,6 +120,8 @@ bool selection_apply(struct selection selection, struct timeline *timeline)
     g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
     int64_t first_ns = INT64_MAX;
     for (guint i = first_selected(selection, timeline, swaps); i < swaps->len; i++) {
+        if (!has_labels(swap_at(swaps, i), selection.labels))
+            continue;
         int64_t ns =
             keep_swap(kept, swap_at(swaps, i), selection.since_unix_ns - timeline->origin_unix_ns);
         first_ns = MIN(first_ns, ns);
@@ -104,8 +136,9 @@ bool selection_apply(struct selection selection, struct timeline *timeline)
     return true;
 }
 
-int64_t last_swap_unix_ns(const struct timeline *timeline)
+int64_t last_swap_unix_ns(struct selection selection, const struct timeline *timeline)
 {
     g_autoptr(GPtrArray) swaps = swaps_find(timeline);
-    return timeline->origin_unix_ns + swap_at(swaps, swaps->len - 1)->start_ns;
+    int last = count_back(swaps, selection.labels, 1);
+    return last < 0 ? INT64_MIN : timeline->origin_unix_ns + swap_at(swaps, last)->start_ns;
 }

@@ -14,6 +14,7 @@ static char *html_path;
 static char *predict_size;
 static char *last_text;
 static char *since_text;
+static char **label_texts;
 static gboolean check;
 static char *max_text;
 
@@ -46,9 +47,27 @@ static bool parse_last(const char *text, struct selection *selection, GError **e
     return true;
 }
 
+static bool parse_labels(struct selection *selection, GError **error)
+{
+    static struct labels labels;
+    static char *pieces; /* into which the labels point */
+    g_autofree char *typed = g_strjoinv(",", label_texts);
+    pieces = g_utf8_make_valid(typed, -1);
+    struct labels_problem problem = labels_parse(pieces, &labels);
+    if (problem.why)
+        return fail_usage(error, "--label cannot have '%.40s': %s", problem.label, problem.why);
+    /* A server's empty label is none. Here an unset shell variable would select other servers. */
+    if (!labels.count || g_regex_match_simple("(^|,)[^=,]*=[\\s'\"]*(,|$)", typed, G_REGEX_RAW, 0))
+        return fail_usage(
+            error, "--label cannot be '%s'; give each name a value, as in model=llama", typed);
+    selection->labels = &labels;
+    return true;
+}
+
 static bool parse_selection(struct selection *selection, GError **error)
 {
-    return (!since_text || parse_moment("--since", since_text, &selection->since_unix_ns, error)) &&
+    return (!label_texts || parse_labels(selection, error)) &&
+           (!since_text || parse_moment("--since", since_text, &selection->since_unix_ns, error)) &&
            (!last_text || parse_last(last_text, selection, error));
 }
 
@@ -111,6 +130,8 @@ static const GOptionEntry options[] = {
      "N"},
     {"since", 0, 0, G_OPTION_ARG_STRING, &since_text,
      "Report only what began since then: 2h, yesterday, '2030-01-31 14:05'", "TIME"},
+    {"label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &label_texts,
+     "Report only the servers with this label, or with all of several", "NAME=VALUE,..."},
     {"history", 0, 0, G_OPTION_ARG_NONE, &history,
      "Show each server's trend: the median, the tail, and when it changed", NULL},
     {"check", 0, 0, G_OPTION_ARG_NONE, &check,
@@ -129,6 +150,7 @@ static const struct example examples[] = {
     {"ckscope report trace --html report.html", "Make a page to send to a colleague"},
     {"ckscope report sweep --predict 140G", "Predict a size that was not tried"},
     {"ckscope report spool --history --since 30d", "See which server is slow, and since when"},
+    {"ckscope report spool --label model=llama", "Ask about one model in a shared spool"},
     {"ckscope report spool --last 1 --check --max 5s", "Stop a deployment after a bad swap"},
     {0},
 };

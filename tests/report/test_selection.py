@@ -1,4 +1,4 @@
-"""`report --last` and `--since`, and that they read only the end of a spool."""
+"""`report --last`, `--since` and `--label`, and that they read only the end of a spool."""
 
 import json
 import os
@@ -86,6 +86,11 @@ def test_the_tails_of_a_long_spool_give_what_the_whole_does(tmp_path, seed):
         expected = whole[-sum(counts[-last:]) :]
         assert outline(selected(folder, "--last", last)) == expected
         assert outline(selected(folder, "--since", times[-last])) == expected
+    for last in 1, 7, 200:
+        model = dice.randrange(5)
+        own = [item for item in whole if item[-1] == {"model": str(model + 1)}]
+        expected, label = own[-last * 2 * len(servers[model]) :], f"--label=model={model + 1}"
+        assert outline(selected(folder, label, "--last", last)) == expected
 
 
 @pytest.fixture
@@ -164,3 +169,96 @@ def test_a_trace_that_is_read_twice_leaves_no_mended_copy(tmp_path):
     (tmp_path / "scratch").mkdir()
     done = ckscope("report", ctf, "--last", 1, env={"TMPDIR": tmp_path / "scratch"})
     assert "truncated" in done.stdout and not os.listdir(tmp_path / "scratch")
+
+
+@pytest.fixture
+def shared(tmp_path):
+    """Two pods of Llama, one without labels, and last a Qwen that loses events and fails."""
+    trace = Trace()
+    for pid, labels in enumerate(["model=Llama-3,pod=a", "model=Llama-3,pod=b", ""], 100):
+        trace.now += HOUR
+        swap(trace, [trace.process(pid, labels=labels)], inward=False)
+    qwen = trace.process(200, labels="model=qwen \u00e9,pod=c")
+    qwen.side().emit("notice", text="the disk was full", gaps=3)
+    trace.operation("restore", qwen, result=2)
+    return trace.write(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "options, pids",
+    [
+        (["--label", "model=Llama-3"], {100, 101}),
+        (["--label", " MODEL = 'llama-3' "], {100, 101}),
+        (["--label", "model=Llama-3", "--last", 1], {101}),
+        (["--label", "pod=a", "--last", 1], {100}),
+        (["--label", "pod=b", "--label", "model=Llama-3"], {101}),
+        (["--label", "pod=b,", "model=Llama-3"], {101}),
+        (["--label", "model=qwen \u00e9"], {200}),
+    ],
+)
+def test_a_label_selects_its_servers(shared, options, pids):
+    found = selected(shared, "--history", *options)
+    assert {operation["pid"] for operation in found["operations"]} == pids
+    assert len(found["history"]) == len(pids)
+
+
+def test_another_models_trouble_does_not_fail_the_gate(shared):
+    passed = ckscope("report", shared, "--label", "model=Llama-3", "--check", "--html", "-")
+    assert "qwen" not in passed.stdout and "disk was full" not in passed.stdout
+    ckscope("report", shared, "--label", "pod=c", "--check", status=3)
+    assert selected(shared, "--label", "pod=c")["lost_events"] == 3
+
+
+@pytest.mark.parametrize(
+    "options, words",
+    [
+        (["model=llama"], "has model=llama; the labels there are model=Llama-3; model=qwen"),
+        (["modle=x", "--last", 1], "are model=Llama-3; pod=a; pod=b; model=qwen"),
+        (["model=Llama-3,pod=c"], "are model=Llama-3,pod=a; model=Llama-3,pod=b; model=qwen"),
+        (["pod=a", "--since", "2025-06-15 17:00"], "the last swap was at 2025-06-15 16:23"),
+    ],
+)
+def test_a_label_that_selects_nothing_says_what_there_is(shared, options, words):
+    done = ckscope("report", shared, "--label", *options, status=1, env={"TZ": "UTC"})
+    assert words in done.stderr and not done.stdout
+
+
+def test_the_labels_that_are_named_include_those_of_old_swaps(long_life, tmp_path):
+    trace, _ = long_life
+    assert (
+        "CKSCOPE_LABELS=a=b"
+        in ckscope("report", trace.write(tmp_path), "--label=a=b", status=1).stderr
+    )
+    trace.now = 900 * SECOND
+    trace.cycle(trace.process(200, labels="model=old"))
+    done = ckscope("report", trace.write(tmp_path), "--label=model=new", "--last=1", status=1)
+    assert "there are model=old" in done.stderr
+    assert len(selected(tmp_path, "--label=model=old", "--last=1")["operations"]) == 2
+
+
+def test_values_that_differ_only_in_case_stay_apart(tmp_path):
+    trace = Trace()
+    for pid, labels in (100, "model=llama"), (200, "model=Llama"):
+        trace.cycle(trace.process(pid, labels=labels))
+    found = selected(trace.write(tmp_path), "--label=model=Llama")
+    assert {operation["pid"] for operation in found["operations"]} == {200}
+    done = ckscope("report", tmp_path, "--label=model=LLAMA", status=1)
+    assert "model=llama; model=Llama" in done.stderr
+
+
+def test_a_commands_label_selects_a_server_without_the_preload(tmp_path):
+    trace = Trace()
+    side = trace.process(50, "ckscope", labels="model=a").side()
+    side.emit("transition_begin", command="suspend", target_pid=634)
+    side.stage("lock", MS)
+    side.emit("transition_end", command="suspend", status="ok")
+    trace.now += HOUR
+    trace.cycle(trace.process(100, labels="model=other"))
+    found = selected(trace.write(tmp_path), "--label=model=a", "--last=1")
+    assert (len(found["transitions"]), found["operations"]) == (1, [])
+
+
+@pytest.mark.parametrize("label", ["", "llama", "model=", "pod=a,model=''", "1=a", "a=1,a=2", ","])
+def test_a_malformed_label_is_wrong_usage(shared, label):
+    (line,) = ckscope("report", shared, f"--label={label}", status=2).stderr.splitlines()
+    assert "--label" in line

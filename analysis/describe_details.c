@@ -124,6 +124,6 @@ char *describe_phase_time(const struct phase *phase)
         list_add(list, "%s between copies (inferred: waiting for the GPU)",
                  format_duration(phase->between_copies_ns).text);
     else
-        list_add(list, "%s unaccounted", format_duration(phase_unaccounted_ns(phase)).text);
+        list_add(list, "%s in no traced call", format_duration(phase_unaccounted_ns(phase)).text);
     return g_string_free(list, FALSE);
 }

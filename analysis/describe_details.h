@@ -11,5 +11,5 @@ char *describe_host(const struct operation *operation);
 char *describe_boost(const struct operation *operation);
 char *describe_tracer(const struct operation *operation);
 
-/* 358 ms; CPU 1.20 ms user, 355 ms system; 262 k faults; 12.0 us unaccounted */
+/* 358 ms; CPU 1.20 ms user, 355 ms system; 262 k faults; 12.0 us in no traced call */
 char *describe_phase_time(const struct phase *phase);

@@ -1,5 +1,9 @@
 #include "analysis/describe_operation.h"
 
+/* The shares of an operation from which the time between copies, and that of zeros, are named. */
+#define NOTABLE_BETWEEN_SHARE 0.05
+#define NOTABLE_ZEROS_SHARE 0.25
+
 static const struct short_text nothing = {""};
 
 struct short_text describe_link_share(const struct timeline *timeline,
@@ -8,10 +12,14 @@ struct short_text describe_link_share(const struct timeline *timeline,
     struct link link = operation_link(timeline, operation);
     if (!operation_copied(operation) || link.source == LINK_UNKNOWN)
         return nothing;
-    double share =
-        share_of(rate_of(operation_link_bytes(operation), operation->duration_ns), link.rate);
-    return format_text("%s of the link's %s%s", format_share(share).text,
-                       link.source == LINK_NOMINAL ? "nominal " : "", format_rate(link.rate).text);
+    uint64_t link_bytes = operation_link_bytes(operation);
+    double share = share_of(rate_of(link_bytes, operation->duration_ns), link.rate);
+    struct short_text unsent = nothing;
+    if (link_bytes < operation->bytes)
+        unsent = format_text(" (%s kept off it)", format_bytes(operation->bytes - link_bytes).text);
+    return format_text("%s of the link's %s%s%s", format_share(share).text,
+                       link.source == LINK_NOMINAL ? "nominal " : "", format_rate(link.rate).text,
+                       unsent.text);
 }
 
 struct short_text describe_outcome(const struct operation *operation)
@@ -122,11 +130,28 @@ struct short_text describe_usage(const struct event_phase_end *usage)
                                              : format_counted(faults, "fault").text);
 }
 
+static struct short_text describe_part(const struct operation *operation, int64_t ns)
+{
+    return format_text("%s (%s)", format_duration(ns).text,
+                       format_share(share_of(ns, operation->duration_ns)).text);
+}
+
 struct short_text describe_unaccounted(const struct operation *operation)
 {
-    int64_t unaccounted = operation_unaccounted_ns(operation);
-    return format_text("Unaccounted: %s (%s).", format_duration(unaccounted).text,
-                       format_share(share_of(unaccounted, operation->duration_ns)).text);
+    int64_t between_ns = phase_sum(operation, PHASE_COPY).between_copies_ns;
+    if (share_of(between_ns, operation->duration_ns) < NOTABLE_BETWEEN_SHARE)
+        return format_text("Within the phases, %s is in no traced call.",
+                           describe_part(operation, operation_unaccounted_ns(operation)).text);
+
+    int64_t zero_ns = operation_zero_ns(operation);
+    struct short_text zeros = nothing;
+    if (share_of(zero_ns, operation->duration_ns) >= NOTABLE_ZEROS_SHARE)
+        zeros = format_text(" Chunks of zeros took %s of the copy.", format_duration(zero_ns).text);
+    return format_text("Within the phases, %s is between copies (inferred: waiting for the GPU), "
+                       "and another %s is in no traced call.%s",
+                       describe_part(operation, between_ns).text,
+                       describe_part(operation, operation_unexplained_ns(operation)).text,
+                       zeros.text);
 }
 
 struct short_text describe_copy_limit(const struct timeline *timeline,
@@ -146,9 +171,12 @@ struct short_text describe_copy_limit(const struct timeline *timeline,
     struct link link = operation_link(timeline, operation);
     if (link.source == LINK_UNKNOWN)
         return format_text("The link's rate is unknown; `ckscope probe` measures it.");
-    return format_text("The link %s: these bytes need %s on it.",
+    uint64_t link_bytes = operation_link_bytes(operation);
+    struct short_text sent = format_text("the %s that cross it", format_bytes(link_bytes).text);
+    return format_text("The link %s: %s need %s on it.",
                        limit == COPY_LIMIT_LINK ? "limits the copy" : "is not the limit",
-                       format_duration(time_at(operation_link_bytes(operation), link.rate)).text);
+                       link_bytes < operation->bytes ? sent.text : "these bytes",
+                       format_duration(time_at(link_bytes, link.rate)).text);
 }
 
 static struct short_text describe_spread(unsigned count, int64_t shortest_ns, int64_t longest_ns)

@@ -39,7 +39,7 @@ struct short_text describe_store_problem(const struct event_store *store)
                         : format_text("%s", clause);
 }
 
-char *describe_store_file(const struct event_store *file)
+char *describe_store_file(const struct operation *operation, const struct event_store *file)
 {
     GString *line = g_string_new(file->path);
     if (file->access != STORE_NOT_OPENED)
@@ -63,9 +63,13 @@ char *describe_store_file(const struct event_store *file)
     g_string_append_printf(line, "; %s to open, %s to close",
                            format_duration(whole(file->open_ns)).text,
                            format_duration(whole(file->close_ns)).text);
-    if (file->wait_ns)
-        g_string_append_printf(line, "; waited %s for %s",
-                               format_duration(whole(file->wait_ns)).text,
-                               store_is_on_disk(file) ? "the disk" : "pages");
+    int64_t disk_wait_ns = store_disk_wait_ns(operation, file);
+    if (disk_wait_ns)
+        g_string_append_printf(line, "; waited %s for the disk%s",
+                               format_duration(disk_wait_ns).text,
+                               disk_wait_ns > whole(file->wait_ns) ? ", closing included" : "");
+    else if (file->wait_ns)
+        g_string_append_printf(line, "; waited %s for pages",
+                               format_duration(whole(file->wait_ns)).text);
     return g_string_free(line, false);
 }

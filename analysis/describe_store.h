@@ -10,4 +10,4 @@ const char *describe_store_place(const struct event_store *store);
 struct short_text describe_store_problem(const struct event_store *store);
 
 /* Its path and all that happened to it, in one line for g_free(). */
-char *describe_store_file(const struct event_store *file);
+char *describe_store_file(const struct operation *operation, const struct event_store *file);

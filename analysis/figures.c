@@ -135,6 +135,24 @@ int64_t operation_unaccounted_ns(const struct operation *operation)
     return MAX(left, 0);
 }
 
+int64_t operation_unexplained_ns(const struct operation *operation)
+{
+    int64_t left = operation_unaccounted_ns(operation);
+    for (guint i = 0; i < operation->phases->len; i++) {
+        const struct phase *phase = &g_array_index(operation->phases, struct phase, i);
+        /* The driver may make calls between two copies, and those are traced. */
+        if (phase->kind == PHASE_COPY)
+            left -= MIN(phase->between_copies_ns, phase_unaccounted_ns(phase));
+    }
+    return MAX(left, 0);
+}
+
+int64_t operation_zero_ns(const struct operation *operation)
+{
+    int64_t copy_ns = phase_sum(operation, PHASE_COPY).duration_ns;
+    return operation->store ? MIN(whole(operation->store->zero_ns), copy_ns) : 0;
+}
+
 const char *operation_driver(const struct operation *operation)
 {
     if (!*operation->target->driver && operation->caller)

@@ -79,6 +79,12 @@ unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHA
 int64_t phase_unaccounted_ns(const struct phase *phase);
 int64_t operation_unaccounted_ns(const struct operation *operation);
 
+/* The part of that which does not lie between copies either. */
+int64_t operation_unexplained_ns(const struct operation *operation);
+
+/* What the store's chunks of zeros took of the copy; 0 if the preload did not time them. */
+int64_t operation_zero_ns(const struct operation *operation);
+
 /* The version of the target's driver, or else of the caller's; "" if neither is known. */
 const char *operation_driver(const struct operation *operation);
 

@@ -13,14 +13,18 @@
 #define PREEMPTIONS_PER_SLEEP 4
 #define TIME_SLICE_NS (10 * NS_PER_MS)
 
-int64_t operation_disk_wait_ns(const struct operation *operation)
+int64_t store_disk_wait_ns(const struct operation *operation, const struct event_store *store)
 {
-    const struct event_store *store = operation->store;
     if (!store || !store_is_on_disk(store))
         return 0;
     /* Closing a checkpoint's file waits for the last writes and the sync. */
     double close_ns = operation->action == ACTION_CHECKPOINT ? store->close_ns : 0;
     return MIN(whole(store->wait_ns + close_ns), operation->duration_ns);
+}
+
+int64_t operation_disk_wait_ns(const struct operation *operation)
+{
+    return store_disk_wait_ns(operation, operation->store);
 }
 
 int64_t operation_page_wait_ns(const struct operation *operation)

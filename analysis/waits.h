@@ -7,6 +7,9 @@
 int64_t operation_disk_wait_ns(const struct operation *operation);
 int64_t operation_page_wait_ns(const struct operation *operation);
 
+/* The part of its wait for the disk that was for one of its files. */
+int64_t store_disk_wait_ns(const struct operation *operation, const struct event_store *store);
+
 /* The time that the driver's own copies lost to page faults; 0 unless that is a large part. */
 int64_t operation_copy_fault_ns(const struct operation *operation);
 

@@ -69,11 +69,12 @@ void explain_copy_limit(const struct subject *subject, struct finding *finding)
             explain_page_faults(subject, finding);
         break;
     case COPY_LIMIT_CPU:
-        finding_say(finding,
-                    operation->store
-                        ? "Memory limits it now: %s of it is the CPUs' copying and hashing."
-                        : "The CPUs limit it now: %s of it is in their copies.",
-                    format_share(share_of(copy.memcpy_ns, copy.duration_ns)).text);
+        finding_say(
+            finding,
+            operation->store
+                ? "Memory limits it now: %s of it is in memcpy, where the CPUs copy and hash."
+                : "The CPUs limit it now: %s of it is in their copies.",
+            format_share(share_of(copy.memcpy_ns, copy.duration_ns)).text);
         if (operation_copy_fault_ns(operation))
             finding_say(finding, "Much of that is page faults.");
         finding_advise(finding, "More CPUs on the GPU's NUMA node help until memory bandwidth "

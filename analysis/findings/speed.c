@@ -32,10 +32,10 @@ static bool cpu_copy(const struct subject *subject, struct finding *finding)
     if (operation_mode(operation) != MODE_STOCK || !copy_bound_by(subject, finding, COPY_LIMIT_CPU))
         return false;
     struct phase_sum copy = phase_sum(operation, PHASE_COPY);
-    finding_say(finding, "It is bound by the CPU: %s of it is memcpy on %s, at %s.",
+    finding_say(finding, "It runs at %s, bound by the CPU: %s of it is memcpy on %s.",
+                format_rate(operation_copy_rate(operation)).text,
                 format_share(share_of(copy.memcpy_ns, copy.duration_ns)).text,
-                format_counted(copy.copy_threads, "thread").text,
-                format_rate(rate_of(operation->bytes, copy.memcpy_ns)).text);
+                format_counted(copy.copy_threads, "thread").text);
     finding->inference = "The GPU's DMA into a pinned buffer is hidden behind each memcpy.";
     finding_advise(finding, "%s %s.",
                    subject->settings->boost ? "While boost stays out,"
@@ -54,6 +54,11 @@ static bool link_bound(const struct subject *subject, struct finding *finding)
     finding_say(finding, "It is bound by the link: %s is %s of the %s %s.", format_rate(rate).text,
                 format_share(share_of(rate, link.rate)).text, link_source_name(link.source),
                 format_rate(link.rate).text);
+    if (operation_link_bytes(operation) < operation->bytes) {
+        finding_say(finding, "With the zeros that were kept off the link, the copy runs at %s.",
+                    format_rate(operation_copy_rate(operation)).text);
+        finding_cite(finding, "sent_rate", UNIT_RATE, rate);
+    }
     finding_advise(finding, "Only fewer bytes or a faster link help: %s.", free_memory_first);
     return true;
 }

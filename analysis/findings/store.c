@@ -71,7 +71,7 @@ static bool many_zeros(const struct subject *subject, struct finding *finding)
 
     /* An older preload did not time them, and moved them as fast as other bytes. */
     int64_t copy_ns = phase_sum(operation, PHASE_COPY).duration_ns;
-    int64_t zero_ns = MIN(whole(store->zero_ns ? store->zero_ns : share * copy_ns), copy_ns);
+    int64_t zero_ns = operation_zero_ns(operation) ?: whole(MIN(share, 1) * copy_ns);
     finding_say(finding,
                 "%s of the %s of %s were zeros (%s). They take no room in the store, but the "
                 "driver copies them all the same, which took %s%s of the %s's %s.",

@@ -91,9 +91,9 @@ static void print_operation(struct screen *screen, const struct operation *opera
     print_detail(screen, "host", describe_host(operation));
     print_detail(screen, "boost", describe_boost(operation));
     for (guint i = 0; i < operation->store_files->len; i++)
-        print_detail(
-            screen, "store",
-            describe_store_file(&g_array_index(operation->store_files, struct event_store, i)));
+        print_detail(screen, "store",
+                     describe_store_file(
+                         operation, &g_array_index(operation->store_files, struct event_store, i)));
     print_detail(screen, "tracer", describe_tracer(operation));
     for (guint i = 0; i < operation->phases->len; i++)
         print_phase(screen, &g_array_index(operation->phases, struct phase, i));

@@ -4,6 +4,7 @@
 #define PHASE_BAR_WIDTH 24
 
 enum {
+    PHASE_COLUMN = 2,
     PROCESS_COLUMN = 12,
     BAR_COLUMN = 26,
     REMARK_COLUMN = BAR_COLUMN + PHASE_BAR_WIDTH + 2,
@@ -62,9 +63,10 @@ void text_phases(struct screen *screen, const struct timeline *timeline,
     for (unsigned i = 0; i < count; i++)
         print_phase(screen, operation, &sums[i]);
 
-    screen_print(screen, STYLE_DIM, "  %s", describe_unaccounted(operation).text);
-    print_unless_empty(screen, STYLE_PLAIN, " ", describe_copy_limit(timeline, operation).text, "");
-    screen_end_line(screen);
+    struct short_text limit = describe_copy_limit(timeline, operation);
+    screen_tab(screen, PHASE_COLUMN);
+    screen_paragraph(screen, STYLE_PLAIN, PHASE_COLUMN, "%s%s%s",
+                     describe_unaccounted(operation).text, *limit.text ? " " : "", limit.text);
 }
 
 void text_operations(struct screen *screen, const struct report *report)

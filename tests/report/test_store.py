@@ -1,11 +1,13 @@
 """What the report says of the store."""
 
+import re
+
 import pytest
-from harness import ckscope, report
+from harness import FIXTURES, ckscope, report
 from report import store_scenes as scenes
-from report.scenes import pair, single
+from report.scenes import BOOST, pair, single
 from report.store_scenes import PATH, file
-from synthetic import ENUMS, GIB, MS
+from synthetic import ENUMS, GIB, MIB, MS
 
 
 def finding_ids(found):
@@ -65,7 +67,43 @@ def test_zeros_that_stayed_off_the_link_do_not_count_against_it(tmp_path):
     assert report(trace.write(tmp_path))["operations"][0]["copy_limit"] != "link"
     text = " ".join(ckscope("report", "-v", tmp_path).stdout.split())
     assert "6.44 GB kept off the link" in text
-    assert "The link is not the limit: these bytes need 34.1 ms" in text
+    assert "The link is not the limit: the 2.15 GB that cross it need 34.1 ms" in text
+    assert "of the link's nominal 63.0 GB/s (6.44 GB kept off it)" in text
+
+
+def test_a_full_link_and_a_faster_copy_are_told_apart(tmp_path):
+    trace = scenes.with_zeros(copy_rate=200e9, unsent_bytes=6 * GIB)
+    (found,) = [f for f in report(trace.write(tmp_path))["findings"] if f["id"] == "link_bound"]
+    rates = [found["evidence"][f"{name}_rate"] for name in ("sent", "link", "copy")]
+    assert re.findall(r"(\S+) GB/s", found["message"]) == [
+        f"{r / 1e9:#.3g}".strip(".") for r in rates
+    ]
+    assert rates[2] == pytest.approx(4 * rates[0])
+
+
+def test_the_time_between_copies_is_not_left_unexplained(tmp_path):
+    def work(side):
+        def copies():
+            side.copies("memcpy_in", GIB, GIB / 0.3)
+            side.process.trace.now += 500 * MS
+            side.ioctl("UVM_FREE", 100 * MS)
+            side.copies("memcpy_in", 2 * MIB, 1e12)
+
+        side.phase("setup", lambda: side.emit("boost", 100 * MS, **BOOST))
+        side.phase("copy", copies, GIB)
+
+    store = file("restore", zero_bytes=GIB // 2, unsent_bytes=GIB // 2, zero_ns=650 * MS)
+    folder = single("restore", size=GIB, work=work, store=[store]).write(tmp_path)
+    assert (
+        "Within the phases, 601 ms (60%) is between copies (inferred: waiting for the GPU), and "
+        "another 100 ms (10%) is in no traced call. Chunks of zeros took 650 ms of the copy."
+    ) in " ".join(ckscope("report", "-v", folder).stdout.split())
+
+
+def test_the_wait_for_the_disk_has_one_value():
+    text = " ".join(ckscope("report", "-v", FIXTURES / "store-refused").stdout.split())
+    waits = re.findall(r"(?:waited|waiting for it took|disk_wait_ns) (\S+ ms)", text)
+    assert sorted(waits) == ["18.8 ms"] * 4 + ["5.32 ms"] * 2
 
 
 def test_the_sync_is_not_the_drivers_cost(tmp_path):

@@ -37,7 +37,8 @@ def test_the_first_screen_has_the_answer(tmp_path):
     assert "driver 580.178.04-replay" in screen and "REPLAYED" in screen
     assert "pid 634 (python3)   2.14 s  4.29 GB  2.00 GB/s, 3% of the link's nominal 63.0" in screen
     assert "  allocate   1.43 s  67%  " + "█" * 16 + " " in screen
-    assert "Unaccounted: 2.06 ms (<1%). The link is not the limit" in screen
+    screen = " ".join(screen.split())
+    assert "Within the phases, 2.06 ms (<1%) is in no traced call. The link is not the" in screen
     assert "68.2 ms on it" in screen and "CKSCOPE_BOOST=1" in screen
 
 

@@ -1,5 +1,7 @@
 """Findings on speed name the real cause, and no setting that is already on."""
 
+import re
+
 import pytest
 from harness import FIXTURES, ckscope, report
 from report import scenes
@@ -240,3 +242,12 @@ def test_advice_to_boost_says_where_boost_would_stay_off(tmp_path, driver, stays
     remedies = {name: found["remedy"] for name, found in findings(trace, tmp_path).items()}
     assert ("stay off unless CKSCOPE_BOOST=force" in remedies["boost_recommended"]) == stays_off
     assert "stay off" not in remedies["cpu_copy"]
+
+
+@pytest.mark.parametrize("name", ["criu", "probe-ranks", "criu-boost", "store-refused"])
+def test_a_rate_in_a_finding_is_that_of_its_evidence(name):
+    found = [f for f in report(FIXTURES / name)["findings"] if "copy_rate" in f["evidence"]]
+    assert found
+    for finding in found:
+        said = re.findall(r"(\S+) GB/s", finding["message"])
+        assert said == [f"{finding['evidence']['copy_rate'] / 1e9:#.3g}"]

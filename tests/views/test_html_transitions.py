@@ -47,5 +47,5 @@ def test_the_stores_file_is_beside_its_operation(open_report, tmp_path):
     assert not page.one("#transitions").is_displayed()
     page.follow("#summary", "checkpoint")
     for section in "#summary", "#selection":
-        line = page.texts(f"{section} .line")[-1]
-        assert line.startswith(store_scenes.PATH) and "no room" in line
+        (line,) = [line for line in page.texts(f"{section} .line") if store_scenes.PATH in line]
+        assert "no room" in line

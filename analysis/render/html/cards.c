@@ -143,8 +143,8 @@ json_t *operation_lines(const struct page *page, const struct operation *operati
     append_text(lines, describe_staging(operation).text);
     append_text(lines, describe_missing_part(operation));
     for (guint i = 0; i < operation->store_files->len; i++) {
-        g_autofree char *line =
-            describe_store_file(&g_array_index(operation->store_files, struct event_store, i));
+        g_autofree char *line = describe_store_file(
+            operation, &g_array_index(operation->store_files, struct event_store, i));
         append_text(lines, line);
     }
     return lines;

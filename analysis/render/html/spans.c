@@ -181,12 +181,12 @@ void write_operation_spans(const struct page *page, const struct operation *oper
     spill_fetch(page->report->timeline, operation);
     tell(span, "Calls", operation_lacks_calls(operation) ? "left out of this page" : "");
     tell(span, "Asked as", operation->toggle ? "a toggle" : "");
-    if (operation->target_traced)
-        tell(span, "Unaccounted", format_duration(operation_unaccounted_ns(operation)).text);
     tell_detail(span, "Host", describe_host(operation));
     tell_detail(span, "Boost", describe_boost(operation));
     tell_detail(span, "Tracer", describe_tracer(operation));
-    put(span, "lines", operation_lines(page, operation));
+    json_t *lines = operation_lines(page, operation);
+    append_text(lines, operation->target_traced ? describe_unaccounted(operation).text : "");
+    put(span, "lines", lines);
     put(span, "stacks", call_stacks(page, operation));
     page_write(page, "span", span);
 

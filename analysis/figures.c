@@ -99,25 +99,28 @@ struct phase_sum phase_sum(const struct operation *operation, enum phase_kind ki
     return sum;
 }
 
-/* Of the phases of its kind; the first of equals. */
-static bool is_longest(const GArray *phases, guint index)
+const struct phase *longest_phase(const struct operation *operation, enum phase_kind kind)
 {
-    const struct phase *phase = &g_array_index(phases, struct phase, index);
-    for (guint i = 0; i < phases->len; i++) {
-        const struct phase *other = &g_array_index(phases, struct phase, i);
-        if (other->kind == phase->kind && other->duration_ns + (i < index) > phase->duration_ns)
-            return false;
+    const struct phase *longest = NULL;
+    for (guint i = 0; i < operation->phases->len; i++) {
+        const struct phase *phase = &g_array_index(operation->phases, struct phase, i);
+        if (phase->kind == kind && (!longest || phase->duration_ns > longest->duration_ns))
+            longest = phase;
     }
-    return true;
+    return longest;
 }
 
 unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHASE_KINDS])
 {
+    const struct phase *longest[PHASE_KINDS];
+    for (enum phase_kind kind = 0; kind < PHASE_KINDS; kind++)
+        longest[kind] = longest_phase(operation, kind);
+
     unsigned count = 0;
     for (guint i = 0; i < operation->phases->len; i++) {
-        enum phase_kind kind = g_array_index(operation->phases, struct phase, i).kind;
-        if (kind < PHASE_KINDS && is_longest(operation->phases, i))
-            sums[count++] = phase_sum(operation, kind);
+        const struct phase *phase = &g_array_index(operation->phases, struct phase, i);
+        if (phase->kind < PHASE_KINDS && phase == longest[phase->kind])
+            sums[count++] = phase_sum(operation, phase->kind);
     }
     return count;
 }

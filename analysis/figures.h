@@ -72,6 +72,9 @@ struct phase_sum {
 
 struct phase_sum phase_sum(const struct operation *operation, enum phase_kind kind);
 
+/* The first of equals, or NULL if it has none of that kind. */
+const struct phase *longest_phase(const struct operation *operation, enum phase_kind kind);
+
 /* One sum for each kind that occurs, placed where its longest phase is. Returns how many. */
 unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHASE_KINDS]);
 

@@ -4,6 +4,9 @@
 #include "analysis/run_difference.h"
 #include "analysis/swaps.h"
 
+#define OUTLIER_RATIO 3
+#define FEWEST_WITH_OUTLIER 3
+
 #define COMMANDS (TRANSITION_START + 1)
 #define ACTIONS (ACTION_QUERY + 1)
 
@@ -110,6 +113,23 @@ static void find_shifts(struct trend *trend, const GPtrArray *timed, const GArra
     }
 }
 
+/* An outlier takes several times as long as three runs in four, and as the highest level. */
+static int64_t longest_but_outliers(const GArray *sorted, const GArray *shifts)
+{
+    if (sorted->len < FEWEST_WITH_OUTLIER)
+        return percentile(sorted, 100);
+    const int64_t *times = (int64_t *)sorted->data;
+    guint last = sorted->len - 1;
+    int64_t usual_ns = times[last * 3 / 4];
+    for (guint i = 0; i < shifts->len; i++) {
+        const struct shift *shift = &g_array_index(shifts, struct shift, i);
+        usual_ns = MAX(usual_ns, MAX(shift->before_ns, shift->after_ns));
+    }
+    while (times[last] / OUTLIER_RATIO > usual_ns)
+        last--;
+    return times[last];
+}
+
 static void measure(struct trend *trend)
 {
     g_autoptr(GPtrArray) timed = g_ptr_array_new();
@@ -129,6 +149,7 @@ static void measure(struct trend *trend)
     trend->median_ns = median(times);
     trend->p95_ns = percentile(times, 95);
     trend->worst_ns = percentile(times, 100);
+    trend->scale_ns = longest_but_outliers(times, trend->shifts);
 }
 
 static bool is_minor(const struct trend *trend, enum action action)

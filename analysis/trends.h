@@ -36,7 +36,8 @@ struct trend {
     int64_t p95_ns;
     int64_t worst_ns;
     int64_t last_ns;
-    GArray *shifts; /* struct shift, by time */
+    int64_t scale_ns; /* the longest that is no outlier, which a plot has room for */
+    GArray *shifts;   /* struct shift, by time */
 };
 
 struct server_history {

@@ -54,6 +54,7 @@ void explain_copy_limit(const struct subject *subject, struct finding *finding)
 {
     const struct operation *operation = subject->operation;
     struct phase_sum copy = phase_sum(operation, PHASE_COPY);
+    finding->worst_phase = longest_phase(operation, PHASE_COPY);
     switch (operation_copy_limit(subject->timeline, operation)) {
     case COPY_LIMIT_LINK:
         finding_say(finding, "The link limits it now.");

@@ -39,6 +39,8 @@ struct finding {
     /* What the words are about: the transition, else the operation. Both are NULL for a trace. */
     const struct transition *worst_transition;
     const struct operation *worst_operation;
+    const struct stage *worst_stage; /* the part of it, where they are about one; else NULL */
+    const struct phase *worst_phase;
 };
 
 /* Returns struct finding *, most important first. */

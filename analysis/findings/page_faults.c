@@ -20,6 +20,7 @@ static bool faults_before_copy(const struct subject *subject, struct finding *fi
     finding_say(finding, "One thread takes %s page faults for %s before it can copy.",
                 allocate.faults_unknown ? "all the" : format_count(allocate.faults).text,
                 format_bytes(allocate.bytes).text);
+    finding->worst_phase = longest_phase(operation, PHASE_ALLOCATE);
     if (!allocate.faults_unknown)
         finding_cite(finding, "faults", UNIT_NUMBER, allocate.faults);
     if (!allocate.cpu_unknown)
@@ -63,6 +64,7 @@ static bool faults_within_copy(const struct subject *subject, struct finding *fi
                 action_name(operation->action), format_bytes(operation->bytes).text,
                 format_duration(ns).text, format_duration(copy.duration_ns).text);
     finding_stake(finding, "fault_ns", ns, operation);
+    finding->worst_phase = longest_phase(operation, PHASE_COPY);
     if (copy.faults_unknown) {
         finding->inference = "This kernel counts no faults, but nothing else takes a memcpy into "
                              "the kernel.";

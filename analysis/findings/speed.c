@@ -17,6 +17,7 @@ static bool copy_bound_by(const struct subject *subject, struct finding *finding
     if (operation_copy_limit(subject->timeline, operation) != limit ||
         !finding_large_part(finding, operation, "The copy", "copy_ns", copy.duration_ns))
         return false;
+    finding->worst_phase = longest_phase(operation, PHASE_COPY);
     finding_cite(finding, "memcpy_ns", UNIT_NS, copy.memcpy_ns);
     finding_cite(finding, "between_copies_ns", UNIT_NS, copy.between_copies_ns);
     finding_cite(finding, "copy_rate", UNIT_RATE, operation_copy_rate(operation));
@@ -125,6 +126,8 @@ static bool lock_wait(const struct subject *subject, struct finding *finding)
     finding_advise(finding, "Stop admitting requests, and let running ones end, before the lock.");
     finding_cite(finding, "wait_ns", UNIT_NS, wait_ns);
     finding->weight = wait_ns;
+    if (operation->action != ACTION_LOCK)
+        finding->worst_phase = longest_phase(operation, PHASE_DRAIN);
     return true;
 }
 

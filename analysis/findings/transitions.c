@@ -10,6 +10,7 @@ static void cite_transition(const struct transition *transition, const struct st
 {
     finding_cite(finding, "stage_ns", UNIT_NS, stage->duration_ns);
     finding_cite(finding, "duration_ns", UNIT_NS, transition->duration_ns);
+    finding->worst_stage = stage;
     finding->weight = transition->duration_ns;
     finding->variant = (int64_t)g_str_hash(stage->name) << 8 | (uint8_t)transition->command;
 }
@@ -64,6 +65,18 @@ static bool transition_unfinished(const struct subject *subject, struct finding 
     return true;
 }
 
+static const struct stage *longest_named(const struct transition *transition, const char *name)
+{
+    const struct stage *longest = NULL;
+    for (guint i = 0; i < transition->stages->len; i++) {
+        const struct stage *stage = &g_array_index(transition->stages, struct stage, i);
+        if (g_str_equal(stage->name, name) &&
+            (!longest || stage->duration_ns > longest->duration_ns))
+            longest = stage;
+    }
+    return longest;
+}
+
 static bool dominant_stage(const struct subject *subject, struct finding *finding)
 {
     const struct transition *transition = subject->transition;
@@ -84,6 +97,7 @@ static bool dominant_stage(const struct subject *subject, struct finding *findin
                 *moved.text ? " (" : "", moved.text, *moved.text ? ")" : "");
     finding_advise(finding, "%s", remedy_for_stage(transition, longest->name));
     cite_transition(transition, longest, finding);
+    finding->worst_stage = longest_named(transition, longest->name); /* the sums do not last */
     return true;
 }
 

@@ -23,9 +23,11 @@ static int64_t cell_ns(const GArray *runs, guint first, guint end)
     return median(times);
 }
 
-/* Heights count from zero, so that noise looks flat. */
-static void print_spark(struct screen *screen, const GArray *runs)
+/* Heights count from zero, so that noise looks flat. An outlier is a mark, and flattens no other.
+ */
+static void print_spark(struct screen *screen, const struct trend *trend)
 {
+    const GArray *runs = trend->runs;
     static const char *const heights[2][SPARK_HEIGHTS] = {
         {"_", "_", ".", ".", "-", "=", "*", "#"},
         {"\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587", "\u2588"},
@@ -34,12 +36,15 @@ static void print_spark(struct screen *screen, const GArray *runs)
     int64_t cells[SPARK_CELLS], highest = 0;
     for (guint i = 0; i < count; i++) {
         cells[i] = cell_ns(runs, i * runs->len / count, (i + 1) * runs->len / count);
-        highest = MAX(highest, cells[i]);
+        if (cells[i] <= trend->scale_ns)
+            highest = MAX(highest, cells[i]);
     }
     for (guint i = 0; i < count; i++) {
         int64_t height = whole(share_of(cells[i], highest) * (SPARK_HEIGHTS - 1));
         if (cells[i] < 0)
             screen_print(screen, STYLE_RED, "x");
+        else if (cells[i] > highest)
+            screen_print(screen, STYLE_YELLOW, "^");
         else
             screen_print(screen, STYLE_CYAN, "%s", heights[screen->unicode][height]);
     }
@@ -78,7 +83,7 @@ static void print_trend(struct screen *screen, const struct timeline *timeline,
                  format_text("%u", trend->runs->len).text, figure(trend, trend->median_ns).text,
                  figure(trend, trend->p95_ns).text, figure(trend, trend->worst_ns).text,
                  figure(trend, trend->last_ns).text);
-    print_spark(screen, trend->runs);
+    print_spark(screen, trend);
     if (trend->timed > 1)
         screen_print(screen, trend_ratio(trend) > 1 ? STYLE_YELLOW : STYLE_DIM, "  %s",
                      trend_direction(trend));

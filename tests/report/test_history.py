@@ -27,6 +27,16 @@ def swapping(cycles=40, slows_at=25):
     return trace
 
 
+def restores(seconds, apart=HOUR):
+    """One server's, whose copies take those times."""
+    trace = Trace()
+    server = trace.process(100)
+    for time in seconds:
+        trace.operation("restore", server, size=2 * MIB, copy_rate=2 * MIB / time)
+        trace.now += apart
+    return trace
+
+
 @pytest.fixture(scope="module")
 def spool(tmp_path_factory):
     return swapping().write(tmp_path_factory.mktemp("spool"))
@@ -60,6 +70,20 @@ def test_an_outlier_is_a_tail_and_no_change(spool):
     assert (trend["direction"], trend["changes"]) == ("steady", [])
     figures = [trend[f"{name}_ns"] for name in ("median", "p95", "worst", "last")]
     assert figures == [ranked[19], ranked[37], times[10], times[-1]]
+
+
+@pytest.mark.parametrize(
+    "seconds, bars",
+    [
+        ([1, 1, 300, 1, 1, 2, 2, 2, 2, 2], "▅▅^▅▅█████"),
+        ([1] * 20 + [9] * 4, "▂" * 20 + "████"),
+        ([1, 9], "▂█"),
+    ],
+    ids=["an outlier", "a late level", "too few to tell"],
+)
+def test_an_outlier_flattens_no_other_bar(tmp_path, seconds, bars):
+    folder, env = restores(seconds).write(tmp_path), {"LC_ALL": "C.UTF-8"}
+    assert f" {bars} " in ckscope("report", folder, "--history", env=env, encoding="utf-8").stdout
 
 
 def test_the_text_has_a_table_for_each_server(spool):

@@ -1,5 +1,6 @@
 """The HTML report as a reader meets it: through its text, its pixels, the keys and the pointer."""
 
+import base64
 import os
 import shutil
 
@@ -119,6 +120,47 @@ class Page:
         self.pointer().send_keys(*(getattr(Keys, key, key) for key in keys)).perform()
         self.settle()
 
+    def swipe(self, start, end, steps=8):
+        """Each is a point [x, y] for each finger."""
+
+        def touch(kind, points):
+            fingers = [dict(x=x, y=y, id=i) for i, (x, y) in enumerate(points)]
+            self.browser.execute_cdp_cmd(
+                "Input.dispatchTouchEvent", dict(type=kind, touchPoints=fingers)
+            )
+
+        touch("touchStart", start)
+        for step in range(1, steps + 1):
+            moved = [[a + (b - a) * step / steps for a, b in zip(*way)] for way in zip(start, end)]
+            touch("touchMove", moved)
+        touch("touchEnd", [])
+        self.settle()
+
+    def box(self, selector):
+        """Where it is in the window."""
+        script = "return arguments[0].getBoundingClientRect()"
+        return self.browser.execute_script(script, self.one(selector))
+
+    def crowded_labels(self, selector):
+        """The texts of each plot that touch another, or are too small to read."""
+        script = """
+            return [...document.querySelectorAll(arguments[0])].flatMap((svg) => {
+              const texts = [...svg.querySelectorAll("text")];
+              const boxes = texts.map((text) => text.getBoundingClientRect());
+              const touch = (a, b) => a !== b && a.left < b.right + 2 && b.left < a.right + 2 &&
+                a.top < b.bottom && b.top < a.bottom;
+              return texts
+                .filter((_, i) => boxes[i].height < 11 || boxes.some((b) => touch(boxes[i], b)))
+                .map((text) => text.textContent);
+            });"""
+        return self.browser.execute_script(script, selector)
+
+    def print(self, pdf):
+        pdf.write_bytes(
+            base64.b64decode(self.browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
+        )
+        return pdf
+
     def follow(self, section, label):
         next(link for link in self.all(f"{section} .link") if link.text == label).click()
         self.settle()
@@ -129,7 +171,7 @@ class Page:
 
     def seconds_in_view(self):
         """From the first tick of the time axis to the last."""
-        ticks = [float(label.split()[0]) for label in self.texts("#throughput .time text")]
+        ticks = [float(label.split()[0]) for label in self.texts("#time-axis text")]
         return ticks[0], ticks[-1]
 
     def selection_is_drawn(self):

@@ -64,7 +64,8 @@ def test_the_summary_holds_each_phase_and_the_link(open_report, tmp_path):
         "link, measured: 55.0 GB/s to the host",
         "link, measured: 54.0 GB/s to the device",
     ]
-    assert page.one("#throughput .peak").text.startswith("up to 7.4")
+    assert page.one("#throughput .peak").text == "fastest copy phase in view: 7.47 GB/s"
+    assert "7.47 GB/s; " in restore
 
 
 def test_it_needs_nothing_but_itself(open_report, tmp_path):
@@ -160,6 +161,19 @@ def test_a_finding_leads_to_the_operation_that_it_is_about(open_report, tmp_path
     assert page.texts(".finding .about")[0] == "checkpoint of pid 8 (server)"
     page.follow("#findings", "Show in timeline")
     assert page.selection().items() >= {"name": "checkpoint", "Target": "pid 8 (server)"}.items()
+
+
+def test_a_finding_about_a_phase_leads_to_that_phase(open_report):
+    page = open_report(FIXTURES / "probe-ranks")
+    page.one("#findings .more summary").click()
+    links = dict(zip(page.texts(".finding .id"), page.all(".finding .link"), strict=True))
+    for finding, name, time in ("page_faults", "allocate", "229 ms"), (
+        "cpu_copy",
+        "copy",
+        "103 ms",
+    ):
+        links[finding].click()
+        assert page.selection().items() >= {"name": name, "Duration": time}.items()
 
 
 def test_a_hang_without_a_length_is_shown_with_what_came_before(open_report, tmp_path):

@@ -1,16 +1,19 @@
 """`--history` on the page, against the JSON and the text."""
 
 import json
+import re
+import shutil
 
 import pytest
-from harness import ckscope
+from harness import ckscope, run
 from report import transition_scenes
-from report.test_history import swapping
+from report.test_history import HOUR, restores, swapping
 from synthetic import Trace
 from views.figures import duration
 from views.page import Page, complaints
 
 INDIA = {"TZ": "IST-5:30"}
+BERLIN = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +54,7 @@ def test_the_plot_has_every_run_and_every_level(history):
     plots = page.records(".trend", dots=".dot", levels=".level", changes=".change")
     for plot, trend in zip(plots, trends_of(found), strict=True):
         assert [dot.split(": ")[1] for dot in plot["dots"]] == [
-            duration(run["duration_ns"]) if run["timed"] else run["status"] for run in trend["runs"]
+            duration(one["duration_ns"]) if one["timed"] else one["status"] for one in trend["runs"]
         ]
         assert len(plot["levels"]) - 1 == len(plot["changes"]) == len(trend["changes"])
 
@@ -75,6 +78,55 @@ def test_a_run_and_a_change_lead_to_the_timeline(history):
     page.one("#history .event.advice .link").click()
     (change,) = [change for trend in trends_of(found) for change in trend["changes"]]
     assert page.selection()["Start"] == f"{change['start_ns'] / 1e9:.6f} s"
+
+
+def test_a_selected_run_has_the_date_of_its_dot(history):
+    page, _, _ = history
+    dot = page.one("#history .dot.outlier")
+    dot.click()
+    shown = page.selection()
+    assert dot.get_attribute("textContent") == f"{shown['Date']}: {shown['Duration']}"
+
+
+@pytest.fixture(scope="module")
+def autumn(tmp_path_factory):
+    """A restore a week, to beyond the end of summer time: slower from the 22nd on, and one hang."""
+    seconds = [1] * 5 + [300] + [1] * 15 + [2] * 5
+    folder = tmp_path_factory.mktemp("autumn")
+    trace = restores(seconds, apart=7 * 24 * HOUR).write(folder / "trace")
+    ckscope("report", trace, "--history", "--html", folder / "report.html", env=BERLIN)
+    return folder / "report.html"
+
+
+def test_an_outlier_flattens_no_other_run_and_dates_follow_the_clocks(browser, autumn):
+    page = Page(browser, autumn)
+    dots = page.all(".dot")
+    assert page.all(".dot.outlier") == [dots[5]]
+    outlier, slower, usual = (dots[i].rect["y"] for i in (5, 21, 0))
+    assert outlier < slower - 10 and slower < usual - 40
+    first, changed = (page.texts(".dot")[i].split(": ")[0] for i in (0, 21))
+    assert first.endswith(" CEST") and changed.endswith(" CET")
+    assert f"Changed at {changed}" in page.one(".event").text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("hours", [1, 9, 20, 200])
+def test_no_labels_touch_on_a_phone(open_report, tmp_path, hours):
+    page = open_report(restores([1] * 20, hours * HOUR).write(tmp_path / "trace"), "--history")
+    page.all(".dot")[-1].click()
+    for width in 320, 360, 412, 1070:
+        page.resize(width, 740)
+        assert len(page.all(".dates text")) > 1 and page.all("#time-axis text")
+        assert page.crowded_labels(".trend svg, #time-axis svg") == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler-utils")
+def test_the_dates_are_as_large_on_paper_as_the_text(browser, autumn, tmp_path):
+    boxes = run("pdftotext", "-bbox", Page(browser, autumn).print(tmp_path / "a.pdf"), "-").stdout
+    words = re.findall(r'yMin="([\d.]+)".*yMax="([\d.]+)">(.*)<', boxes)
+    heights = {word: float(bottom) - float(top) for top, bottom, word in words}
+    assert heights["Oct"] > 0.85 * heights["median"]
 
 
 def test_a_transition_has_its_trend(open_report, tmp_path):

@@ -1,6 +1,5 @@
 """The page on paper, on a phone, in a small window and in the dark."""
 
-import base64
 import itertools
 import re
 import shutil
@@ -64,7 +63,8 @@ STICKING_OUT = """
 IN_WINDOW = """
     const row = document.getElementById("selected-row").getBoundingClientRect();
     const lanes = document.getElementById("lanes").getBoundingClientRect();
-    return row.top >= Math.max(0, lanes.top) &&
+    const axis = document.getElementById("time-axis").getBoundingClientRect();
+    return axis.top > -1 && row.top >= Math.max(axis.bottom, lanes.top) &&
       row.bottom <= Math.min(innerHeight, lanes.bottom);"""
 
 
@@ -91,16 +91,19 @@ def test_all_of_it_is_printed(open_report, tmp_path, name):
     page.prefer("dark")
     page.one("#zoom-all").click()
     folded = len(page.all("details:not([open])"))
-    pdf = tmp_path / "report.pdf"
-    pdf.write_bytes(base64.b64decode(page.browser.execute_cdp_cmd("Page.printToPDF", {})["data"]))
-    printed = letters(run("pdftotext", "-raw", pdf, "-").stdout)
+    pdf = page.print(tmp_path / "report.pdf")
+    text = run("pdftotext", "-raw", pdf, "-").stdout
+    printed = letters(text)
 
     assert len(found["findings"]) > 3
-    for text in page.texts("main p:not(#keys, .legend), main td:last-child, main dd, main li"):
-        assert letters(text) in printed
+    for said in page.texts("main p:not(#keys, .legend), main td:last-child, main dd, main li"):
+        assert letters(said) in printed
     timeline = printed[printed.index("Thewholetrace") : printed.index("Slowestcalls")]
     lanes = {target(operation) for operation in found["operations"]}
     assert all(letters(lane) in timeline for lane in lanes)
+    axis = re.search(r"^0(\.0+)? s( [\d.]+ s)+$", text, re.M)[0]
+    sheets = text[text.index("The whole trace") : text.index("Slowest calls")].split("\f")
+    assert all(axis in sheet for sheet in sheets if "(python3)" in sheet)
     assert bands_of(MEMCPY, pdf) > len(lanes)  # one is the legend's
 
     boxes = run("pdftotext", "-bbox", pdf, "-").stdout
@@ -136,7 +139,7 @@ def test_every_label_can_be_read(open_report, tmp_path, scheme):
     assert "400 × memcpy_out" in texts
 
 
-def test_a_selection_by_keyboard_is_always_in_the_window(open_report, tmp_path):
+def test_a_selection_by_keyboard_and_the_axis_are_always_in_the_window(open_report, tmp_path):
     trace = Trace()
     for pid in range(1, 9):
         trace.cycle(trace.process(pid), size=4 * MIB)

@@ -1,6 +1,7 @@
 """Finding one's way in the page's timeline."""
 
 import random
+import re
 
 import pytest
 from synthetic import GIB, MIB, MS, SECOND, US, Trace
@@ -157,3 +158,62 @@ def test_a_run_of_copies_is_not_shown_as_one_copy(open_report, tmp_path):
         assert (shown["name"], shown["Duration"]) == ("run of memcpy_out", "8.00 ms")
         assert shown["Copies"].startswith(f"{copies},")
         page.press("RIGHT")
+
+
+def test_a_brief_copy_has_its_rate_at_any_width(open_report, tmp_path):
+    trace = Trace()
+    target = trace.process(7)
+    trace.operation("checkpoint", target, size=64 * MIB, copy_rate=26e9)
+    trace.now += 60 * SECOND
+    trace.operation("lock", target)
+    page = open_report(trace.write(tmp_path / "trace"))
+    page.one("#timeline").send_keys("0")
+    (rate,) = re.findall(r"(25\.\d GB/s); ", page.texts("#summary")[0])
+    for width in 1280, 360:
+        page.resize(width, 740)
+        assert page.texts("#throughput .peak") == [f"fastest copy phase in view: {rate}"]
+        assert page.texts("#throughput .tick")[-1] == "20 GB/s"
+    page.press("+", "+")
+    assert page.texts("#throughput .peak") == [""]
+
+
+def test_one_finger_pans_or_scrolls_and_two_zoom(page):
+    page.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    try:
+        page.browser.refresh()
+        page.resize(360, 500)
+        page.follow("#summary", "checkpoint")
+        fitted, top = page.seconds_in_view(), page.box("#spans")["top"]
+        y = top + 30
+        page.swipe([[190, y], [230, y]], [[110, y], [310, y]])
+        near = page.seconds_in_view()
+        assert width(near) < width(fitted) / 2
+        page.swipe([[300, y]], [[100, y]])
+        later = page.seconds_in_view()
+        assert later[0] > near[0] and page.box("#spans")["top"] == top
+        page.swipe([[200, y]], [[200, y + 150]])
+        assert page.seconds_in_view() == later and page.box("#spans")["top"] > top + 50
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": False})
+
+
+def test_back_returns_to_where_a_jump_began(page):
+    def state():
+        page.settle()
+        return page.box("main")["top"], page.selection(), page.seconds_in_view()
+
+    page.resize(1000, 500)
+    states = []
+    for link in page.one("#findings .link"), page.all("#slowest .link")[-1]:
+        page.browser.execute_script("arguments[0].scrollIntoView({ block: 'center' })", link)
+        states.append(state())
+        link.click()
+        arrived = state()
+        assert arrived[0] != states[-1][0]
+    page.browser.back()
+    assert state() == states[1] and page.browser.switch_to.active_element == link
+    page.browser.forward()
+    assert state() == arrived
+    page.browser.back()
+    page.browser.back()
+    assert state() == states[0]

@@ -5,6 +5,7 @@ import re
 import pytest
 from report import store_scenes
 from report import transition_scenes as scenes
+from synthetic import MS
 from views.test_html import HOSTILE
 
 
@@ -20,6 +21,16 @@ def test_a_cold_start_comes_first_and_is_on_the_timeline(open_report, tmp_path):
     assert page.share_painted("gpu") > 0.3
     page.press("DOWN")
     assert page.selection().items() >= {"name": "gpu_restore", "Of the restore": "44%"}.items()
+
+
+def test_a_finding_leads_to_the_longest_part_of_its_stage(open_report, tmp_path):
+    server = scenes.Server()
+    server.run("snapshot", [("save", 200 * MS), ("check", 400 * MS), ("save", 300 * MS)])
+    page = open_report(server.trace.write(tmp_path / "trace"))
+    assert "is save: 500 ms" in page.one(".finding .message").text
+    page.follow("#findings", "Show in timeline")
+    shown = {"name": "save", "Duration": "300 ms", "With the others of its name": "500 ms"}
+    assert page.selection().items() >= shown.items()
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ endif()
 
 add_library(ckscope_html STATIC
   calls.c cards.c detail.c findings.c heading.c history.c html.c lanes.c models.c ranks.c
-  slowest.c spans.c throughput.c)
+  slowest.c spans.c throughput.c zones.c)
 target_link_libraries(ckscope_html PUBLIC ckscope_report ckscope_names PkgConfig::GLIB)
 
 ckscope_embed(ckscope_html html_d3 ${CKSCOPE_D3})
@@ -21,7 +21,8 @@ ckscope_embed(ckscope_html html_page page.html)
 ckscope_embed(ckscope_html html_style page.css charts.css narrow.css)
 # The scripts become one module, in this order: each uses only those before it.
 ckscope_embed(ckscope_html html_script
-  js/format.js js/dom.js
-  js/tracks.js js/spans.js js/throughput.js js/details.js js/timeline.js js/controls.js
+  js/format.js js/dates.js js/dom.js
+  js/tracks.js js/spans.js js/axis.js js/throughput.js js/details.js js/timeline.js js/controls.js
+  js/back.js
   js/heading.js js/findings.js js/cards.js js/slowest.js js/plot.js js/models.js js/history.js
   js/print.js js/main.js)

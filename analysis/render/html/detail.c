@@ -30,10 +30,32 @@ json_t *link_to_transition(const struct page *page, const struct transition *tra
     return transition_place(page, transition);
 }
 
+json_t *link_to_stage(const struct page *page, const struct transition *transition,
+                      const struct stage *stage)
+{
+    g_hash_table_add(page->named, (void *)transition);
+    g_hash_table_add(page->named, (void *)stage);
+    return json_sprintf("transition %u stage %td", index_of(page, transition),
+                        stage - &g_array_index(transition->stages, struct stage, 0));
+}
+
+json_t *link_to_phase(const struct page *page, const struct operation *operation,
+                      const struct phase *phase)
+{
+    g_hash_table_add(page->named, (void *)operation);
+    g_hash_table_add(page->named, (void *)phase);
+    return json_sprintf("operation %u phase %td", index_of(page, operation),
+                        phase - &g_array_index(operation->phases, struct phase, 0));
+}
+
+bool is_linked_to(const struct page *page, const void *span)
+{
+    return g_hash_table_contains(page->named, span);
+}
+
 static bool in_full(const struct page *page, const GPtrArray *all, const void *item)
 {
-    return index_of(page, item) + LATEST_IN_FULL >= all->len ||
-           g_hash_table_contains(page->named, item);
+    return index_of(page, item) + LATEST_IN_FULL >= all->len || is_linked_to(page, item);
 }
 
 bool operation_in_full(const struct page *page, const struct operation *operation)

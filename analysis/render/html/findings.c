@@ -1,4 +1,4 @@
-/* The findings, each with the operation or transition that its words are about. */
+/* The findings, each with the span of the timeline that its words are about. */
 #include "analysis/render/html/page.h"
 
 static void put_subject(json_t *object, const struct page *page, const struct finding *finding)
@@ -6,13 +6,17 @@ static void put_subject(json_t *object, const struct page *page, const struct fi
     const struct transition *transition = finding->worst_transition;
     const struct operation *operation = finding->worst_operation;
     if (transition) {
-        put(object, "place", link_to_transition(page, transition));
+        put(object, "place",
+            finding->worst_stage ? link_to_stage(page, transition, finding->worst_stage)
+                                 : link_to_transition(page, transition));
         put(object, "about",
             json_sprintf("%s of %s", transition_command_name(transition->command),
                          describe_server(transition).text));
         put_text(object, "identity", transition->target.labels);
     } else if (operation) {
-        put(object, "place", link_to_operation(page, operation));
+        put(object, "place",
+            finding->worst_phase ? link_to_phase(page, operation, finding->worst_phase)
+                                 : link_to_operation(page, operation));
         put(object, "about",
             json_sprintf("%s of %s", action_name(operation->action),
                          target_title(page, operation)));

@@ -77,6 +77,7 @@ static void write_trend(const struct page *page, const struct trend *trend)
     json_t *object =
         json_pack("{ss so so sI}", "title", describe_trend(trend).text, "figures", figures(trend),
                   "levels", levels(trend), "p95_ns", (json_int_t)trend->p95_ns);
+    put(object, "scale_ns", json_integer(trend->scale_ns));
     if (trend->timed > 1)
         put(object, "badge",
             json_pack("[ss]",
@@ -109,19 +110,12 @@ void history_write(const struct page *page)
     }
 }
 
-/* The plots keep the time zone in which the sentences were worded, wherever they are read. */
 json_t *page_history(const struct page *page)
 {
     const GPtrArray *histories = page->report->histories;
     if (!histories)
         return json_null();
-    const struct timeline *timeline = page->report->timeline;
-    g_autoptr(GDateTime) origin =
-        g_date_time_new_from_unix_local(timeline->origin_unix_ns / NS_PER_S);
-    json_int_t local_ms =
-        timeline->origin_unix_ns / NS_PER_MS + g_date_time_get_utc_offset(origin) / 1000;
-    json_t *object = json_pack("{sI}", "origin_local_ms", local_ms);
-    put_text(object, "zone", g_date_time_get_timezone_abbreviation(origin));
+    json_t *object = json_object();
     if (histories->len > MOST_SERVERS)
         put(object, "more",
             json_sprintf("And %s, which `--history -v` shows.",

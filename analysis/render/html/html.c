@@ -39,6 +39,7 @@ static json_t *overview(const struct page *page)
     put(object, "ranks", page_ranks(page));
     put(object, "models", page_models(page));
     put(object, "links", page_links(page));
+    put(object, "zones", page_zones(page));
     put(object, "slowest", page_slowest_calls(page));
     put(object, "left_out", page_left_out(page));
     put_text(object, "tracer", describe_tracer_startup(page->report->timeline).text);

@@ -9,6 +9,7 @@
  *   {"record": "stack", ...}      numbered from 0, each before the first span that names it
  *
  * A `place` names a span, as "operation 3" or "transition 0" does, by its index in the JSON report.
+ * A stage or a phase has one only where a finding leads to it: "transition 0 stage 2".
  * Each function that returns JSON returns a new reference.
  */
 #pragma once
@@ -22,7 +23,7 @@ struct page {
     FILE *stream;
     const struct report *report;
     GHashTable *indexes; /* of each operation and transition */
-    GHashTable *named;   /* those of them that the overview links to */
+    GHashTable *named;   /* those of them, and of their parts, that the overview links to */
     GPtrArray *lanes;    /* struct lane *, by first operation */
     GHashTable *lane_of; /* by target */
     GHashTable *stacks;  /* the number of each one written, by its JSON */
@@ -45,6 +46,11 @@ json_t *operation_place(const struct page *page, const struct operation *operati
 json_t *transition_place(const struct page *page, const struct transition *transition);
 json_t *link_to_operation(const struct page *page, const struct operation *operation);
 json_t *link_to_transition(const struct page *page, const struct transition *transition);
+json_t *link_to_stage(const struct page *page, const struct transition *transition,
+                      const struct stage *stage);
+json_t *link_to_phase(const struct page *page, const struct operation *operation,
+                      const struct phase *phase);
+bool is_linked_to(const struct page *page, const void *span);
 bool operation_in_full(const struct page *page, const struct operation *operation);
 bool transition_in_full(const struct page *page, const struct transition *transition);
 bool operation_lacks_calls(const struct operation *operation);
@@ -61,6 +67,7 @@ json_t *page_predictions(const struct page *page);
 json_t *page_models(const struct page *page);
 json_t *page_slowest_calls(const struct page *page);
 json_t *page_links(const struct page *page);
+json_t *page_zones(const struct page *page);
 
 /* history.c */
 void history_write(const struct page *page);

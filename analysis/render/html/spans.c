@@ -48,6 +48,14 @@ static void tell_share(json_t *span, const char *whole_name, int64_t ns, int64_t
          format_share(share_of(ns, whole_ns)).text);
 }
 
+/* Cards and findings add up the parts of one name, so a part that is one of several gives that sum.
+ */
+static void tell_sum(json_t *span, int64_t ns, int64_t sum_ns)
+{
+    if (sum_ns != ns)
+        tell(span, "With the others of its name", format_duration(sum_ns).text);
+}
+
 /* Writes the stack unless an equal one was written before, and returns its number. */
 static json_t *stack_number(const struct page *page, const GArray *stack)
 {
@@ -78,7 +86,10 @@ static void write_stage(const struct page *page, const struct transition *transi
     tell(span, "Labels", transition->target.labels);
     tell_share(span, transition_command_name(transition->command), stage->duration_ns,
                transition->duration_ns);
+    tell_sum(span, stage->duration_ns, stage_sum(transition, stage->name).duration_ns);
     tell(span, "Moved", describe_stage(transition, stage).text);
+    if (is_linked_to(page, stage))
+        put(span, "place", link_to_stage(page, transition, stage));
     page_write(page, "span", span);
 }
 
@@ -141,7 +152,12 @@ static void write_phase(const struct page *page, const struct operation *operati
     json_t *span = span_new("phase", name, name, phase->start_ns, phase->duration_ns);
     tell_bytes(span, phase->bytes, phase->duration_ns, operation_copied_by_driver(operation));
     tell_share(span, action_name(operation->action), phase->duration_ns, operation->duration_ns);
+    tell_sum(span, phase->duration_ns, phase_sum(operation, phase->kind).duration_ns);
     tell_detail(span, "Time", describe_phase_time(phase));
+    if (phase->kind == PHASE_COPY && operation_copied_by_driver(operation))
+        put(span, "copy_rate", json_real(rate_of(phase->bytes, phase->duration_ns)));
+    if (is_linked_to(page, phase))
+        put(span, "place", link_to_phase(page, operation, phase));
     put(span, "totals", call_totals(phase));
     page_write(page, "span", span);
 }

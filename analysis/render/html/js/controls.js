@@ -35,14 +35,35 @@ function showTooltip(span, { clientX, clientY }) {
   tooltip.style.transform = `translate(${Math.min(clientX + 12, room)}px, ${clientY + 16}px)`;
 }
 
-// The wheel alone, and one finger, are left for scrolling. A pinch arrives as Ctrl + wheel.
+// The wheel alone is left for scrolling, and one finger for panWithOneFinger(). A pinch on a
+// touchpad arrives as Ctrl + wheel.
 function isZoomGesture() {
   const { type, ctrlKey, metaKey, button, touches } = d3.event;
   if (type === "wheel") return ctrlKey || metaKey;
   return touches ? touches.length > 1 : !button;
 }
 
+// D3 would keep a finger that moves up or down from scrolling. The browser takes that one itself,
+// by `touch-action`, and cancels its pointer. A second finger starts D3's pinch.
+function panWithOneFinger(timeline) {
+  let lastX = null;
+  timeline.root
+    .on("pointerdown", () => {
+      const { pointerType, isPrimary, clientX } = d3.event;
+      lastX = pointerType === "touch" && isPrimary ? clientX : null;
+    })
+    .on("pointerup pointercancel", () => (lastX = null))
+    .on("pointermove", () => {
+      if (lastX === null) return;
+      const { clientX } = d3.event;
+      const [left, right] = timeline.scale.range();
+      timeline.panBy((lastX - clientX) / (right - left));
+      lastX = clientX;
+    });
+}
+
 function connectControls(timeline) {
+  panWithOneFinger(timeline);
   timeline.zoom.filter(isZoomGesture).clickDistance(3);
   timeline.root.call(timeline.zoom)
     .on("dblclick.zoom", () => timeline.fitSelection())

@@ -1,5 +1,5 @@
 // What the timeline says of one span: a line under the pointer, and all of it when selected.
-/* global element, facts, format, itemOf, printable, swatch, table */
+/* global dates, element, facts, format, itemOf, printable, swatch, table */
 /* exported spanHeadline, spanDetails, callStack */
 
 function stackList(frames) {
@@ -42,6 +42,7 @@ function spanFacts({ track, index }) {
   return {
     Target: track.lane.title,
     ...track.lane.facts,
+    Date: dates.text(track.starts[index]),
     Start: format.moment(track.starts[index]),
     Duration: format.duration(ns),
     Bytes: item.bytes > 0 && format.bytes(item.bytes),

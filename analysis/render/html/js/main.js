@@ -1,7 +1,7 @@
 // Fills the page from the data that html.c wrote into it.
-/* global Timeline, connectControls, connectPrinting, connectTheme, makeTracks, showCostModels,
-   showFindings, showHeading, showHistory, showOperations, showPredictions, showRanks,
-   showSlowestCalls, showTransitions */
+/* global Timeline, connectBack, connectControls, connectPrinting, connectTheme, dates, makeTracks,
+   showCostModels, showFindings, showHeading, showHistory, showOperations, showPredictions,
+   showRanks, showSlowestCalls, showTransitions */
 
 // The records are described in page.h.
 function readData() {
@@ -36,8 +36,9 @@ function firstView(timeline, spans) {
 
 function main() {
   const { overview, servers, lanes } = readData();
+  dates.setZones(overview.zones);
   const timeline = new Timeline(lanes, overview.links);
-  const goTo = (place) => timeline.goTo(place);
+  const goTo = connectBack(timeline);
 
   showHeading(overview);
   showPredictions(overview.predictions);
@@ -47,11 +48,12 @@ function main() {
   showOperations(overview.operations, goTo);
   showRanks(overview.ranks, goTo);
   showCostModels(overview.models);
-  showSlowestCalls(overview.slowest, timeline);
+  showSlowestCalls(overview.slowest, timeline, goTo);
   connectTheme(() => timeline.redraw());
   connectControls(timeline);
   connectPrinting(timeline);
-  firstView(timeline, lanes.flatMap(({ spans }) => spans.filter(({ place }) => place)));
+  firstView(timeline, lanes.flatMap(({ spans }) =>
+    spans.filter(({ level }) => level === "transition" || level === "operation")));
 }
 
 main();

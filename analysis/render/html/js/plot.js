@@ -1,4 +1,4 @@
-// What the plots of the cost models and of the history share.
+// The axis and the width of a plot of times.
 /* global format */
 /* exported drawTimeAxis, whenWidthChanges */
 

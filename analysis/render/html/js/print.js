@@ -1,6 +1,6 @@
 // Paper cannot unfold, scroll or zoom: for printing, all is opened and every lane is drawn.
 /* global PLOT_LEFT, PLOT_RIGHT, TITLE_HEIGHT, drawLanes, element, fill, format, makeThroughput,
-   timeTicks */
+   makeTimeAxis, timeTicks */
 /* exported connectPrinting */
 
 const PAPER_WIDTH = 720;
@@ -21,14 +21,16 @@ function printedView(timeline, heading, [from, to]) {
   const scale = d3.scaleLinear([from, to], [PLOT_LEFT, PAPER_WIDTH - PLOT_RIGHT]);
   const ticks = timeTicks(scale);
   const chart = element("div.throughput");
-  makeThroughput(chart, timeline.lanes, timeline.links)(scale, ticks);
+  makeThroughput(chart, timeline.lanes, timeline.links)(scale);
+  const axis = element("div.axis");
+  makeTimeAxis(axis)(scale, ticks);
   const lanes = timeline.lanes.filter(({ spans }) =>
     spans.some(({ start_ns: start, duration_ns: ns }) => start <= to && start + ns >= from));
   const leftOut = lanes.splice(MOST_LANES_PRINTED).length;
   return [
     element("p.view", heading),
     chart,
-    lanes.map((lane) => printedLane(lane, scale, ticks)),
+    element("div.lanes", axis, lanes.map((lane) => printedLane(lane, scale, ticks))),
     leftOut > 0 && element("p.muted", `${format.plural(leftOut, "more lane")}, not printed.`),
   ];
 }

@@ -7,8 +7,8 @@ function foldedStack(call, timeline) {
   return stack && element("details", element("summary", stack.caption), stack.list);
 }
 
-function showSlowestCalls(calls, timeline) {
-  const link = (call) => linkButton(call.name, () => timeline.goTo(call.place, call.drawn && call));
+function showSlowestCalls(calls, timeline, goTo) {
+  const link = (call) => linkButton(call.name, () => goTo(call.place, call.drawn && call));
   fillSection("slowest", calls.length > 0 && table([
     ["Call", (call) => [link(call), foldedStack(call, timeline)], "call"],
     ["Time", ({ time }) => time, "number"],

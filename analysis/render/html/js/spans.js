@@ -163,7 +163,7 @@ function drawSelection(pen, { track, index }) {
 function drawLanes(canvas, { lanes, scale, ticks, scrollTop, size, selection }) {
   const pen = makePen(canvas, scale, scrollTop, size);
   pen.colour("faint");
-  ticks.forEach((tick) => pen.context.fillRect(Math.round(pen.x(tick)), scrollTop, 1, pen.height));
+  ticks.forEach(({ ns }) => pen.context.fillRect(Math.round(pen.x(ns)), scrollTop, 1, pen.height));
   lanes
     .filter((lane) => lane.bottom > scrollTop && lane.top < scrollTop + pen.height)
     .forEach((lane) => drawLane(pen, lane));

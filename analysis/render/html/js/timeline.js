@@ -1,22 +1,14 @@
 // The timeline's state: the stretch of time in view and the selected span, {track, index}.
 /* global PLOT_LEFT, PLOT_RIGHT, ROW_HEIGHT, drawLanes, element, fill, firstEndingAfter,
-   itemOf, layOutLanes, makeThroughput, spanDetails, swatch */
-/* exported Timeline, timeTicks */
+   itemOf, layOutLanes, makeThroughput, makeTimeAxis, spanDetails, swatch, timeTicks */
+/* exported Timeline */
 
 const NARROWEST_VIEW_NS = 1000;
 const LEAD_UP_NS = 1e9;
-const PIXELS_PER_TICK = 130;
 
 function withMargin(start, end, share) {
   const margin = Math.max((end - start) * share, NARROWEST_VIEW_NS / 2);
   return [start - margin, end + margin];
-}
-
-// None so near the right edge that its label would be cut.
-function timeTicks(scale) {
-  const [left, right] = scale.range();
-  return scale.ticks(Math.max(2, (right - left) / PIXELS_PER_TICK))
-    .filter((tick) => scale(tick) < right - PLOT_RIGHT);
 }
 
 // The span that holds `time`, or else the closest.
@@ -40,6 +32,7 @@ class Timeline {
     this.scroller = document.getElementById("lanes");
     this.canvas = document.getElementById("spans");
     this.drawThroughput = makeThroughput(document.getElementById("throughput"), lanes, links);
+    this.drawAxis = makeTimeAxis(document.getElementById("time-axis"));
     this.whole = d3.scaleLinear().domain(withMargin(
       d3.min(this.tracks, (track) => track.starts[0]),
       d3.max(this.tracks, (track) => track.ends[track.count - 1]), 0.005));
@@ -88,7 +81,8 @@ class Timeline {
       const { clientWidth: width, clientHeight: height, scrollTop } = scroller;
       const ticks = timeTicks(scale);
       const size = { width, height, density: devicePixelRatio };
-      this.drawThroughput(scale, ticks);
+      this.drawThroughput(scale);
+      this.drawAxis(scale, ticks);
       drawLanes(this.canvas, { lanes, scale, ticks, selection, scrollTop, size });
     });
   }
@@ -186,7 +180,7 @@ class Timeline {
     return itemOf(track, index);
   }
 
-  // From elsewhere on the page: to a transition, an operation, or one of its calls.
+  // From elsewhere on the page: to the span that has that place, or to one of its calls.
   goTo(place, call) {
     const whole = this.places.get(place);
     const thread = call && whole.track.lane.tracks.find(({ tid }) => tid === call.tid);

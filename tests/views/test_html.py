@@ -64,7 +64,7 @@ def test_the_summary_holds_each_phase_and_the_link(open_report, tmp_path):
         "link, measured: 55.0 GB/s to the host",
         "link, measured: 54.0 GB/s to the device",
     ]
-    assert page.one("#throughput .peak").text == "fastest copy phase in view: 7.47 GB/s"
+    assert page.one("#throughput .peak").text == "fastest copy in view: 7.47 GB/s on average"
     assert "7.47 GB/s; " in restore
 
 

@@ -8,7 +8,7 @@ import pytest
 from harness import ckscope, run
 from report import transition_scenes
 from report.test_history import HOUR, restores, swapping
-from synthetic import Trace
+from synthetic import MIB, Trace
 from views.figures import duration
 from views.page import Page, complaints
 
@@ -110,9 +110,16 @@ def test_an_outlier_flattens_no_other_run_and_dates_follow_the_clocks(browser, a
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("hours", [1, 9, 20, 200])
-def test_no_labels_touch_on_a_phone(open_report, tmp_path, hours):
-    page = open_report(restores([1] * 20, hours * HOUR).write(tmp_path / "trace"), "--history")
+def test_no_labels_touch_on_a_phone(open_report, tmp_path):
+    """Around the 1st of August, which follows the 31st, and millions of seconds into the trace."""
+    trace = Trace()
+    server = trace.process(100)
+    trace.operation("lock", server)
+    trace.now += 42 * 24 * HOUR
+    for _ in range(20):
+        trace.now += 9 * HOUR
+        trace.operation("restore", server, size=2 * MIB, copy_rate=2 * MIB)
+    page = open_report(trace.write(tmp_path / "trace"), "--history")
     page.all(".dot")[-1].click()
     for width in 320, 360, 412, 1070:
         page.resize(width, 740)

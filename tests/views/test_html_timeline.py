@@ -171,7 +171,7 @@ def test_a_brief_copy_has_its_rate_at_any_width(open_report, tmp_path):
     (rate,) = re.findall(r"(25\.\d GB/s); ", page.texts("#summary")[0])
     for width in 1280, 360:
         page.resize(width, 740)
-        assert page.texts("#throughput .peak") == [f"fastest copy phase in view: {rate}"]
+        assert page.texts("#throughput .peak") == [f"fastest copy in view: {rate} on average"]
         assert page.texts("#throughput .tick")[-1] == "20 GB/s"
     page.press("+", "+")
     assert page.texts("#throughput .peak") == [""]

@@ -78,7 +78,7 @@ static json_t *stack_number(const struct page *page, const GArray *stack)
 }
 
 static void write_stage(const struct page *page, const struct transition *transition,
-                        const struct stage *stage)
+                        const struct stage *stage, const struct stage *sum)
 {
     json_t *span = span_new("stage", stage->name, stage_colour(stage->name), stage->start_ns,
                             stage->duration_ns);
@@ -86,11 +86,25 @@ static void write_stage(const struct page *page, const struct transition *transi
     tell(span, "Labels", transition->target.labels);
     tell_share(span, transition_command_name(transition->command), stage->duration_ns,
                transition->duration_ns);
-    tell_sum(span, stage->duration_ns, stage_sum(transition, stage->name).duration_ns);
+    tell_sum(span, stage->duration_ns, sum->duration_ns);
     tell(span, "Moved", describe_stage(transition, stage).text);
     if (is_linked_to(page, stage))
         put(span, "place", link_to_stage(page, transition, stage));
     page_write(page, "span", span);
+}
+
+static void write_stages(const struct page *page, const struct transition *transition)
+{
+    g_autoptr(GArray) sums = stage_sums(transition);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < sums->len; i++) {
+        struct stage *sum = &g_array_index(sums, struct stage, i);
+        g_hash_table_insert(by_name, (void *)sum->name, sum);
+    }
+    for (guint i = 0; i < transition->stages->len; i++) {
+        const struct stage *stage = &g_array_index(transition->stages, struct stage, i);
+        write_stage(page, transition, stage, g_hash_table_lookup(by_name, stage->name));
+    }
 }
 
 void write_transition_spans(const struct page *page, const struct transition *transition)
@@ -109,10 +123,8 @@ void write_transition_spans(const struct page *page, const struct transition *tr
     tell(span, "Stopped in", stopped_in ? stopped_in->name : "");
     tell(span, "Cause", transition->cause);
     page_write(page, "span", span);
-    if (!transition_in_full(page, transition))
-        return;
-    for (guint i = 0; i < transition->stages->len; i++)
-        write_stage(page, transition, &g_array_index(transition->stages, struct stage, i));
+    if (transition_in_full(page, transition))
+        write_stages(page, transition);
 }
 
 static void write_caller(const struct page *page, const struct operation *operation)

@@ -28,7 +28,7 @@ function rateCurve(tracks, { start_ns: start, duration_ns: ns }, scale) {
 function describeFastest(phases) {
   const rated = phases.filter(({ copy_rate: rate }) => rate > 0);
   const fastest = rated[d3.scan(rated, (a, b) => b.copy_rate - a.copy_rate)];
-  return fastest ? `fastest copy phase in view: ${fastest.facts.Rate}` : "";
+  return fastest ? `fastest copy in view: ${fastest.facts.Rate} on average` : "";
 }
 
 // Fills `node`, and returns draw(scale). Where nothing was copied, there is no chart.

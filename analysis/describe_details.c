@@ -30,7 +30,7 @@ char *describe_caller(const struct caller *caller)
         list_add(list, "it had started %s before",
                  format_duration(caller->process_startup_ns).text);
     if (caller->queries)
-        list_add(list, "%s before it spent %s on starting and asking",
+        list_add(list, "%s around it spent %s on starting and asking",
                  format_counted(caller->queries, "other caller").text,
                  format_duration(caller->queries_ns).text);
     return g_string_free(list, FALSE);
@@ -124,6 +124,6 @@ char *describe_phase_time(const struct phase *phase)
         list_add(list, "%s between copies (inferred: waiting for the GPU)",
                  format_duration(phase->between_copies_ns).text);
     else
-        list_add(list, "%s unaccounted", format_duration(phase_unaccounted_ns(phase)).text);
+        list_add(list, "%s in no traced call", format_duration(phase_unaccounted_ns(phase)).text);
     return g_string_free(list, FALSE);
 }

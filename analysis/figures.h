@@ -72,12 +72,21 @@ struct phase_sum {
 
 struct phase_sum phase_sum(const struct operation *operation, enum phase_kind kind);
 
+/* The first of equals, or NULL if it has none of that kind. */
+const struct phase *longest_phase(const struct operation *operation, enum phase_kind kind);
+
 /* One sum for each kind that occurs, placed where its longest phase is. Returns how many. */
 unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHASE_KINDS]);
 
 /* The time in no traced call. */
 int64_t phase_unaccounted_ns(const struct phase *phase);
 int64_t operation_unaccounted_ns(const struct operation *operation);
+
+/* The part of that which does not lie between copies either. */
+int64_t operation_unexplained_ns(const struct operation *operation);
+
+/* What the store's chunks of zeros took of the copy; 0 if the preload did not time them. */
+int64_t operation_zero_ns(const struct operation *operation);
 
 /* The version of the target's driver, or else of the caller's; "" if neither is known. */
 const char *operation_driver(const struct operation *operation);

@@ -122,7 +122,7 @@ struct caller {
     int32_t target_pid;         /* as the caller named it, in its own namespace */
     GArray *stack;              /* struct frame, or NULL */
 
-    uint32_t queries;   /* processes that were started just before it, only to ask a question */
+    uint32_t queries;   /* processes that were started around it, only to ask a question */
     int64_t queries_ns; /* from their starts to their answers */
 
     bool sent_request; /* so it is the target that answers, and not the driver in the caller */

@@ -108,8 +108,12 @@ static json_t *json_models(const struct report *report)
 
 static json_t *json_selection(struct selection selection)
 {
-    return json_pack("{so so}", "last", json_known(selection.last ? (int64_t)selection.last : -1),
-                     "since_unix_ns", json_known(selection.since_unix_ns ?: -1));
+    json_t *labels = selection.labels ? json_object() : json_null();
+    for (unsigned i = 0; selection.labels && i < selection.labels->count; i++)
+        put(labels, selection.labels->items[i].name, json_string(selection.labels->items[i].value));
+    return json_pack("{so so so}", "last",
+                     json_known(selection.last ? (int64_t)selection.last : -1), "since_unix_ns",
+                     json_known(selection.since_unix_ns ?: -1), "labels", labels);
 }
 
 static json_t *json_verdict(const struct gate_verdict *verdict)

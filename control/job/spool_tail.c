@@ -11,6 +11,7 @@
 #include "common/host.h"
 #include "control/files/copy.h"
 #include "tracepoints/schema.h"
+#include "tracepoints/spool_access.h"
 #include "tracepoints/spool_format.h"
 
 struct spool_tail {
@@ -102,6 +103,8 @@ static bool copy_from(const struct spool_tail *tail, const char *name, off_t sta
         return true;
     }
     int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (to >= 0)
+        spool_access_grant(to, path, false);
     off_t header = sizeof(struct spool_header);
     bool copied = (to >= 0 && copy_range(from, 0, header, to) &&
                    copy_range(from, MAX(start, header), end, to)) ||

@@ -108,7 +108,7 @@ def test_the_time_of_questions_counts_for_the_next_operation(tmp_path):
     assert (caller["queries"], caller["queries_ns"]) == (2, 204 * MS)
     assert re.match("3 callers spent 304 ms", said(report, "caller_startup")[0])
     details = " ".join(harness.ckscope("report", tmp_path, "-v").stdout.split())
-    assert "2 other callers before it spent 204 ms" in details
+    assert "2 other callers around it spent 204 ms" in details
 
 
 def test_a_restore_that_runs_out_of_memory_ruins_the_process(rig):

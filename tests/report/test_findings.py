@@ -64,7 +64,7 @@ RULES = [
     ("target_not_traced", scenes.caller_alone, r"pid 634", lambda: scenes.caller_alone(304)),
     ("unknown_conversation", scenes.unknown_conversation, r"580.*missing", scenes.caller_alone),
     ("page_faults", single, r"358 ms.*262 k page faults", lambda: single(**FAST)),
-    ("cpu_copy", single, r"1 thread, at 6.70 GB/s", lambda: on_host(link_nominal=8 * 10**9)),
+    ("cpu_copy", single, r"at 6.68 GB/s, .* on 1 thread", lambda: on_host(link_nominal=8 * 10**9)),
     ("link_bound", lambda: on_host(link_nominal=8 * 10**9), r"nominal 8.00 GB/s", on_host),
     ("gpu_wait", scenes.waiting_for_gpu, r"between one memcpy and the next", single),
     ("fixed_cost", lambda: single(size=16 * MIB), r"68.0 ms", single),

@@ -202,6 +202,12 @@ def test_a_label_selects_its_servers(shared, options, pids):
     assert len(found["history"]) == len(pids)
 
 
+def test_the_report_says_that_it_is_of_one_model(shared):
+    assert selected(shared, "--label=pod=a")["selection"]["labels"] == {"pod": "a"}
+    text = ckscope("report", shared, "--label=pod=a").stdout
+    assert "only servers with pod=a" in text and "whole trace" not in text
+
+
 def test_another_models_trouble_does_not_fail_the_gate(shared):
     passed = ckscope("report", shared, "--label", "model=Llama-3", "--check", "--html", "-")
     assert "qwen" not in passed.stdout and "disk was full" not in passed.stdout

@@ -48,6 +48,14 @@ static void tell_share(json_t *span, const char *whole_name, int64_t ns, int64_t
          format_share(share_of(ns, whole_ns)).text);
 }
 
+/* Cards and findings add up the parts of one name, so a part that is one of several gives that sum.
+ */
+static void tell_sum(json_t *span, int64_t ns, int64_t sum_ns)
+{
+    if (sum_ns != ns)
+        tell(span, "With the others of its name", format_duration(sum_ns).text);
+}
+
 /* Writes the stack unless an equal one was written before, and returns its number. */
 static json_t *stack_number(const struct page *page, const GArray *stack)
 {
@@ -70,7 +78,7 @@ static json_t *stack_number(const struct page *page, const GArray *stack)
 }
 
 static void write_stage(const struct page *page, const struct transition *transition,
-                        const struct stage *stage)
+                        const struct stage *stage, const struct stage *sum)
 {
     json_t *span = span_new("stage", stage->name, stage_colour(stage->name), stage->start_ns,
                             stage->duration_ns);
@@ -78,8 +86,25 @@ static void write_stage(const struct page *page, const struct transition *transi
     tell(span, "Labels", transition->target.labels);
     tell_share(span, transition_command_name(transition->command), stage->duration_ns,
                transition->duration_ns);
+    tell_sum(span, stage->duration_ns, sum->duration_ns);
     tell(span, "Moved", describe_stage(transition, stage).text);
+    if (is_linked_to(page, stage))
+        put(span, "place", link_to_stage(page, transition, stage));
     page_write(page, "span", span);
+}
+
+static void write_stages(const struct page *page, const struct transition *transition)
+{
+    g_autoptr(GArray) sums = stage_sums(transition);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < sums->len; i++) {
+        struct stage *sum = &g_array_index(sums, struct stage, i);
+        g_hash_table_insert(by_name, (void *)sum->name, sum);
+    }
+    for (guint i = 0; i < transition->stages->len; i++) {
+        const struct stage *stage = &g_array_index(transition->stages, struct stage, i);
+        write_stage(page, transition, stage, g_hash_table_lookup(by_name, stage->name));
+    }
 }
 
 void write_transition_spans(const struct page *page, const struct transition *transition)
@@ -98,10 +123,8 @@ void write_transition_spans(const struct page *page, const struct transition *tr
     tell(span, "Stopped in", stopped_in ? stopped_in->name : "");
     tell(span, "Cause", transition->cause);
     page_write(page, "span", span);
-    if (!transition_in_full(page, transition))
-        return;
-    for (guint i = 0; i < transition->stages->len; i++)
-        write_stage(page, transition, &g_array_index(transition->stages, struct stage, i));
+    if (transition_in_full(page, transition))
+        write_stages(page, transition);
 }
 
 static void write_caller(const struct page *page, const struct operation *operation)
@@ -141,7 +164,12 @@ static void write_phase(const struct page *page, const struct operation *operati
     json_t *span = span_new("phase", name, name, phase->start_ns, phase->duration_ns);
     tell_bytes(span, phase->bytes, phase->duration_ns, operation_copied_by_driver(operation));
     tell_share(span, action_name(operation->action), phase->duration_ns, operation->duration_ns);
+    tell_sum(span, phase->duration_ns, phase_sum(operation, phase->kind).duration_ns);
     tell_detail(span, "Time", describe_phase_time(phase));
+    if (phase->kind == PHASE_COPY && operation_copied_by_driver(operation))
+        put(span, "copy_rate", json_real(rate_of(phase->bytes, phase->duration_ns)));
+    if (is_linked_to(page, phase))
+        put(span, "place", link_to_phase(page, operation, phase));
     put(span, "totals", call_totals(phase));
     page_write(page, "span", span);
 }
@@ -181,12 +209,12 @@ void write_operation_spans(const struct page *page, const struct operation *oper
     spill_fetch(page->report->timeline, operation);
     tell(span, "Calls", operation_lacks_calls(operation) ? "left out of this page" : "");
     tell(span, "Asked as", operation->toggle ? "a toggle" : "");
-    if (operation->target_traced)
-        tell(span, "Unaccounted", format_duration(operation_unaccounted_ns(operation)).text);
     tell_detail(span, "Host", describe_host(operation));
     tell_detail(span, "Boost", describe_boost(operation));
     tell_detail(span, "Tracer", describe_tracer(operation));
-    put(span, "lines", operation_lines(page, operation));
+    json_t *lines = operation_lines(page, operation);
+    append_text(lines, operation->target_traced ? describe_unaccounted(operation).text : "");
+    put(span, "lines", lines);
     put(span, "stacks", call_stacks(page, operation));
     page_write(page, "span", span);
 

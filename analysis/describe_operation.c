@@ -162,6 +162,9 @@ struct short_text describe_copy_limit(const struct timeline *timeline,
     enum copy_limit limit = operation_copy_limit(timeline, operation);
     if (limit == COPY_LIMIT_CALLER)
         return format_text("The caller's copies are not traced.");
+    if (limit == COPY_LIMIT_FETCH)
+        return format_text("The fetch limits the copy, which waited %s for it.",
+                           format_duration(operation_fetch_wait_ns(operation)).text);
     if (limit == COPY_LIMIT_DISK)
         return format_text("The disk limits the copy: waiting for it took %s.",
                            format_duration(operation_disk_wait_ns(operation)).text);

@@ -27,6 +27,12 @@ int64_t operation_disk_wait_ns(const struct operation *operation)
     return store_disk_wait_ns(operation, operation->store);
 }
 
+int64_t operation_fetch_wait_ns(const struct operation *operation)
+{
+    const struct event_store *store = operation->store;
+    return store && store->access == STORE_ARRIVING ? whole(store->wait_ns) : 0;
+}
+
 int64_t operation_page_wait_ns(const struct operation *operation)
 {
     const struct event_store *store = operation->store;
@@ -108,6 +114,8 @@ enum copy_limit operation_copy_limit(const struct timeline *timeline,
     double rate = operation_link_rate(operation);
     if (share_of(operation_disk_wait_ns(operation), copy.duration_ns) >= WAIT_BOUND_SHARE)
         return COPY_LIMIT_DISK;
+    if (share_of(operation_fetch_wait_ns(operation), copy.duration_ns) >= WAIT_BOUND_SHARE)
+        return COPY_LIMIT_FETCH;
     if (share_of(rate, operation_link(timeline, operation).rate) >= LINK_BOUND_SHARE)
         return COPY_LIMIT_LINK;
     /* Boost shares a restore's faults among its threads, so that more CPUs still help. */
@@ -119,5 +127,5 @@ enum copy_limit operation_copy_limit(const struct timeline *timeline,
 
 const char *copy_limit_name(enum copy_limit limit)
 {
-    return (const char *[]){"link", "page_faults", "cpu", "gpu", "disk", "caller"}[limit];
+    return (const char *[]){"link", "page_faults", "cpu", "gpu", "disk", "caller", "fetch"}[limit];
 }

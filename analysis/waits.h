@@ -7,6 +7,9 @@
 int64_t operation_disk_wait_ns(const struct operation *operation);
 int64_t operation_page_wait_ns(const struct operation *operation);
 
+/* The time that a restore waited for a file that was still arriving from a registry. */
+int64_t operation_fetch_wait_ns(const struct operation *operation);
+
 /* The part of its wait for the disk that was for one of its files. */
 int64_t store_disk_wait_ns(const struct operation *operation, const struct event_store *store);
 
@@ -28,6 +31,7 @@ enum copy_limit {
     COPY_LIMIT_GPU, /* inferred: most of the time lies between two copies */
     COPY_LIMIT_DISK,
     COPY_LIMIT_CALLER, /* its own copies to or from custom storage, which are not traced */
+    COPY_LIMIT_FETCH,  /* its file was still arriving from a registry */
 };
 
 enum copy_limit operation_copy_limit(const struct timeline *timeline,

@@ -8,9 +8,11 @@
 #include "cli/child.h"
 #include "cli/install_paths.h"
 #include "cli/job_command.h"
+#include "cli/registry_flags.h"
 #include "control/job/ready.h"
 
-static char *snapshots, *warm_up, *ready_file;
+static char *snapshots, *warm_up, *ready_file, *repository;
+static struct registry registry;
 static char **per_replica, **carried;
 
 static char *resolve(const char *path)
@@ -41,7 +43,11 @@ static bool check_flags(GError **error)
     if (!job_flags.ready || !job_flags.ready[strspn(job_flags.ready, " ")])
         return fail_usage(error, "run needs --ready, with a URL or a command that tells when the "
                                  "server answers");
-    return true;
+    if (!repository)
+        return registry_flags_are_unused("--registry", error);
+    return registry_from_flags(&registry, repository, true, error) &&
+           (!registry.reference ||
+            fail_usage(error, "--registry takes a repository alone, as run chooses the tags"));
 }
 
 /* A pipe of ours must not become one of the server's streams. */
@@ -75,6 +81,7 @@ static bool run_run(char **argv, GError **error)
         .ready_file = ready_file,
         .per_replica = names,
         .preload = preload,
+        .registry = repository ? &registry : NULL,
         .job = {.carried = carried},
     };
     fill_closed_streams();
@@ -103,6 +110,11 @@ static const GOptionEntry options[] = {
      "Variables that may differ between the replicas of one snapshot", "NAME,..."},
     {"carry", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &carried,
      "Copy this file or folder in, to be put back at each restore; may be repeated", "PATH"},
+    {"registry", 0, 0, G_OPTION_ARG_STRING, &repository,
+     "Pull a snapshot that fits from " REGISTRY_SCHEME "HOST/REPOSITORY, and push a new one there",
+     "ADDRESS"},
+    REGISTRY_OPTIONS,
+    UNENCRYPTED_OPTION,
     G_OPTION_ENTRY_NULL,
 };
 

@@ -63,6 +63,11 @@ void explain_copy_limit(const struct subject *subject, struct finding *finding)
     case COPY_LIMIT_DISK:
         explain_disk(subject, finding);
         break;
+    case COPY_LIMIT_FETCH:
+        finding_say(finding, "The fetch limits it now: it waited %s for its bytes.",
+                    format_duration(operation_fetch_wait_ns(operation)).text);
+        finding_advise(finding, "`ckscope pull` ahead of the restore takes that wait away.");
+        break;
     case COPY_LIMIT_PAGE_FAULTS:
         if (operation->store)
             explain_file_pages(operation, finding);

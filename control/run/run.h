@@ -16,6 +16,7 @@
 #include <sys/resource.h>
 
 #include "control/job/job.h"
+#include "control/registry/registry.h"
 
 struct run_options {
     char **command;
@@ -24,7 +25,8 @@ struct run_options {
     const char *ready_file;
     char **per_replica; /* names of variables */
     const char *preload;
-    struct job_options job; /* with `ready`, `after_restore` and `carried` */
+    const struct registry *registry; /* may be NULL */
+    struct job_options job;          /* with `ready`, `after_restore` and `carried` */
 };
 
 /* Returns the server's wait status, once it has ended. */

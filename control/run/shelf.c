@@ -13,6 +13,7 @@
 #include "control/files/scratch.h"
 #include "control/run/inputs.h"
 #include "control/server/json_values.h"
+#include "control/snapshot/manifest.h"
 
 #define MOST_ENTRIES 8
 #define MOST_OF_ONE_RECIPE 2 /* during a rollout, the old files and the new */
@@ -23,8 +24,10 @@
 #define MOST_KILLED 2
 
 #define KEY_LENGTH 32
-#define ENTRY_NAME "^[0-9a-f]{32}\\.(new|\\w{6})$"
+#define ENTRY_NAME "^[0-9a-f]{32}\\.(new|pull|\\w{6})$"
 #define DRAFT_ENDING ".new"
+#define PULL_ENDING ".pull"
+#define REGISTRY "registry"
 #define RECORD "start.json"
 #define LOCK "lock"
 #define FAULTY "faulty"
@@ -112,7 +115,7 @@ static bool is_faulty(const char *entry)
 
 bool shelf_is_unfinished(const char *entry)
 {
-    return g_str_has_suffix(entry, DRAFT_ENDING);
+    return g_str_has_suffix(entry, DRAFT_ENDING) || g_str_has_suffix(entry, PULL_ENDING);
 }
 
 static bool is_of(const char *entry, const char *key)
@@ -194,6 +197,60 @@ int64_t shelf_ordinary_ns(const char *entry)
 {
     json_auto_t *record = read_record(entry);
     return MAX(number_in(record, "ordinary_ns"), 0);
+}
+
+char **shelf_list_snapshots(const char *shelf)
+{
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+    g_autoptr(GArray) entries = list_entries(shelf);
+    for (guint i = 0; i < entries->len; i++) {
+        g_autofree char *snapshot = g_build_filename(PATH_AT(entries, i), ENTRY_SNAPSHOT, NULL);
+        if (!shelf_is_unfinished(PATH_AT(entries, i)))
+            g_strv_builder_add(found, snapshot);
+    }
+    return g_strv_builder_end(found);
+}
+
+bool shelf_is_for(const char *entry, const struct recipe *recipe)
+{
+    json_auto_t *record = read_record(entry);
+    return json_equal(json_object_get(record, "facts"), recipe->facts);
+}
+
+static bool copy_own_files(const char *from, const char *to, GError **error)
+{
+    static const char *const names[] = {RECORD, ENTRY_INPUTS};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *source = g_build_filename(from, names[i], NULL);
+        g_autofree char *copy = g_build_filename(to, names[i], NULL);
+        g_autofree char *bytes = NULL;
+        gsize size;
+        if (access(copy, F_OK) != 0 &&
+            !(g_file_get_contents(source, &bytes, &size, error) &&
+              g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
+                                       0600, error)))
+            return false;
+    }
+    return true;
+}
+
+bool shelf_prepare_push(const char *entry)
+{
+    g_autofree char *inside = g_build_filename(entry, ENTRY_SNAPSHOT, SNAPSHOT_RUN, NULL);
+    return access(entry, W_OK) == 0 && g_mkdir_with_parents(inside, 0700) == 0 &&
+           copy_own_files(entry, inside, NULL);
+}
+
+bool shelf_is_in_registry(const char *entry, const char *address)
+{
+    g_autofree char *noted = read_part(entry, REGISTRY);
+    return g_strcmp0(noted, address) == 0;
+}
+
+void shelf_note_registry(const char *entry, const char *address)
+{
+    g_autofree char *path = g_build_filename(entry, REGISTRY, NULL);
+    g_file_set_contents_full(path, address, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
 /* Leaves what tells why there is no snapshot. */
@@ -350,6 +407,26 @@ bool draft_claim(struct draft *draft, const char *shelf, const struct recipe *re
                 draft->path, json_string_value(json_object_get(last, "failure")));
 }
 
+bool draft_claim_pull(struct draft *draft, const char *shelf, const struct recipe *recipe,
+                      enum start_cause *cause, GError **error)
+{
+    g_free(draft->path);
+    draft->path = g_strdup_printf("%s/%s" PULL_ENDING, shelf, recipe->key);
+    if (!take_lock(draft, shelf, cause, error))
+        return false;
+    g_autofree char *inputs = g_build_filename(draft->path, ENTRY_INPUTS, NULL);
+    remove_bulk(draft->path);
+    unlink(inputs);
+    return true;
+}
+
+bool draft_unpack(struct draft *draft, GError **error)
+{
+    g_autofree char *inside = g_build_filename(draft->path, ENTRY_SNAPSHOT, SNAPSHOT_RUN, NULL);
+    draft->record = read_record(inside);
+    return copy_own_files(inside, draft->path, error);
+}
+
 static bool write_record(const struct draft *draft, GError **error)
 {
     g_autofree char *path = g_build_filename(draft->path, RECORD, NULL);
@@ -381,7 +458,7 @@ bool draft_keep(struct draft *draft, GError **error)
     scratch_remove(store);
     unlink(log);
     g_autofree char *name =
-        g_strdup_printf("%.*s.%06x", (int)(strlen(draft->path) - strlen(DRAFT_ENDING)), draft->path,
+        g_strdup_printf("%.*s.%06x", (int)(strrchr(draft->path, '.') - draft->path), draft->path,
                         g_random_int_range(0, 1 << 24));
     if (!write_record(draft, error) ||
         (rename(draft->path, name) != 0 && !cannot_write(name, error)))

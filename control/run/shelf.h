@@ -9,6 +9,8 @@
  *         start.json   {facts, ordinary_ns}: its recipe, and how long that start took
  *         lock         shared while a server runs from it, and exclusive to remove it
  *         faulty       if it has been set aside: why
+ *         registry     the address to which it was pushed, or from which it came
+ *     KEY.pull/        the one that is being pulled, under an exclusive lock
  *     KEY.new/         the one that is being made, under an exclusive lock. If that fails, its
  *                      start.json stays, with {failure, killed, host, free_bytes}
  *
@@ -43,6 +45,18 @@ void shelf_set_aside(const char *entry, const char *why);
 /* How long its ordinary start took, or 0. */
 int64_t shelf_ordinary_ns(const char *entry);
 
+/* The snapshots of all entries, the last used first. */
+char **shelf_list_snapshots(const char *shelf);
+
+/* Whether an entry, or what a snapshot in a registry has of one, is for this recipe. */
+bool shelf_is_for(const char *entry, const struct recipe *recipe);
+
+/* Puts what another host needs of the entry into its snapshot. */
+bool shelf_prepare_push(const char *entry);
+
+bool shelf_is_in_registry(const char *entry, const char *address);
+void shelf_note_registry(const char *entry, const char *address);
+
 /* Removes what is beyond the limits and not in use. */
 void shelf_tidy(const char *shelf);
 
@@ -62,6 +76,13 @@ struct draft {
  */
 bool draft_claim(struct draft *draft, const char *shelf, const struct recipe *recipe,
                  enum start_cause *cause, GError **error);
+
+/* The right to pull it. Fails as the last does, but never for an earlier try. */
+bool draft_claim_pull(struct draft *draft, const char *shelf, const struct recipe *recipe,
+                      enum start_cause *cause, GError **error);
+
+/* Takes the entry's own files out of the snapshot that has been pulled. */
+bool draft_unpack(struct draft *draft, GError **error);
 
 /* Before the costly part: it counts as killed until it is kept or fails. */
 bool draft_begin(struct draft *draft, int64_t ordinary_ns, GError **error);

@@ -10,11 +10,13 @@
 #include "common/clock.h"
 #include "control/criu/criu.h"
 #include "control/job/ready.h"
+#include "control/registry/registry_jobs.h"
 #include "control/run/isolation.h"
 #include "control/run/launch.h"
 #include "control/run/reads.h"
 #include "control/run/shelf.h"
 #include "control/run/visitors.h"
+#include "control/snapshot/manifest.h"
 #include "control/snapshot/restore.h"
 #include "control/snapshot/snapshot.h"
 #include "tracepoints/schema.h"
@@ -22,7 +24,9 @@
 /* An ordinary start takes as long as it takes. */
 #define FOR_EVER (INT64_MAX / 2)
 
-static const int own_streams[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+#define PULL_POLL_US 20000
+
+static const struct placement placement = {.streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
 
 /* One for the process, since a job's callbacks are given no data. */
 static struct {
@@ -178,7 +182,7 @@ static void start_ordinarily(void)
     say("an ordinary start, since %s", the.why);
     g_autoptr(GError) error = NULL;
     replica_write(the.run, false);
-    if (launch(the.run, the.recipe.environment, own_streams, &error))
+    if (launch(the.run, the.recipe.environment, placement.streams, &error))
         await_and_announce();
     else
         say("%s", error->message);
@@ -212,13 +216,18 @@ static enum start_cause judge(const struct job *job)
                : START_CAUSE_FAULTY;
 }
 
-static void announce_restored(struct job *job)
+static void announce_pulled(struct job *job)
 {
     the.state->server = job->server->root.pid;
-    g_strlcpy(the.state->entry, the.entry, sizeof the.state->entry);
     blame(START_CAUSE_NONE, NULL);
     the.outcome.ordinary_ns = shelf_ordinary_ns(the.entry);
     announce(job, START_RESTORED);
+}
+
+static void announce_restored(struct job *job)
+{
+    g_strlcpy(the.state->entry, the.entry, sizeof the.state->entry);
+    announce_pulled(job);
     shelf_mark_used(the.entry);
 }
 
@@ -239,7 +248,6 @@ static bool restore(const char *entry)
 {
     bool is_trial = shelf_is_unfinished(entry);
     g_autofree char *snapshot = g_build_filename(the.entry = entry, ENTRY_SNAPSHOT, NULL);
-    struct placement placement = {.streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
     struct job job = new_job();
     job.options.snapshot = snapshot;
     job.options.check_more = is_trial ? NULL : check_inputs;
@@ -283,6 +291,120 @@ static bool restore_any(void)
     if (!the.why)
         blame(START_CAUSE_NO_SNAPSHOT, shelf_explain(the.run->options.snapshots, &the.recipe));
     return false;
+}
+
+/* A registry could give any snapshot of the same key under the recipe's tag. */
+static void check_pulled(GPtrArray *obstacles)
+{
+    if (shelf_is_for(the.entry, &the.recipe))
+        check_inputs(obstacles);
+    else
+        obstacles_add(obstacles, "changed", "it is of another command or host");
+}
+
+static void keep_pulled(struct pulling *pulling, const struct job *job, const char *address)
+{
+    g_autoptr(GError) error = NULL;
+    if (pulling_keep(pulling, job, &error) && draft_unpack(&the.draft, &error) &&
+        draft_keep(&the.draft, &error)) {
+        shelf_note_registry(the.draft.path, address);
+        g_strlcpy(the.state->entry, the.draft.path, sizeof the.state->entry);
+    } else {
+        say("the snapshot is not kept: %s", error->message);
+    }
+}
+
+static void blame_pull(const struct pulling *pulling, const struct job *job, const GError *failure)
+{
+    g_autofree char *cause = describe(job, failure, the.run->options.snapshots);
+    if (pulling->fault == TRANSFER_ABSENT)
+        blame(the.outcome.cause, g_strdup_printf("%s, and %s", the.why, cause));
+    else if (pulling->has_failed)
+        blame(START_CAUSE_REGISTRY, g_strconcat("the pull failed: ", cause, NULL));
+    else
+        blame(judge(job), g_strconcat("the registry's snapshot did not come back: ", cause, NULL));
+}
+
+static bool restore_pulling(const char *address)
+{
+    const struct run_options *options = &the.run->options;
+    shelf_make_room(options->snapshots);
+    g_autofree char *snapshot = g_build_filename(the.draft.path, ENTRY_SNAPSHOT, NULL);
+    g_autofree char *entry = g_strconcat(snapshot, LANDING_ENDING "/" SNAPSHOT_RUN, NULL);
+    g_auto(GStrv) neighbours = shelf_list_snapshots(options->snapshots);
+    struct pulling pulling = {
+        {options->registry, the.recipe.key, snapshot, .neighbours = neighbours,
+         .is_optional = true},
+        spool(),
+        .is_temporary = true,
+    };
+    struct job job = new_job();
+    job.options.check_more = check_pulled;
+    job.options.on_success = announce_pulled;
+    the.entry = entry;
+    g_strlcpy(the.state->entry, the.draft.path, sizeof the.state->entry);
+    replica_write(the.run, true);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(RestoredTree) tree = job_restore_pulling(&job, &pulling, &placement, &failure);
+    if (tree)
+        keep_pulled(&pulling, &job, address);
+    else
+        blame_pull(&pulling, &job, failure);
+    pulling_clear(&pulling, &job);
+    job_clear(&job);
+    if (!tree)
+        isolation_reset();
+    return tree;
+}
+
+/* A start that finds another pulling into the folder waits for that one's snapshot. */
+static bool restore_from_registry(void)
+{
+    const struct run_options *options = &the.run->options;
+    int64_t deadline = monotonic_ns() + options->job.ready_timeout_ns;
+    bool has_waited = false;
+    for (enum start_cause cause;
+         !draft_claim_pull(&the.draft, options->snapshots, &the.recipe, &cause, NULL);
+         has_waited = true) {
+        if (cause != START_CAUSE_BUSY || monotonic_ns() > deadline)
+            return false;
+        g_usleep(PULL_POLL_US);
+    }
+    g_autofree char *address = registry_address(options->registry, NULL);
+    bool is_restored = !has_waited && restore_pulling(address);
+    if (shelf_is_unfinished(the.draft.path)) {
+        draft_drop(&the.draft, NULL);
+        *the.state->entry = '\0';
+    }
+    return is_restored || (has_waited && restore_any());
+}
+
+/* The server is serving meanwhile. A push that fails or is cut short is left to the next start. */
+static void push_unless_there(const char *entry)
+{
+    const struct registry *registry = the.run->options.registry;
+    g_autofree char *address = registry_address(registry, NULL);
+    g_autofree char *snapshot = g_build_filename(entry, ENTRY_SNAPSHOT, NULL);
+    if (shelf_is_in_registry(entry, address) || !shelf_prepare_push(entry))
+        return;
+    struct job job = new_job();
+    struct transfer_request request = {registry, the.recipe.key, snapshot,
+                                       .is_in_background = true};
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *digest = job_push(&job, request, spool(), &failure);
+    job_clear(&job);
+    if (digest) {
+        shelf_note_registry(entry, address);
+        say("the snapshot is pushed as %s:%s", address, the.recipe.key);
+    } else {
+        say("the snapshot is not pushed: %s", failure->message);
+    }
+}
+
+static bool restore_from_anywhere(void)
+{
+    return restore_any() || (the.run->options.registry &&
+                             the.outcome.cause != START_CAUSE_REFUSED && restore_from_registry());
 }
 
 static char **concatenate(char **first, char **second)
@@ -533,11 +655,13 @@ void starter_run(const struct run *run, int death)
         take_over(death);
     } else if (!can_use_snapshots()) {
         start_ordinarily();
-    } else if (!restore_any()) {
+    } else if (!restore_from_anywhere()) {
         if (the.outcome.cause != START_CAUSE_REFUSED && can_make_snapshot())
             start_first();
         else
             start_ordinarily();
     }
     shelf_tidy(run->options.snapshots);
+    if (run->options.registry && *the.state->entry && !shelf_is_unfinished(the.state->entry))
+        push_unless_there(the.state->entry);
 }

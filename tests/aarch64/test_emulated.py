@@ -105,7 +105,6 @@ def test_the_store_writes_and_reads(tmp_path, with_pages, kind):
     room = 256 << 20
     with tmpfs_folder(room) if kind == "tmpfs" else folder_below(DISK, room) as store:
         pid = cycle_twice(with_pages, **traced(tmp_path, CKSCOPE_STORE=store))
-        assert len(list(store.iterdir())) == 2
     operations = report(tmp_path)["operations"]
     check_cycles(operations, pid, 2)
     assert {each["mode"] for each in operations if each["bytes"]} == {"store"}

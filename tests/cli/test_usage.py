@@ -8,7 +8,8 @@ import pytest
 from harness import BUILD, CKSCOPE, FIXTURES, ckscope, run
 
 COMMANDS = ["probe", "record", "report", "export", "compare", "watch", "doctor"]
-COMMANDS += ["status", "suspend", "resume", "run", "snapshot", "restore", "inspect", "mark"]
+COMMANDS += ["status", "suspend", "resume", "run", "snapshot", "restore", "inspect"]
+COMMANDS += ["push", "pull", "mark"]
 
 
 def options_of(command):

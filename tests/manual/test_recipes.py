@@ -65,7 +65,7 @@ def test_boost(reader, criu):
 
 def test_the_store(reader):
     reader.follow(recipe("docs/store.md", "CKSCOPE_STORE"), TOGGLE, TOGGLE, "healthy")
-    assert len(list(reader.tmpfs.glob("store/*.store"))) == 1
+    assert (reader.tmpfs / "store").is_dir() and not list(reader.tmpfs.glob("store/*.store"))
 
 
 def test_a_spool_that_is_left_on(reader):

@@ -64,7 +64,12 @@ RULES = [
     ("target_not_traced", scenes.caller_alone, r"pid 634", lambda: scenes.caller_alone(304)),
     ("unknown_conversation", scenes.unknown_conversation, r"580.*missing", scenes.caller_alone),
     ("page_faults", single, r"358 ms.*262 k page faults", lambda: single(**FAST)),
-    ("cpu_copy", single, r"at 6.68 GB/s, .* on 1 thread", lambda: on_host(link_nominal=8 * 10**9)),
+    (
+        "cpu_copy",
+        single,
+        r"at 6.68 GB/s, .* on 1 thread",
+        lambda: on_host(link_nominal=8 * 10**9),
+    ),
     ("link_bound", lambda: on_host(link_nominal=8 * 10**9), r"nominal 8.00 GB/s", on_host),
     ("gpu_wait", scenes.waiting_for_gpu, r"between one memcpy and the next", single),
     ("fixed_cost", lambda: single(size=16 * MIB), r"68.0 ms", single),
@@ -201,6 +206,14 @@ RULES = [
     ),
     ("transition_failed", server.failed, r"gpu_restore stage.*no store file", server.killed),
     ("transition_unfinished", server.killed, r"gpu_checkpoint stage.*killed", server.failed),
+    *(
+        ("transfer_limit", lambda times=times: server.pulled(*times), words, server.cold_start)
+        for times, words in [
+            ((6, 1, 1), r"The network or the registry held the fetch back.* 75% .* at 1.00 GB/s"),
+            ((1, 3, 0), r"The CPU held the fetch back.* 75% "),
+            ((1, 1, 8), r"The disk held the fetch back.* 80% "),
+        ]
+    ),
     (
         "dominant_stage",
         lambda: server.one_stage("ready"),
@@ -218,7 +231,7 @@ def findings(trace, folder, name):
 def test_rule(tmp_path, name, fires, says, silent):
     (found,) = findings(fires(), tmp_path / "fires", name)
     assert re.search(says, found["message"]), found["message"]
-    assert found["remedy"] and found["evidence"] and found["operations"]
+    assert found["remedy"] and found["evidence"] and (found["operations"] or found["transitions"])
     assert not findings(silent(), tmp_path / "silent", name)
 
 

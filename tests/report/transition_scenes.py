@@ -109,6 +109,18 @@ def one_stage(name, ns=SECOND, command="resume", **server):
     return server.trace
 
 
+def pulled(network_ns=0, cpu_ns=0, disk_ns=0):
+    """Two seconds of fetching. The arguments are sums over its threads."""
+    trace = Trace()
+    side = trace.process(8000, "ckscope").side()
+    side.emit("transition_begin", command="pull")
+    side.stage("fetch", 2 * SECOND, 2 * 10**9)
+    figures = dict(received_bytes=2 * 10**9, data_bytes=3 * 10**9, duration_ns=2 * SECOND)
+    side.emit("transfer", network_ns=network_ns, cpu_ns=cpu_ns, disk_ns=disk_ns, **figures)
+    side.emit("transition_end", US, command="pull", status="ok")
+    return trace
+
+
 def failed(cause="pid 102 has no store file"):
     server = Server()
     refuse = ("gpu_restore", lambda: server.at_once("restore", **store_scenes.refusal()))

@@ -292,6 +292,22 @@ static int compare_operations(const void *a, const void *b)
     return ORDER(left->start_ns, right->start_ns) ?: ORDER(left->target->pid, right->target->pid);
 }
 
+/* The origin is the earliest start of a transition, an operation, its caller or their tracer. */
+static void move_to_origin(struct timeline *timeline, const GPtrArray *sides)
+{
+    int64_t origin_ns = INT64_MAX;
+    for (unsigned i = 0; i < sides->len; i++) {
+        const struct side *side = sides->pdata[i];
+        if (side->operation)
+            origin_ns = MIN(origin_ns, side->first_ns - side_startup_ns(side));
+    }
+    if (timeline->transitions->len)
+        origin_ns =
+            MIN(origin_ns, ((struct transition *)timeline->transitions->pdata[0])->start_ns);
+
+    move_origin_by(timeline, origin_ns);
+}
+
 void builder_finish(struct builder *builder)
 {
     struct timeline *timeline = builder->timeline;

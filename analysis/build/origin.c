@@ -48,21 +48,6 @@ static void shift_transition(struct transition *transition, int64_t origin_ns)
         g_array_index(transition->stages, struct stage, i).start_ns -= origin_ns;
 }
 
-void move_to_origin(struct timeline *timeline, const GPtrArray *sides)
-{
-    int64_t origin_ns = INT64_MAX;
-    for (unsigned i = 0; i < sides->len; i++) {
-        const struct side *side = sides->pdata[i];
-        if (side->operation)
-            origin_ns = MIN(origin_ns, side->first_ns - side_startup_ns(side));
-    }
-    if (timeline->transitions->len)
-        origin_ns =
-            MIN(origin_ns, ((struct transition *)timeline->transitions->pdata[0])->start_ns);
-
-    move_origin_by(timeline, origin_ns);
-}
-
 void move_origin_by(struct timeline *timeline, int64_t origin_ns)
 {
     timeline->origin_unix_ns += origin_ns;

@@ -1,10 +1,7 @@
-/* The last pass: from Unix times to times since the timeline's origin. */
+/* Moves a timeline's origin, and with it every time that counts from there. */
 #pragma once
 
-#include "analysis/build/side.h"
-
-/* The origin is the earliest start of a transition, an operation, its caller or their tracer. */
-void move_to_origin(struct timeline *timeline, const GPtrArray *sides);
+#include "analysis/timeline.h"
 
 void move_origin_by(struct timeline *timeline, int64_t origin_ns);
 void move_calls_by(GArray *calls, int64_t origin_ns);

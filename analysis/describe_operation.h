@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/describe.h"
-#include "analysis/findings/findings.h"
 #include "analysis/series.h"
 #include "analysis/transition_series.h"
 
@@ -38,6 +37,3 @@ struct short_text describe_copy_limit(const struct timeline *timeline,
 struct short_text describe_repeats(const struct series *series);
 struct short_text describe_transition_repeats(const struct transition_series *series);
 struct short_text describe_tracer_startup(const struct timeline *timeline);
-
-struct short_text describe_evidence(const struct evidence *evidence); /* its value */
-struct short_text describe_cases(const struct finding *finding);      /* worst of 3 */

@@ -157,3 +157,23 @@ const char *severity_name(enum severity severity)
 {
     return (const char *[]){"problem", "advice", "note"}[severity];
 }
+
+struct short_text describe_evidence(const struct evidence *evidence)
+{
+    switch (evidence->unit) {
+    case UNIT_NS:
+        return format_text("%s", format_duration(whole(evidence->value)).text);
+    case UNIT_BYTES:
+        return format_text("%s", format_bytes(whole(evidence->value)).text);
+    case UNIT_RATE:
+        return format_text("%s", format_rate(evidence->value).text);
+    default:
+        return format_text("%.10g", evidence->value);
+    }
+}
+
+struct short_text describe_cases(const struct finding *finding)
+{
+    return finding->cases > 1 ? format_text("worst of %u", finding->cases)
+                              : (struct short_text){""};
+}

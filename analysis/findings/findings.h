@@ -1,7 +1,7 @@
 /* What a trace means and what to do about it. docs/report.md lists the rules. */
 #pragma once
 
-#include "analysis/timeline.h"
+#include "analysis/describe.h"
 
 enum severity {
     SEVERITY_PROBLEM, /* something failed, or the trace cannot be taken at its word */
@@ -50,3 +50,6 @@ const char *severity_name(enum severity severity);
 
 /* One word for why an operation failed or has no end. docs/operating.md lists them. */
 const char *operation_cause(const struct operation *operation);
+
+struct short_text describe_evidence(const struct evidence *evidence); /* its value */
+struct short_text describe_cases(const struct finding *finding);      /* worst of 3 */

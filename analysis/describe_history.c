@@ -1,33 +1,5 @@
 #include "analysis/describe_history.h"
 
-#include "analysis/swaps.h"
-
-static struct short_text describe_swaps(const struct report *report)
-{
-    struct selection selection = report->selection;
-    g_autoptr(GPtrArray) swaps = swaps_find(report->timeline);
-    struct short_text start = format_time(report->timeline->origin_unix_ns);
-    if (swaps->len == selection.last)
-        return swaps->len == 1 ? format_text("The last swap, at %s", start.text)
-                               : format_text("The last %u swaps, from %s", swaps->len, start.text);
-    if (selection.since_unix_ns)
-        return format_text("%s since %s", format_counted(swaps->len, "swap").text,
-                           format_time(selection.since_unix_ns).text);
-    return format_text("%s%s, from %s", selection.labels ? "" : "The whole trace: ",
-                       format_counted(swaps->len, "swap").text, start.text);
-}
-
-struct short_text describe_selection(const struct report *report)
-{
-    if (selection_is_whole(report->selection))
-        return (struct short_text){""};
-    if (!report->selection.labels)
-        return describe_swaps(report);
-    char labels[LABELS_TEXT_MAX + 1];
-    labels_format(report->selection.labels, labels);
-    return format_text("%s; only servers with %s", describe_swaps(report).text, labels);
-}
-
 struct short_text describe_period(const struct timeline *timeline,
                                   const struct server_history *history)
 {

@@ -1,10 +1,7 @@
 /* The words of a history, for every view. Text from the trace is not escaped. */
 #pragma once
 
-#include "analysis/report.h"
-
-/* "The last swap, from 2030-01-31 14:05:00 CET", or "" for a whole trace. */
-struct short_text describe_selection(const struct report *report);
+#include "analysis/trends.h"
 
 /* When its first and its last run began. */
 struct short_text describe_period(const struct timeline *timeline,

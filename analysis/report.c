@@ -1,5 +1,7 @@
 #include "analysis/report.h"
 
+#include "analysis/swaps.h"
+
 #include "common/error.h"
 
 struct report *report_new(struct timeline *timeline)
@@ -69,4 +71,30 @@ void report_add_history(struct report *report)
 void report_judge(struct report *report, struct gate gate)
 {
     report->verdict = gate_judge(gate, report->timeline, report->findings);
+}
+
+static struct short_text describe_swaps(const struct report *report)
+{
+    struct selection selection = report->selection;
+    g_autoptr(GPtrArray) swaps = swaps_find(report->timeline);
+    struct short_text start = format_time(report->timeline->origin_unix_ns);
+    if (swaps->len == selection.last)
+        return swaps->len == 1 ? format_text("The last swap, at %s", start.text)
+                               : format_text("The last %u swaps, from %s", swaps->len, start.text);
+    if (selection.since_unix_ns)
+        return format_text("%s since %s", format_counted(swaps->len, "swap").text,
+                           format_time(selection.since_unix_ns).text);
+    return format_text("%s%s, from %s", selection.labels ? "" : "The whole trace: ",
+                       format_counted(swaps->len, "swap").text, start.text);
+}
+
+struct short_text describe_selection(const struct report *report)
+{
+    if (selection_is_whole(report->selection))
+        return (struct short_text){""};
+    if (!report->selection.labels)
+        return describe_swaps(report);
+    char labels[LABELS_TEXT_MAX + 1];
+    labels_format(report->selection.labels, labels);
+    return format_text("%s; only servers with %s", describe_swaps(report).text, labels);
 }

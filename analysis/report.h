@@ -39,3 +39,6 @@ bool report_predict(struct report *report, uint64_t device_bytes, GError **error
 
 void report_add_history(struct report *report);
 void report_judge(struct report *report, struct gate gate);
+
+/* "The last swap, from 2030-01-31 14:05:00 CET", or "" for a whole trace. */
+struct short_text describe_selection(const struct report *report);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/driver_version.h"
-#include "preload/wrappers.h"
 
 #define LIBRARIES_MAX 4
 
@@ -37,15 +36,15 @@ static bool claim(const struct loaded_object *libcuda)
     return false;
 }
 
-bool driver_bind(const struct loaded_object *libcuda)
+bool driver_bind(const struct loaded_object *libcuda, void (*learn_functions)(void *handle))
 {
     /* Never closed, so that what we know of the library stays true. */
     void *handle = dlopen(libcuda->path, RTLD_LAZY | RTLD_NOLOAD);
     if (handle) {
         driver_version_of(libcuda->path, version, sizeof version);
         driver_module_version(version, module_version, sizeof module_version);
-        wrappers_learn(handle);
-        wrappers_learn(RTLD_DEFAULT);
+        learn_functions(handle);
+        learn_functions(RTLD_DEFAULT);
     }
     dlerror(); /* a function that the driver lacks is no error of the host's */
     return handle && claim(libcuda);

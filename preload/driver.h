@@ -6,8 +6,11 @@
 /* Whether the object is a libcuda, by its file's name or its own, that has yet to be bound. */
 bool driver_is_new(const struct loaded_object *object);
 
-/* Learns its version and its functions. Of threads that arrive together, one gets true. */
-bool driver_bind(const struct loaded_object *libcuda);
+/*
+ * Learns the library's version, and gives `learn_functions` each handle of dlsym's that may define
+ * its functions. Of threads that arrive together, one gets true.
+ */
+bool driver_bind(const struct loaded_object *libcuda, void (*learn_functions)(void *handle));
 
 bool driver_is_loaded(void);
 

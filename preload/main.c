@@ -31,6 +31,7 @@
 #include "preload/operation.h"
 #include "preload/stacks.h"
 #include "preload/thread_end.h"
+#include "preload/wrappers.h"
 #include "tracepoints/sink.h"
 
 #define PRIVATE_FOLDER "/ckscope"
@@ -68,7 +69,7 @@ static void attach(const struct loaded_object *libcuda)
 {
     static atomic_flag has_attached = ATOMIC_FLAG_INIT;
     /* Threads that arrive together all bind, to the same values, so that none has to wait. */
-    if (!driver_bind(libcuda))
+    if (!driver_bind(libcuda, wrappers_learn))
         return;
     configure();
     /* A target learns of its first action, where problems are told, only through the hooks. */

@@ -7,7 +7,7 @@ file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL
 add_library(ckscope_cli STATIC
   arguments.c
   child.c
-  command.c
+  commands.c
   compare.c
   doctor.c
   doctor/gpu.c

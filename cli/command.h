@@ -1,6 +1,6 @@
 /*
  * How a command declares itself. Parsing, --help, the man page and the bash completion are all made
- * from this declaration. To add a command: one file, a line below, and a line in cli/command.c.
+ * from this declaration.
  */
 #pragma once
 
@@ -41,29 +41,10 @@ struct command {
 /* A program and its arguments. Our own options end at its first word. */
 #define COMMAND_OPERANDS "-- COMMAND..."
 
-extern const struct command run_command;
-extern const struct command probe_command;
-extern const struct command record_command;
-extern const struct command report_command;
-extern const struct command export_command;
-extern const struct command compare_command;
-extern const struct command watch_command;
-extern const struct command doctor_command;
-extern const struct command status_command;
-extern const struct command suspend_command;
-extern const struct command resume_command;
-extern const struct command snapshot_command;
-extern const struct command restore_command;
-extern const struct command push_command;
-extern const struct command pull_command;
-extern const struct command inspect_command;
-extern const struct command mark_command;
-
-/* In the order of --help, ended by NULL. */
-extern const struct command *const commands[];
-
-const struct command *command_find(const char *name, GError **error);
-bool command_runs_program(const struct command *command);
+static inline bool command_runs_program(const struct command *command)
+{
+    return g_strcmp0(command->operands, COMMAND_OPERANDS) == 0;
+}
 
 /* clang-format off */
 #define VERBOSE_OPTION(flag)                                                                       \

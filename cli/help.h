@@ -1,7 +1,7 @@
 /* What --help prints, and the pieces of it that the man page shares. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/commands.h"
 
 void help_print_overview(void);
 void help_print_command(const struct command *command);

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
 #include "cli/spelling.h"
 
@@ -36,9 +36,4 @@ const struct command *command_find(const char *name, GError **error)
     else
         (void)fail_usage(error, "unknown command '%s'; see 'ckscope --help'", name);
     return NULL;
-}
-
-bool command_runs_program(const struct command *command)
-{
-    return g_strcmp0(command->operands, COMMAND_OPERANDS) == 0;
 }

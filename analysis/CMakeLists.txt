@@ -1,43 +1,75 @@
 add_subdirectory(names)
 add_subdirectory(source)
-add_subdirectory(build)
 add_subdirectory(redact)
 add_subdirectory(tracecompass)
 add_subdirectory(render/html)
 
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
+
+# Events in, timeline out.
+add_library(ckscope_timeline STATIC
+  timeline/label_match.c
+  timeline/origin.c
+  timeline/selection.c
+  timeline/spill.c
+  timeline/swaps.c
+  timeline/timeline.c
+  assemble/allocations.c
+  assemble/builder.c
+  assemble/call_budget.c
+  assemble/caller_side.c
+  assemble/calls.c
+  assemble/command_side.c
+  assemble/custom_storage.c
+  assemble/failures.c
+  assemble/history.c
+  assemble/join.c
+  assemble/load.c
+  assemble/marks.c
+  assemble/operations.c
+  assemble/processes.c
+  assemble/servers.c
+  assemble/stacks.c
+  assemble/stages.c
+  assemble/startups.c
+  assemble/store.c
+  assemble/symbols.c
+  assemble/target_side.c
+  assemble/totals.c
+  assemble/transitions.c
+)
+# libsupc++ is static, and only its demangler is taken.
+target_link_libraries(ckscope_timeline
+  PUBLIC ckscope_common ckscope_source PRIVATE PkgConfig::LIBDW supc++)
+
 # Everything that is derived from a timeline, and every rendering of it but HTML.
 add_library(ckscope_report STATIC
-  compare.c
-  compare_transitions.c
-  cost_model.c
-  counterparts.c
-  describe.c
-  describe_details.c
-  describe_history.c
-  describe_identity.c
-  describe_model.c
-  describe_operation.c
-  describe_ranks.c
-  describe_store.c
-  describe_transition.c
-  factors.c
-  figures.c
-  fit.c
-  gate.c
-  groups.c
-  identity.c
-  levels.c
-  overlap.c
-  rank_order.c
-  ranks.c
-  report.c
-  run_difference.c
-  series.c
-  transition_figures.c
-  transition_series.c
-  starts.c
-  trends.c
-  waits.c
+  figures/figures.c
+  figures/groups.c
+  figures/identity.c
+  figures/overlap.c
+  figures/rank_order.c
+  figures/ranks.c
+  figures/series.c
+  figures/transition_figures.c
+  figures/transition_series.c
+  figures/waits.c
+  model/cost_model.c
+  model/factors.c
+  model/fit.c
+  describe/describe.c
+  describe/details.c
+  describe/identity.c
+  describe/model.c
+  describe/operation.c
+  describe/ranks.c
+  describe/starts.c
+  describe/store.c
+  describe/transition.c
+  history/describe_history.c
+  history/levels.c
+  history/run_difference.c
+  history/trends.c
   findings/boost.c
   findings/callers.c
   findings/copy_limit.c
@@ -58,8 +90,15 @@ add_library(ckscope_report STATIC
   findings/trace.c
   findings/transitions.c
   findings/unfinished_causes.c
-  metrics/metrics.c
-  metrics/registry.c
+  report/gate.c
+  report/report.c
+  compare/compare.c
+  compare/compare_transitions.c
+  compare/counterparts.c
+  live/digest.c
+  live/live.c
+  live/metrics.c
+  live/registry.c
   render/csv.c
   render/json.c
   render/json_compare.c

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "analysis/describe.h"
+#include "analysis/describe/describe.h"
 #include "analysis/redact/redactor.h"
 #include "analysis/render/csv.h"
 #include "analysis/render/output.h"

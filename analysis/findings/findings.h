@@ -1,7 +1,7 @@
 /* What a trace means and what to do about it. docs/report.md lists the rules. */
 #pragma once
 
-#include "analysis/describe.h"
+#include "analysis/describe/describe.h"
 
 enum severity {
     SEVERITY_PROBLEM, /* something failed, or the trace cannot be taken at its word */

@@ -1,6 +1,6 @@
 #include "analysis/findings/images.h"
 
-#include "analysis/figures.h"
+#include "analysis/figures/figures.h"
 
 struct image {
     const struct operation *operation;

@@ -1,7 +1,7 @@
 /* The host memory that checkpoints take when they run at once. */
 #pragma once
 
-#include "analysis/timeline.h"
+#include "analysis/timeline/timeline.h"
 
 struct images {
     double bytes;

@@ -1,11 +1,11 @@
 /* What a rule is made of. To add one, write its function and list it in its file's table. */
 #pragma once
 
-#include "analysis/describe.h"
+#include "analysis/describe/describe.h"
+#include "analysis/figures/ranks.h"
 #include "analysis/findings/findings.h"
 #include "analysis/findings/images.h"
 #include "analysis/findings/settings.h"
-#include "analysis/ranks.h"
 
 /* A trace does not show persistence mode, so no remedy may say to turn it on. */
 #define CHECK_PERSISTENCE "`ckscope doctor` says whether persistence mode is on."

@@ -1,7 +1,7 @@
 /* What the operations of a target show of its settings, so that no rule recommends one of them. */
 #pragma once
 
-#include "analysis/timeline.h"
+#include "analysis/timeline/timeline.h"
 
 struct settings {
     bool boost; /* was asked for, whether or not it acted */

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/describe.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/screen.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 
 static const char header[] =
     "level,operation,action,phase,name,host,pid,command,tid,start_ns,"

@@ -1,9 +1,9 @@
 /* The report as JSON. docs/json.md describes it. */
 #pragma once
 
-#include "analysis/compare.h"
+#include "analysis/compare/compare.h"
 #include "analysis/render/json_stream.h"
-#include "analysis/report.h"
+#include "analysis/report/report.h"
 
 #define JSON_SCHEMA_VERSION 1
 

@@ -1,4 +1,4 @@
-#include "analysis/describe_history.h"
+#include "analysis/history/describe_history.h"
 #include "analysis/render/json_objects.h"
 
 static json_t *json_run(GHashTable *places, const struct run *run)

@@ -1,7 +1,7 @@
 /* What the files that write JSON share. Each function returns a new reference. */
 #pragma once
 
-#include "analysis/describe.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/json.h"
 
 json_t *json_operation(const struct timeline *timeline, const struct operation *operation);

@@ -1,5 +1,5 @@
 #include "analysis/render/json_objects.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 
 static void put_process(json_t *object, const struct process *process)
 {

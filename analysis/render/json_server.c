@@ -1,4 +1,4 @@
-#include "analysis/identity.h"
+#include "analysis/figures/identity.h"
 #include "analysis/render/json_objects.h"
 
 static json_t *json_labels(const struct named_server *server)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 #include "analysis/tracecompass/tracecompass.h"
 #include "tracepoints/spool_format.h"
 

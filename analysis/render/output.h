@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/report.h"
+#include "analysis/report/report.h"
 #include "common/error.h"
 
 typedef void renderer(FILE *stream, const struct report *report);

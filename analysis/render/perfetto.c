@@ -2,7 +2,7 @@
 #include "analysis/render/perfetto.h"
 
 #include "analysis/render/json_objects.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 
 #define FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 

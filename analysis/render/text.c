@@ -1,6 +1,6 @@
 #include "analysis/render/text.h"
 
-#include "analysis/describe_history.h"
+#include "analysis/history/describe_history.h"
 #include "analysis/render/output.h"
 #include "analysis/render/text_sections.h"
 

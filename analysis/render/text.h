@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "analysis/compare.h"
-#include "analysis/report.h"
+#include "analysis/compare/compare.h"
+#include "analysis/report/report.h"
 
 /* About one screen; with `verbose`, every operation, finding, rank, call and stack. */
 void text_report(FILE *stream, const struct report *report, bool verbose);

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analysis/describe_identity.h"
+#include "analysis/describe/identity.h"
 #include "analysis/render/text.h"
 #include "analysis/render/text_sections.h"
 

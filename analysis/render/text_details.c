@@ -1,9 +1,9 @@
 /* An operation from close by: its caller, its host, and the calls in each phase. */
-#include "analysis/describe_details.h"
-#include "analysis/describe_identity.h"
-#include "analysis/describe_store.h"
+#include "analysis/describe/details.h"
+#include "analysis/describe/identity.h"
+#include "analysis/describe/store.h"
 #include "analysis/render/text_sections.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 
 #define FRAMES_IN_A_LINE 5
 

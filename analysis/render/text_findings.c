@@ -1,5 +1,5 @@
 /* The verdict and the remedy. */
-#include "analysis/groups.h"
+#include "analysis/figures/groups.h"
 #include "analysis/render/text_sections.h"
 
 /* A brief report has up to MOST_PROBLEMS problems. Advice and notes fill it up to FEW_FINDINGS. */

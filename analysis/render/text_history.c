@@ -1,5 +1,5 @@
 /* A table for each server: a row for each kind of its work, and below that when it changed. */
-#include "analysis/describe_history.h"
+#include "analysis/history/describe_history.h"
 #include "analysis/render/text_sections.h"
 
 #define MOST_SERVERS 20

@@ -1,5 +1,5 @@
 /* The cost models, and what they predict. */
-#include "analysis/describe_model.h"
+#include "analysis/describe/model.h"
 #include "analysis/render/text_sections.h"
 
 static void print_line(struct screen *screen, enum style style, const char *name,

@@ -1,9 +1,9 @@
 /* The sections of the text report, in their order. */
 #pragma once
 
-#include "analysis/describe_operation.h"
+#include "analysis/describe/operation.h"
 #include "analysis/render/screen.h"
-#include "analysis/report.h"
+#include "analysis/report/report.h"
 
 /* The card, the driver and the link. */
 void text_origin(struct screen *screen, const struct timeline *timeline);

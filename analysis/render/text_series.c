@@ -1,5 +1,5 @@
 /* The operations in brief: those that repeat one another are shown by their median one. */
-#include "analysis/identity.h"
+#include "analysis/figures/identity.h"
 #include "analysis/render/text_sections.h"
 
 #define MOST_SERIES 6

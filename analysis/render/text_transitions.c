@@ -1,7 +1,7 @@
 /* What the user waited for: each transition, stage by stage. */
-#include "analysis/describe_transition.h"
+#include "analysis/describe/starts.h"
+#include "analysis/describe/transition.h"
 #include "analysis/render/text_sections.h"
-#include "analysis/starts.h"
 
 #define STAGE_BAR_WIDTH 16
 #define MOST_SERIES 6

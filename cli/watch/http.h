@@ -1,7 +1,7 @@
 /* Serves /metrics, through libmicrohttpd, on the calling thread. */
 #pragma once
 
-#include "analysis/metrics/metrics.h"
+#include "analysis/live/metrics.h"
 
 #define DEFAULT_PORT "9477"
 

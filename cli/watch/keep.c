@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/figures.h"
+#include "analysis/figures/figures.h"
 #include "analysis/source/reader.h"
 #include "analysis/tracecompass/tracecompass.h"
 #include "common/for_each.h"

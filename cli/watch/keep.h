@@ -1,7 +1,7 @@
 /* Bounds a spool by deleting its oldest files, once they are counted and have no writer. */
 #pragma once
 
-#include "analysis/metrics/metrics.h"
+#include "analysis/live/metrics.h"
 #include "cli/watch/writers.h"
 
 /*

@@ -1,7 +1,7 @@
 /* Whether the process that wrote a spool file still lives, as far as this host can tell. */
 #pragma once
 
-#include "analysis/build/live.h"
+#include "analysis/live/live.h"
 
 struct writers *writers_new(void);
 void writers_free(struct writers *writers);

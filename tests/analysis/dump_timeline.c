@@ -5,9 +5,9 @@
  */
 #include <jansson.h>
 
-#include "analysis/load.h"
+#include "analysis/assemble/load.h"
 #include "analysis/source/ctf/export.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 #include "tracepoints/schema.h"
 
 #define NUMBER(from, name) json_object_set_new(json, #name, json_integer((from)->name))

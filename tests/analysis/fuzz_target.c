@@ -1,6 +1,6 @@
 #include "tests/analysis/fuzz_target.h"
 
-#include "analysis/build/builder.h"
+#include "analysis/assemble/builder.h"
 #include "analysis/source/ctf/chunk.h"
 #include "analysis/source/ctf/metadata.h"
 #include "analysis/source/files.h"

@@ -1,4 +1,4 @@
-#include "analysis/fit.h"
+#include "analysis/model/fit.h"
 #include "tests/unit.h"
 
 #define CLOSE 1e-4

@@ -181,7 +181,7 @@ def test_the_idlest_servers_make_room(watch, spool):
 
 def test_the_manual_lists_every_metric_and_cause():
     manual = (SOURCE / "docs/operating.md").read_text()
-    names = re.findall(r"^METRIC\((\w+)", (SOURCE / "analysis/metrics/metrics.c").read_text(), re.M)
+    names = re.findall(r"^METRIC\((\w+)", (SOURCE / "analysis/live/metrics.c").read_text(), re.M)
     for kind in ("failure", "unfinished"):
         source = (SOURCE / f"analysis/findings/{kind}_causes.c").read_text()
         names += re.findall(r'(?:^    \{|\] = )"(\w+)"', source, re.M)

@@ -109,7 +109,7 @@ def test_alerts_fire_and_every_panel_has_data(watch, rig, prometheus):
 
 def test_the_rules_name_metrics_that_exist():
     run("promtool", "check", "rules", ALERTS)
-    known = re.findall(r"^METRIC\((\w+)", (SOURCE / "analysis/metrics/metrics.c").read_text(), re.M)
+    known = re.findall(r"^METRIC\((\w+)", (SOURCE / "analysis/live/metrics.c").read_text(), re.M)
     assert set(re.findall(r"ckscope_(\w+)", ALERTS.read_text())) <= set(known)
 
 

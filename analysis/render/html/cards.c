@@ -1,7 +1,7 @@
 /* Where the time went: of transitions or operations that repeat one another, the median one. */
-#include "analysis/describe_store.h"
+#include "analysis/describe/starts.h"
+#include "analysis/describe/store.h"
 #include "analysis/render/html/page.h"
-#include "analysis/starts.h"
 
 #define MOST_TRANSITIONS 12
 #define MOST_OPERATIONS 100

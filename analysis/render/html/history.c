@@ -1,5 +1,5 @@
 /* Each server's trends, with all that their plots draw. */
-#include "analysis/describe_history.h"
+#include "analysis/history/describe_history.h"
 #include "analysis/render/html/page.h"
 
 #define MOST_SERVERS 100

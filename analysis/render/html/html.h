@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/report.h"
+#include "analysis/report/report.h"
 
 /* It draws the calls that the report was loaded with. The caller checks the stream for errors. */
 void html_report(FILE *stream, const struct report *report);

@@ -1,5 +1,5 @@
 /* The cost models, with all that their plots draw, and the predictions. */
-#include "analysis/describe_model.h"
+#include "analysis/describe/model.h"
 #include "analysis/render/html/page.h"
 
 #define PLOT_MARGIN 1.06

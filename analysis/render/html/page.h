@@ -14,9 +14,9 @@
  */
 #pragma once
 
-#include "analysis/describe_identity.h"
-#include "analysis/describe_operation.h"
-#include "analysis/describe_transition.h"
+#include "analysis/describe/identity.h"
+#include "analysis/describe/operation.h"
+#include "analysis/describe/transition.h"
 #include "analysis/render/json_objects.h"
 
 struct page {

@@ -1,6 +1,6 @@
 /* The trace's slowest calls. */
 #include "analysis/render/html/page.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 
 #define SLOWEST_SHOWN 10
 #define OF_ONE_NAME 3 /* or a sweep would list nothing but its mmaps */

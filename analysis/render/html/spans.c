@@ -1,7 +1,7 @@
 /* The timeline's spans above the calls, each with all that is said of it when it is selected. */
-#include "analysis/describe_details.h"
+#include "analysis/describe/details.h"
 #include "analysis/render/html/page.h"
-#include "analysis/spill.h"
+#include "analysis/timeline/spill.h"
 
 #define CALL_TOTALS_SHOWN 6
 

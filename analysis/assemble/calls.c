@@ -1,0 +1,297 @@
+#include "analysis/assemble/calls.h"
+
+#include "analysis/assemble/failures.h"
+#include "analysis/assemble/totals.h"
+#include "tracepoints/schema.h"
+
+struct thread {
+    int32_t tid;
+    bool busy;
+    struct call call;      /* the one under way, or else the last */
+    unsigned phase;        /* in which that began */
+    unsigned index;        /* of that in the operation's calls, if they are kept */
+    unsigned copied_phase; /* one more than the last phase in which the thread copied */
+};
+
+void calls_init(struct target_side *target, bool keep_calls)
+{
+    target->keep_calls = keep_calls;
+    target->threads = g_array_new(FALSE, FALSE, sizeof(struct thread));
+    target->failures = g_array_new(FALSE, FALSE, sizeof(struct call));
+}
+
+void calls_clear(struct target_side *target)
+{
+    g_array_unref(target->threads);
+    g_array_unref(target->failures);
+}
+
+static struct thread *find_thread(struct target_side *target, int32_t tid)
+{
+    GArray *threads = target->threads;
+    for (unsigned i = 0; i < threads->len; i++)
+        if (g_array_index(threads, struct thread, i).tid == tid)
+            return &g_array_index(threads, struct thread, i);
+    g_array_append_vals(threads, &(struct thread){.tid = tid}, 1);
+    return &g_array_index(threads, struct thread, threads->len - 1);
+}
+
+static bool is_copy(enum call_kind kind)
+{
+    return kind == CALL_COPY_OUT || kind == CALL_COPY_IN;
+}
+
+/* These are the bytes so far. The ends of the phase and the operation bring the tracer's own. */
+static void count_bytes(struct target_side *target, struct phase *phase, const struct call *call)
+{
+    if (!is_copy(call->kind) && (!call->staging || call->error))
+        return;
+    if (!phase->finished)
+        phase->bytes += call->bytes;
+
+    if (call->staging) {
+        struct staging *staging = call->kind == CALL_MMAP ? &target->mapped : &target->unmapped;
+        staging->bytes += call->bytes;
+        staging->buffers++;
+    } else if (!target->ended) {
+        target->operation->bytes += call->bytes;
+    }
+}
+
+static void close_call(struct target_side *target, struct thread *thread)
+{
+    struct operation *operation = target->operation;
+    struct call *call = &thread->call;
+    thread->busy = false;
+    call->duration_ns = target->now_ns - call->start_ns;
+    if (target->keep_calls)
+        g_array_index(operation->calls, struct call, thread->index) = *call;
+
+    target->open_calls--;
+    if (is_copy(call->kind) && --target->open_copies == 0) {
+        target->last_copy_ns = target->now_ns;
+        target->last_copy_was_alone = true;
+    }
+
+    struct phase *phase = &g_array_index(operation->phases, struct phase, thread->phase);
+    totals_add(phase, call);
+    count_bytes(target, phase, call);
+    slowest_calls_add(operation->slowest_calls, call);
+    failures_note(target->failures, call);
+    if (call->tid == operation->last_call.tid && call->start_ns == operation->last_call.start_ns)
+        operation->last_call = *call;
+}
+
+static enum phase_kind usual_phase(const struct call *call)
+{
+    if (is_copy(call->kind))
+        return PHASE_COPY;
+    if (call->staging)
+        return call->kind == CALL_MMAP ? PHASE_ALLOCATE : PHASE_FREE;
+    return PHASE_SETUP;
+}
+
+/* For an operation whose begin and end are both missing. */
+static void infer_action(struct target_side *target, const struct call *call)
+{
+    if (target->action_known || usual_phase(call) == PHASE_SETUP)
+        return;
+    bool outward = call->kind == CALL_COPY_OUT || call->kind == CALL_MMAP;
+    target->operation->action = outward ? ACTION_CHECKPOINT : ACTION_RESTORE;
+    target->action_known = true;
+}
+
+static void open_copy(struct target_side *target, struct thread *thread, struct phase *phase)
+{
+    if (target->open_copies++ == 0 && target->last_copy_ns)
+        phase->between_copies_ns += target->now_ns - target->last_copy_ns;
+    if (thread->copied_phase != thread->phase + 1)
+        phase->copy_threads++;
+    thread->copied_phase = thread->phase + 1;
+}
+
+static void open_call(struct target_side *target, struct thread *thread, struct call call)
+{
+    if (thread->busy) /* the end of its last call was lost */
+        close_call(target, thread);
+
+    struct operation *operation = target->operation;
+    struct phase *phase = target_side_phase(target, usual_phase(&call));
+    call.start_ns = target->now_ns;
+    call.tid = thread->tid;
+    thread->busy = true;
+    thread->call = call;
+    thread->phase = operation->phases->len - 1;
+    thread->index = operation->calls->len;
+    if (target->keep_calls)
+        g_array_append_val(operation->calls, call);
+
+    target->open_calls++;
+    target->beyond_staging |= !call.staging;
+    operation->last_call = call;
+    infer_action(target, &call);
+    if (is_copy(call.kind))
+        open_copy(target, thread, phase);
+}
+
+/* An ioctl that only a later version has a name for stays raw. */
+static enum call_kind ioctl_kind(enum call_kind kind)
+{
+    return call_kind_is_known(kind) ? kind : CALL_IOCTL;
+}
+
+static struct call begun_ioctl(const struct event_ioctl_begin *begin)
+{
+    enum call_kind kind = ioctl_kind(begin->call);
+    return (struct call){.kind = kind,
+                         .subject = kind == CALL_IOCTL ? begin->request : begin->subject};
+}
+
+static void end_call(struct target_side *target, struct thread *thread, struct call end)
+{
+    /* If its begin was lost, it took no time that we know of, but its bytes and its error count. */
+    if (!thread->busy || thread->call.kind != end.kind)
+        open_call(target, thread, (struct call){.kind = end.kind});
+
+    thread->call.finished = true;
+    thread->call.error = end.error;
+    thread->call.status = end.status;
+    thread->call.driver_series = target->driver_series;
+    if (end.bytes)
+        thread->call.bytes = end.bytes;
+    close_call(target, thread);
+}
+
+static struct call ended_ioctl(const struct event_ioctl_end *end)
+{
+    return (struct call){.kind = ioctl_kind(end->call),
+                         .error = end->error,
+                         .status = end->decoded ? end->status : 0,
+                         .bytes = end->decoded ? end->bytes : 0};
+}
+
+/* In a full trace, runs lie among single copies. No time counts for both. */
+static void count_run(struct target_side *target, struct phase *phase, struct event_copy_run run,
+                      const struct call *call)
+{
+    if (target->open_copies)
+        run.covered_ns = run.between_ns = 0;
+    else if (target->last_copy_ns && target->last_copy_was_alone)
+        run.between_ns += MAX(call->start_ns - target->last_copy_ns, 0);
+    target->last_copy_ns = MAX(target->last_copy_ns, call->start_ns + call->duration_ns);
+    target->last_copy_was_alone = false;
+    totals_add_run(phase, &run, target->now_ns - phase->start_ns);
+    count_bytes(target, phase, call);
+}
+
+/* A run is told afterwards. It is shown on the thread that tells it, after that one's last call. */
+static void take_run(struct target_side *target, struct thread *thread,
+                     const struct event_copy_run *run)
+{
+    if (!is_copy(run->call))
+        return;
+    if (thread->busy)
+        close_call(target, thread);
+
+    struct operation *operation = target->operation;
+    struct phase *phase = target_side_phase(target, PHASE_COPY);
+    int64_t earliest_ns = MAX(MAX(phase->start_ns, operation->last_call.start_ns),
+                              thread->call.start_ns + thread->call.duration_ns);
+    int64_t began_ns = MIN(run->began_ns, (uint64_t)(target->now_ns - earliest_ns));
+    thread->phase = operation->phases->len - 1;
+    thread->call = (struct call){.kind = run->call,
+                                 .tid = thread->tid,
+                                 .start_ns = target->now_ns - began_ns,
+                                 .duration_ns = began_ns - MIN(run->ended_ns, (uint64_t)began_ns),
+                                 .bytes = run->bytes,
+                                 .copies = MAX(run->copies, 1),
+                                 .finished = true};
+    if (target->keep_calls)
+        g_array_append_val(operation->calls, thread->call);
+    operation->last_call = thread->call;
+    operation->summary |= !target->begun;
+    target->beyond_staging = true;
+    target->buffers_copied |= run->buffers;
+    infer_action(target, &thread->call);
+    count_run(target, phase, *run, &thread->call);
+}
+
+void calls_take(struct target_side *target, const struct event *event)
+{
+    if (target->ended)
+        return;
+
+    struct thread *thread = find_thread(target, event->origin.tid);
+    switch (event->id) {
+    case EVENT_IOCTL_BEGIN:
+        open_call(target, thread, begun_ioctl(&event->ioctl_begin));
+        break;
+    case EVENT_IOCTL_END:
+        end_call(target, thread, ended_ioctl(&event->ioctl_end));
+        break;
+    case EVENT_MAPPING_BEGIN:
+        open_call(target, thread,
+                  (struct call){.kind = event->mapping_begin.call,
+                                .bytes = event->mapping_begin.bytes,
+                                .staging = event->mapping_begin.staging});
+        break;
+    case EVENT_MAPPING_END:
+        end_call(target, thread,
+                 (struct call){.kind = event->mapping_end.call, .error = event->mapping_end.error});
+        break;
+    case EVENT_FILE_BEGIN:
+        open_call(target, thread,
+                  (struct call){.kind = event->file_begin.call,
+                                .path = event->file_begin.call == CALL_OPEN ? event->file_begin.path
+                                                                            : NULL});
+        break;
+    case EVENT_FILE_END:
+        end_call(target, thread,
+                 (struct call){.kind = event->file_end.call, .error = event->file_end.error});
+        break;
+    case EVENT_COPY_BEGIN:
+        target->buffers_copied |= UINT64_C(1) << event->copy_begin.buffer % 64;
+        open_call(target, thread, (struct call){.kind = event->copy_begin.call});
+        break;
+    case EVENT_COPY_END:
+        end_call(target, thread,
+                 (struct call){.kind = event->copy_end.call, .bytes = event->copy_end.bytes});
+        break;
+    case EVENT_COPY_RUN:
+        take_run(target, thread, &event->copy_run);
+        break;
+    default:
+        break;
+    }
+}
+
+struct call_total *calls_total_for_frame(struct target_side *target, const struct event *frame)
+{
+    const struct thread *thread = find_thread(target, frame->origin.tid);
+    if (thread->call.kind != ioctl_kind(frame->stack_frame.call))
+        return NULL;
+    struct call_total *total =
+        totals_find(&g_array_index(target->operation->phases, struct phase, thread->phase),
+                    thread->call.kind, thread->call.subject);
+    if (total && !total->stack)
+        total->stack_start_ns = thread->call.start_ns;
+    return total;
+}
+
+void calls_finish(struct target_side *target)
+{
+    for (unsigned i = 0; i < target->threads->len; i++) {
+        struct thread *thread = &g_array_index(target->threads, struct thread, i);
+        if (thread->busy)
+            close_call(target, thread);
+    }
+    array_release(target->threads);
+
+    struct operation *operation = target->operation;
+    for (unsigned i = 0; i < operation->phases->len; i++)
+        totals_sort(&g_array_index(operation->phases, struct phase, i));
+
+    operation->staging_bytes = MAX(target->mapped.bytes, target->unmapped.bytes);
+    operation->staging_buffers = MAX(MAX(target->mapped.buffers, target->unmapped.buffers),
+                                     (uint32_t)__builtin_popcountll(target->buffers_copied));
+}

@@ -1,4 +1,5 @@
-/* The fds that the preload holds in a host. preload/close.c hides them from the host's close(). */
+/* The fds that the preload holds in a host. preload/hooks/close.c hides them from the host's
+ * close(). */
 #pragma once
 
 #include <sys/types.h>

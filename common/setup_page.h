@@ -36,7 +36,7 @@ struct setup_page {
     char store[STORE_PATH_MAX];
     char spool[4096]; /* also one that only stands by for LTTng */
     char lttng_home[4096];
-    uint8_t likely_dumps; /* seen while checkpointed (preload/stops.h); it wraps round */
+    uint8_t likely_dumps; /* seen while checkpointed (preload/operation/stops.h); it wraps round */
     char spare[511];      /* zeros */
 };
 

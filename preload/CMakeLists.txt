@@ -2,16 +2,74 @@
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec>")
 
 add_subdirectory(ioctl)
-add_subdirectory(boost)
 if(NOT CKSCOPE_PRELOAD_ONLY)
   add_subdirectory(unwind)
 endif()
 
+add_library(ckscope_boost STATIC
+  workers/backoff.c
+  workers/pool.c
+  workers/ranks.c
+  workers/thread.c
+  workers/workers.c
+  copy/transfer.c
+  copy/vector.c
+  backing/pages.c
+  backing/prefault.c
+  backing/settings.c
+  store/buffer.c
+  store/checkpoint.c
+  store/copy.c
+  store/file.c
+  store/io.c
+  store/mapped.c
+  store/outcome.c
+  store/pinned.c
+  store/restore.c
+  store/reuse.c
+  store/spent.c
+  store/store.c
+  store/streamed.c
+  store/table.c
+  boost/boost.c
+  boost/buffers.c
+  boost/memory.c
+)
+target_link_libraries(ckscope_boost PUBLIC ckscope_common ckscope_ioctl ckscope_store_format)
+# The canary is thread-local, and a worker may outlive the thread whose storage it shares.
+target_compile_options(ckscope_boost PRIVATE -fno-stack-protector)
+
 add_library(ckscope_preload SHARED
-  api.c call.c caller.c close.c contact.c conversation.c copy_runs.c dlsym.S driver.c file_hooks.c
-  gpu_location.c gpus.c host_state.c imports.c io_uring.c lookup.c main.c maps_hooks.c
-  memory_hooks.c next.c operation.c other_process.c phases.c stacks.c staging.c stops.c
-  thread_end.c unknown_conversation.c wrappers.c)
+  unwind/stacks.c
+  operation/call.c
+  operation/caller.c
+  operation/copy_runs.c
+  operation/driver.c
+  operation/gpu_location.c
+  operation/gpus.c
+  operation/host_state.c
+  operation/operation.c
+  operation/other_process.c
+  operation/phases.c
+  operation/staging.c
+  operation/stops.c
+  operation/thread_end.c
+  conversation/contact.c
+  conversation/conversation.c
+  conversation/unknown_conversation.c
+  hooks/api.c
+  hooks/close.c
+  hooks/dlsym.S
+  hooks/file_hooks.c
+  hooks/imports.c
+  hooks/io_uring.c
+  hooks/lookup.c
+  hooks/main.c
+  hooks/maps_hooks.c
+  hooks/memory_hooks.c
+  hooks/next.c
+  hooks/wrappers.c
+)
 set_target_properties(ckscope_preload PROPERTIES
   OUTPUT_NAME ckscope
   LIBRARY_OUTPUT_DIRECTORY ${CKSCOPE_BUILD_LIBDIR}

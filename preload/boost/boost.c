@@ -7,9 +7,9 @@
 #include "common/own_fd.h"
 #include "common/setup_page.h"
 #include "common/warn.h"
-#include "preload/boost/backing/store/store.h"
-#include "preload/boost/workers/ranks.h"
-#include "preload/boost/workers/workers.h"
+#include "preload/store/store.h"
+#include "preload/workers/ranks.h"
+#include "preload/workers/workers.h"
 
 static struct boost_settings settings;
 static struct backing_context context = {.settings = &settings};

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "preload/mapping.h"
+#include "preload/base/mapping.h"
 #include "tracepoints/events.h"
 
 void boost_configure(void);

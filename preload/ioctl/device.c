@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "preload/keep_errno.h"
+#include "preload/base/keep_errno.h"
 
 #define DIGITS "0123456789"
 

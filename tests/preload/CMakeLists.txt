@@ -13,7 +13,7 @@ foreach(compiler ${compilers})
     message(WARNING "No ${compiler}: prefault_test is not built with it")
     continue()
   endif()
-  set(backing ${PROJECT_SOURCE_DIR}/preload/boost/backing)
+  set(backing ${PROJECT_SOURCE_DIR}/preload/backing)
   set(object pages_${compiler}.o)
   add_custom_command(OUTPUT ${object}
     COMMAND ${${compiler}_path} -O2 -fPIC -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}
@@ -25,7 +25,7 @@ endforeach()
 
 # Boost again, with a ring so small that the store's tests go round it.
 get_target_property(sources ckscope_boost SOURCES)
-list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/preload/boost/)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/preload/)
 function(boost_variant name)
   add_library(${name} STATIC ${ARGN})
   target_compile_definitions(${name} PUBLIC RING_SLOTS=12 LONG_RUN_SEGMENTS=2)

@@ -1,11 +1,11 @@
 /* Every copy loop that this processor can run gives what memcpy gives, alone and in the pool. */
-#include "preload/boost/copy/vector.h"
+#include "preload/copy/vector.h"
 
 #include <string.h>
 
 #include "common/units.h"
-#include "preload/boost/copy/transfer.h"
-#include "preload/boost/workers/pool.h"
+#include "preload/copy/transfer.h"
+#include "preload/workers/pool.h"
 #include "tests/unit.h"
 
 #define ROOM (600 * KIB)

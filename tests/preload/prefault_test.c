@@ -1,10 +1,10 @@
 /* Faulting ahead gives pages of the buffer's own. CMake builds this with each compiler. */
-#include "preload/boost/backing/prefault.h"
+#include "preload/backing/prefault.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "preload/boost/backing/pages.h"
+#include "preload/backing/pages.h"
 #include "tests/unit.h"
 
 #define PAGE host_page_size()

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-#include "preload/boost/workers/thread.h"
+#include "preload/workers/thread.h"
 
 static void *run(void *context)
 {

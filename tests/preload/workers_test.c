@@ -1,5 +1,5 @@
 /* How many workers there are, and what they look like from outside. */
-#include "preload/boost/workers/workers.h"
+#include "preload/workers/workers.h"
 
 #include <glob.h>
 #include <pthread.h>
@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "common/sysfile.h"
-#include "preload/boost/workers/ranks.h"
-#include "preload/boost/workers/thread.h"
+#include "preload/workers/ranks.h"
+#include "preload/workers/thread.h"
 #include "tests/unit.h"
 
 static unsigned fair_size(int cpus, unsigned on_cpus, int64_t quota_milli, unsigned on_quota)

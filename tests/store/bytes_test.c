@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "preload/boost/backing/store/store.h"
 #include "preload/boost/boost.h"
-#include "preload/boost/copy/transfer.h"
+#include "preload/copy/transfer.h"
+#include "preload/store/store.h"
 #include "tests/store/driver.h"
 #include "tests/unit.h"
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "preload/boost/backing/store/store.h"
+#include "preload/store/store.h"
 #include "tests/store/driver.h"
 #include "tests/store/failing_calls.h"
 #include "tests/unit.h"

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "preload/boost/backing/store/store.h"
 #include "preload/boost/boost.h"
+#include "preload/store/store.h"
 #include "tests/unit.h"
 
 #define PIECES_MAX 1024

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "preload/boost/backing/store/store.h"
+#include "preload/store/store.h"
 #include "tests/store/driver.h"
 #include "tests/unit.h"
 

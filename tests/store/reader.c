@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "preload/boost/backing/store/block.h"
-#include "preload/boost/backing/store/copy.h"
-#include "preload/boost/backing/store/restore.h"
+#include "preload/store/block.h"
+#include "preload/store/copy.h"
+#include "preload/store/restore.h"
 
 enum store_problem read_store_file(int fd, char *into, size_t size, struct store_header *header)
 {

@@ -5,11 +5,20 @@ pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73)
 file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 add_library(ckscope_cli STATIC
-  arguments.c
-  child.c
-  commands.c
-  compare.c
-  doctor.c
+  process/child.c
+  process/install_paths.c
+  process/interruption.c
+  process/say.c
+  options/arguments.c
+  options/moments.c
+  options/registry_flags.c
+  options/spelling.c
+  options/values.c
+  lttng/keeper.c
+  record/new_folders.c
+  record/recording.c
+  record/store_folder.c
+  record/trace_folder.c
   doctor/gpu.c
   doctor/holder.c
   doctor/host.c
@@ -21,39 +30,30 @@ add_library(ckscope_cli STATIC
   doctor/time_limit.c
   doctor/tools.c
   doctor/verdict.c
-  export.c
-  help.c
-  inspect.c
-  install_paths.c
-  interruption.c
-  job_command.c
-  lttng/keeper.c
-  mark.c
-  moments.c
-  new_folders.c
-  probe.c
-  probe_cold_start.c
-  pull.c
-  push.c
-  record.c
-  recording.c
-  registry_flags.c
-  report.c
-  restore.c
-  resume.c
-  run.c
-  say.c
-  snapshot.c
-  spelling.c
-  status.c
-  store_folder.c
-  suspend.c
-  trace_folder.c
-  values.c
-  watch.c
   watch/http.c
   watch/keep.c
   watch/writers.c
+  commands/commands.c
+  commands/compare.c
+  commands/doctor.c
+  commands/export.c
+  commands/help.c
+  commands/inspect.c
+  commands/job_command.c
+  commands/mark.c
+  commands/probe.c
+  commands/probe_cold_start.c
+  commands/pull.c
+  commands/push.c
+  commands/record.c
+  commands/report.c
+  commands/restore.c
+  commands/resume.c
+  commands/run.c
+  commands/snapshot.c
+  commands/status.c
+  commands/suspend.c
+  commands/watch.c
 )
 target_compile_definitions(ckscope_cli
   PUBLIC CKSCOPE_DESCRIPTION="${PROJECT_DESCRIPTION}"

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "analysis/render/output.h"
-#include "cli/arguments.h"
-#include "cli/help.h"
-#include "cli/install_paths.h"
-#include "cli/say.h"
-#include "cli/spelling.h"
+#include "cli/commands/help.h"
+#include "cli/options/arguments.h"
+#include "cli/options/spelling.h"
+#include "cli/process/install_paths.h"
+#include "cli/process/say.h"
 
 static const char *const help_words[] = {"--help", "-h", "help", NULL};
 static const char *const version_words[] = {"--version", "-V", "version", NULL};

@@ -3,7 +3,7 @@
 #include "analysis/names/names.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
-#include "cli/install_paths.h"
+#include "cli/process/install_paths.h"
 #include "common/sysfile.h"
 #include "common/units.h"
 #include "control/server/server.h"

@@ -7,7 +7,7 @@
 
 #include "cli/doctor/store_trial.h"
 #include "cli/doctor/verdict.h"
-#include "cli/say.h"
+#include "cli/process/say.h"
 #include "common/host.h"
 #include "common/units.h"
 #include "control/driver/helper.h"

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/install_paths.h"
+#include "cli/process/install_paths.h"
 
 #define ANSWER_MAX 8192
 

@@ -3,9 +3,9 @@
  *
  * Fills the templates of the man page and the bash completion from the commands' declarations.
  */
-#include "cli/command.h"
-#include "cli/help.h"
-#include "cli/say.h"
+#include "cli/commands/help.h"
+#include "cli/options/command.h"
+#include "cli/process/say.h"
 
 static void add_roff(GString *out, const char *before, const char *text)
 {

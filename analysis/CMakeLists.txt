@@ -48,7 +48,6 @@ add_library(ckscope_report STATIC
   figures/groups.c
   figures/identity.c
   figures/overlap.c
-  figures/rank_order.c
   figures/ranks.c
   figures/series.c
   figures/transition_figures.c
@@ -105,8 +104,6 @@ add_library(ckscope_report STATIC
   render/json_history.c
   render/json_model.c
   render/json_operation.c
-  render/json_server.c
-  render/json_store.c
   render/json_stream.c
   render/json_transition.c
   render/json_values.c
@@ -120,10 +117,8 @@ add_library(ckscope_report STATIC
   render/text_history.c
   render/text_identity.c
   render/text_model.c
-  render/text_plot.c
+  render/text_operations.c
   render/text_ranks.c
-  render/text_series.c
-  render/text_summary.c
   render/text_transitions.c
   render/transition.c
 )

@@ -31,7 +31,6 @@ void text_operation(struct screen *screen, const struct timeline *timeline,
                     const struct operation *operation, struct short_text who); /* no line end */
 void text_phases(struct screen *screen, const struct timeline *timeline,
                  const struct operation *operation);
-void text_plot(struct screen *screen, const struct cost_model *model, struct link link);
 
 /* In full. */
 void text_transitions(struct screen *screen, const struct report *report);

@@ -1,6 +1,5 @@
-#include "analysis/assemble/allocations.h"
-
-#include "analysis/assemble/processes.h"
+/* An RM free has no size, so each allocation's is remembered by its client and handle. */
+#include "analysis/assemble/steps.h"
 
 GHashTable *allocations_new(void)
 {

@@ -7,10 +7,9 @@
  * Each call is a side. The first has made the operation and its `caller`, and a handle ties the
  * second to it.
  */
-#include "analysis/assemble/custom_storage.h"
-
 #include <inttypes.h>
 
+#include "analysis/assemble/steps.h"
 #include "analysis/source/reader.h"
 #include "common/cuda_checkpoint.h"
 

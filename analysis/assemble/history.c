@@ -1,6 +1,5 @@
-#include "analysis/assemble/history.h"
-
-#include "analysis/assemble/processes.h"
+/* What came before an operation and after it, which tells one cause of a failure from another. */
+#include "analysis/assemble/steps.h"
 #include "common/cuda_checkpoint.h"
 
 /* So many of the latest suspended targets are tried as the peer of an operation. */

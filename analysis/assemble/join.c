@@ -2,9 +2,7 @@
  * A target belongs to the caller that was waiting when the target began, and that shares a key with
  * it. The keys are tried from the surest to the weakest.
  */
-#include "analysis/assemble/join.h"
-
-#include "analysis/assemble/processes.h"
+#include "analysis/assemble/steps.h"
 #include "common/units.h"
 
 /* Two sessions, or a session and a spool, each measure the clock's offset for themselves. */

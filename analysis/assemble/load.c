@@ -1,7 +1,7 @@
 #include "analysis/assemble/load.h"
 
 #include "analysis/assemble/builder.h"
-#include "analysis/assemble/symbols.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/source/files.h"
 #include "analysis/source/folder.h"
 #include "analysis/timeline/label_match.h"

@@ -8,9 +8,8 @@
  *
  * `start` may come before them, `ready` after them, and marks of any other name in between.
  */
-#include "analysis/assemble/marks.h"
-
 #include "analysis/assemble/stages.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/source/reader.h"
 #include "tracepoints/stage_names.h"
 

@@ -1,6 +1,5 @@
-#include "analysis/assemble/operations.h"
-
 #include "analysis/assemble/failures.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/source/reader.h"
 #include "common/cuda_checkpoint.h"
 #include "common/units.h"

@@ -1,5 +1,5 @@
-#include "analysis/assemble/processes.h"
-
+/* Decides which sides belong to one process. `sides` holds struct side *, in order of time. */
+#include "analysis/assemble/steps.h"
 #include "common/driver_version.h"
 
 char *process_key(const struct side *side, int32_t pid)

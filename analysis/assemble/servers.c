@@ -1,6 +1,5 @@
-#include "analysis/assemble/servers.h"
-
-#include "analysis/assemble/processes.h"
+/* Decides which server each process belongs to, and with which others it may be a rank. */
+#include "analysis/assemble/steps.h"
 
 /* Room for 32 UUIDs, so that a damaged trace cannot make the text grow without end. */
 #define GPUS_TEXT_MAX 1312

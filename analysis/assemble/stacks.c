@@ -1,4 +1,5 @@
-#include "analysis/assemble/stacks.h"
+/* The same few stacks come with every operation, so the timeline keeps each once. */
+#include "analysis/assemble/steps.h"
 
 /* Every beginning of a stack is kept too, so memory grows with the square of this. */
 #define MOST_FRAMES 128

@@ -3,9 +3,7 @@
  * overlap or follow one another in one container form a chain. Each one that only asked is charged
  * to the next operation of its chain or, after the last operation, to that one.
  */
-#include "analysis/assemble/startups.h"
-
-#include "analysis/assemble/processes.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/timeline/swaps.h"
 #include "common/for_each.h"
 #include "common/units.h"

@@ -1,4 +1,4 @@
-#include "analysis/assemble/store.h"
+#include "analysis/assemble/steps.h"
 
 enum harm {
     HARM_NONE,

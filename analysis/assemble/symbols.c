@@ -1,9 +1,9 @@
-#include "analysis/assemble/symbols.h"
-
+/* Names the frames of a timeline's stacks from files on this machine, never from the network. */
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/assemble/steps.h"
 #include "analysis/source/files.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"

@@ -1,8 +1,5 @@
-#include "analysis/assemble/transitions.h"
-
-#include "analysis/assemble/marks.h"
-#include "analysis/assemble/processes.h"
 #include "analysis/assemble/stages.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/source/spool.h"
 #include "analysis/timeline/swaps.h"
 #include "common/units.h"

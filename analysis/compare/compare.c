@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/compare/compare_transitions.h"
 #include "analysis/compare/counterparts.h"
 #include "analysis/describe/describe.h"
 #include "common/error.h"

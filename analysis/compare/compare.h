@@ -56,3 +56,8 @@ struct change change_between(const char *name, GArray *before, GArray *after);
 
 /* Of the median. Infinite for a phase that only the second trace has. */
 double change_percent(const struct change *change);
+
+/* compare_transitions.c */
+
+/* Moves the series that have a counterpart out of the two lists, and returns their pairs. */
+GArray *transitions_pair_up(struct comparison *comparison);

@@ -1,5 +1,4 @@
-#include "analysis/compare/compare_transitions.h"
-
+#include "analysis/compare/compare.h"
 #include "analysis/compare/counterparts.h"
 
 /* Of the stage, or without a name of the whole. */

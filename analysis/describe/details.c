@@ -1,5 +1,8 @@
-#include "analysis/describe/details.h"
-
+/*
+ * An operation from close by. Each text is a list with semicolons, or empty where there is nothing
+ * to say, and is for g_free(). Text from the trace is not escaped.
+ */
+#include "analysis/describe/describe.h"
 #include "analysis/describe/operation.h"
 
 G_GNUC_PRINTF(2, 3)

@@ -1,4 +1,5 @@
-#include "analysis/describe/identity.h"
+/* Whose an operation is, in words. Text from the trace is not escaped. */
+#include "analysis/describe/describe.h"
 
 #define MOST_GPUS_NAMED 2
 

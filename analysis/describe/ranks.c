@@ -1,4 +1,5 @@
-#include "analysis/describe/ranks.h"
+/* What every view says of a round of ranks. */
+#include "analysis/describe/describe.h"
 
 static const char *describe_order(const struct rank_group *group)
 {

@@ -1,4 +1,5 @@
-#include "analysis/describe/store.h"
+/* What every view says of the store's files. Text from the trace is not escaped. */
+#include "analysis/describe/describe.h"
 
 const char *describe_store_place(const struct event_store *store)
 {

@@ -1,4 +1,5 @@
-#include "analysis/describe/transition.h"
+/* What every view says of a transition. Text from the trace is not escaped. */
+#include "analysis/describe/describe.h"
 
 struct short_text describe_server(const struct transition *transition)
 {

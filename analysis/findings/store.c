@@ -1,5 +1,5 @@
 /* Where the store would help, and how it did. */
-#include "analysis/describe/store.h"
+#include "analysis/describe/describe.h"
 #include "analysis/findings/rule.h"
 
 /* A context alone has about half this many zeros, and nobody can free those. */

@@ -1,7 +1,7 @@
 /* What went wrong with the store, and what is left of the process. */
 #include <errno.h>
 
-#include "analysis/describe/store.h"
+#include "analysis/describe/describe.h"
 #include "analysis/findings/rule.h"
 
 static bool was_refused(const struct event_store *store)

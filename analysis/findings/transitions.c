@@ -1,5 +1,5 @@
 /* How a transition ended, and which stage has most of its time. */
-#include "analysis/describe/transition.h"
+#include "analysis/describe/describe.h"
 #include "analysis/findings/rule.h"
 
 /* A shorter transition is not worth advice. */

@@ -1,6 +1,6 @@
-#include "analysis/history/run_difference.h"
-
+/* What differs between two runs of a trend, besides their times. */
 #include "analysis/figures/series.h"
+#include "analysis/history/trends.h"
 
 /* A phase or a stage. */
 struct part {

@@ -1,7 +1,6 @@
 #include "analysis/history/trends.h"
 
 #include "analysis/history/levels.h"
-#include "analysis/history/run_difference.h"
 #include "analysis/timeline/swaps.h"
 
 #define OUTLIER_RATIO 3

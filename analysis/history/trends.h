@@ -59,3 +59,8 @@ const struct run *trend_last_run(const struct trend *trend, enum operation_statu
 
 /* "slower", "faster" or "steady". */
 const char *trend_direction(const struct trend *trend);
+
+/* run_difference.c */
+
+/* Clauses with semicolons between, or ""; for g_free(). */
+char *describe_run_difference(const struct run *before, const struct run *after);

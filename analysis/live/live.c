@@ -7,8 +7,8 @@
 #include "analysis/live/live.h"
 
 #include "analysis/assemble/builder.h"
-#include "analysis/assemble/processes.h"
 #include "analysis/assemble/side.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/live/digest.h"
 #include "analysis/source/spool.h"
 #include "common/clock.h"

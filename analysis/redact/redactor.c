@@ -1,6 +1,6 @@
 #include "analysis/redact/redactor.h"
 
-#include "analysis/assemble/marks.h"
+#include "analysis/assemble/steps.h"
 #include "analysis/redact/rules.h"
 #include "analysis/source/record.h"
 #include "common/driver_version.h"

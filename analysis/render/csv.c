@@ -1,9 +1,9 @@
-#include "analysis/render/csv.h"
-
+/* The timeline as one table: a row for each operation, caller, phase and call. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "analysis/describe/describe.h"
+#include "analysis/render/output.h"
 #include "analysis/render/screen.h"
 #include "analysis/timeline/spill.h"
 

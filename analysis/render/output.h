@@ -22,3 +22,13 @@ void output_abandon(void);
 
 /* Makes a write beyond `ulimit -f` fail like any other, where it would end the process. */
 void output_survive_size_limit(void);
+
+/* csv.c */
+
+/* The report must have been loaded with LOAD_CALLS. The caller checks the stream for errors. */
+void csv_export(FILE *stream, const struct report *report);
+
+/* perfetto.c: the timeline in the JSON Trace Event Format, which ui.perfetto.dev opens. */
+
+/* The report must have been loaded with LOAD_CALLS. The caller checks the stream for errors. */
+void perfetto_export(FILE *stream, const struct report *report);

@@ -1,7 +1,6 @@
 /* Events are written one at a time, because a trace may hold millions of calls. */
-#include "analysis/render/perfetto.h"
-
 #include "analysis/render/json_objects.h"
+#include "analysis/render/output.h"
 #include "analysis/timeline/spill.h"
 
 #define FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))

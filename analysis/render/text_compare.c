@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "analysis/describe/identity.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/text.h"
 #include "analysis/render/text_sections.h"
 

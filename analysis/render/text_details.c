@@ -1,7 +1,5 @@
 /* An operation from close by: its caller, its host, and the calls in each phase. */
-#include "analysis/describe/details.h"
-#include "analysis/describe/identity.h"
-#include "analysis/describe/store.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/text_sections.h"
 #include "analysis/timeline/spill.h"
 

@@ -1,5 +1,5 @@
 /* Whose the operations are. */
-#include "analysis/describe/identity.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/text_sections.h"
 
 #define MOST_SERVERS 3

@@ -1,5 +1,5 @@
 /* Ranks side by side, each as a bar on the group's own time axis. */
-#include "analysis/describe/ranks.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/text_sections.h"
 
 #define LANE_WIDTH 40

@@ -1,6 +1,6 @@
 /* What the user waited for: each transition, stage by stage. */
+#include "analysis/describe/describe.h"
 #include "analysis/describe/starts.h"
-#include "analysis/describe/transition.h"
 #include "analysis/render/text_sections.h"
 
 #define STAGE_BAR_WIDTH 16

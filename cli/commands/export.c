@@ -3,9 +3,7 @@
 
 #include "analysis/describe/describe.h"
 #include "analysis/redact/redactor.h"
-#include "analysis/render/csv.h"
 #include "analysis/render/output.h"
-#include "analysis/render/perfetto.h"
 #include "analysis/source/ctf/export.h"
 #include "analysis/source/files.h"
 #include "analysis/tracecompass/tracecompass.h"

@@ -1,6 +1,6 @@
 /* Where the time went: of transitions or operations that repeat one another, the median one. */
+#include "analysis/describe/describe.h"
 #include "analysis/describe/starts.h"
-#include "analysis/describe/store.h"
 #include "analysis/render/html/page.h"
 
 #define MOST_TRANSITIONS 12

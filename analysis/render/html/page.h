@@ -14,9 +14,8 @@
  */
 #pragma once
 
-#include "analysis/describe/identity.h"
+#include "analysis/describe/describe.h"
 #include "analysis/describe/operation.h"
-#include "analysis/describe/transition.h"
 #include "analysis/render/json_objects.h"
 
 struct page {

@@ -1,5 +1,5 @@
 /* The worst round of checkpoints and of restores, with each rank on the round's own time axis. */
-#include "analysis/describe/ranks.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/html/page.h"
 
 #define MOST_RANKS 64

@@ -1,5 +1,5 @@
 /* The timeline's spans above the calls, each with all that is said of it when it is selected. */
-#include "analysis/describe/details.h"
+#include "analysis/describe/describe.h"
 #include "analysis/render/html/page.h"
 #include "analysis/timeline/spill.h"
 

@@ -45,7 +45,6 @@ add_library(ckscope_preload SHARED
   operation/caller.c
   operation/copy_runs.c
   operation/driver.c
-  operation/gpu_location.c
   operation/gpus.c
   operation/host_state.c
   operation/operation.c
@@ -65,7 +64,6 @@ add_library(ckscope_preload SHARED
   hooks/io_uring.c
   hooks/lookup.c
   hooks/main.c
-  hooks/maps_hooks.c
   hooks/memory_hooks.c
   hooks/next.c
   hooks/wrappers.c

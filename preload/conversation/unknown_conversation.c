@@ -5,7 +5,7 @@
 #include "common/cuda_checkpoint.h"
 #include "common/warn.h"
 #include "preload/base/keep_errno.h"
-#include "preload/base/mapping_events.h"
+#include "preload/base/mapping.h"
 #include "preload/boost/boost.h"
 #include "preload/operation/driver.h"
 #include "tracepoints/sink.h"

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,12 +10,14 @@
 #include "preload/ioctl/decode.h"
 #include "preload/operation/call.h"
 #include "preload/operation/driver.h"
-#include "preload/operation/gpu_location.h"
+#include "preload/operation/host_state.h"
 #include "preload/operation/operation.h"
 #include "preload/operation/phases.h"
 #include "preload/operation/stops.h"
 #include "preload/store/spent.h"
 #include "preload/store/store.h"
+
+#define MAPS "/proc/self/maps"
 
 /* For a call that the driver's thread may sleep in between two operations. */
 #define WATCHING_FOR_STOPS(call)                                                                   \
@@ -121,4 +124,30 @@ ssize_t hook_write(int fd, const void *bytes, size_t size)
         KEEPING_ERRNO(conversation_write_failed(fd, size));
     KEEPING_ERRNO(spent_free());
     return result;
+}
+
+/*
+ * The driver reads all of /proc/self/maps many times in an operation, through stdio, which takes
+ * milliseconds in a large server. Each reading, from fopen to fclose, is traced as one call.
+ */
+static _Thread_local FILE *maps;
+static _Thread_local struct call reading;
+
+FILE *hook_fopen(const char *path, const char *mode)
+{
+    KEEPING_ERRNO(contact_before_fopen(path));
+    FILE *file = fopen(path, mode);
+    if (file && !maps && operation_involves_thread() && strcmp(path, MAPS) == 0) {
+        maps = file;
+        reading = file_call_begin(CALL_READ_MAPS, fileno(file), MAPS);
+    }
+    return file;
+}
+
+int hook_fclose(FILE *file)
+{
+    if (!maps || file != maps)
+        return fclose(file);
+    maps = NULL;
+    return file_call_end(&reading, fclose(file));
 }

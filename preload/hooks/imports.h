@@ -27,7 +27,5 @@ int hook_close(int fd);
 int hook_poll(struct pollfd *fds, nfds_t count, int timeout_ms);
 ssize_t hook_read(int fd, void *bytes, size_t size);
 ssize_t hook_write(int fd, const void *bytes, size_t size);
-
-/* maps_hooks.c */
 FILE *hook_fopen(const char *path, const char *mode);
 int hook_fclose(FILE *file);

@@ -1,6 +1,6 @@
 #include "common/host.h"
 #include "preload/base/keep_errno.h"
-#include "preload/base/mapping_events.h"
+#include "preload/base/mapping.h"
 #include "preload/boost/boost.h"
 #include "preload/conversation/unknown_conversation.h"
 #include "preload/hooks/imports.h"

@@ -12,7 +12,6 @@
 #include "preload/operation/caller.h"
 #include "preload/operation/copy_runs.h"
 #include "preload/operation/driver.h"
-#include "preload/operation/gpu_location.h"
 #include "preload/operation/gpus.h"
 #include "preload/operation/host_state.h"
 #include "preload/operation/phases.h"

@@ -8,7 +8,6 @@
 #include "common/cuda_checkpoint.h"
 #include "common/memory.h"
 #include "preload/conversation/contact.h"
-#include "preload/conversation/unknown_conversation.h"
 #include "preload/operation/caller.h"
 #include "preload/operation/operation.h"
 

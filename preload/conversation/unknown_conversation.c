@@ -1,5 +1,4 @@
-#include "preload/conversation/unknown_conversation.h"
-
+/* With a driver that talks in another way no operation is seen, but its staging buffer still is. */
 #include <sys/prctl.h>
 
 #include "common/cuda_checkpoint.h"
@@ -7,6 +6,7 @@
 #include "preload/base/keep_errno.h"
 #include "preload/base/mapping.h"
 #include "preload/boost/boost.h"
+#include "preload/conversation/conversation.h"
 #include "preload/operation/driver.h"
 #include "tracepoints/sink.h"
 

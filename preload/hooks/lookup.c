@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "preload/hooks/io_uring.h"
-#include "preload/hooks/main.h"
 #include "preload/hooks/next.h"
 #include "preload/hooks/wrappers.h"
 #include "tracepoints/sink.h"

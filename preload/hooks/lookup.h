@@ -5,3 +5,8 @@
 
 /* The object must be relocated, and its constructors begun. */
 void lookup_wrap_imports(const struct loaded_object *object);
+
+/* main.c */
+
+/* Attaches to libcuda if it is loaded and nobody has yet. Until then it takes the loader's lock. */
+void look_for_driver(void);

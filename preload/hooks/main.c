@@ -8,8 +8,6 @@
  * - Results, errno and output arguments are the driver's own.
  * - When something of ours fails, the host carries on, with one line on stderr.
  */
-#include "preload/hooks/main.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #include "preload/base/keep_errno.h"
 #include "preload/base/mapping.h"
 #include "preload/boost/boost.h"
-#include "preload/conversation/unknown_conversation.h"
+#include "preload/conversation/conversation.h"
 #include "preload/hooks/imports.h"
 #include "preload/operation/call.h"
 #include "preload/operation/copy_runs.h"

@@ -104,3 +104,33 @@ void stored_move_to_memory(struct stored_buffer *buffer, size_t segment, const c
 
 /* Every segment, so that the file is no longer needed. */
 void stored_move_all_to_memory(struct stored_buffer *buffer);
+
+/* checkpoint.c */
+
+/* On failure it notes the problem, and leaves nothing behind. */
+bool stored_create(struct stored_buffer *buffer, const struct mapping *staging,
+                   const struct backing_context *context);
+
+/* Afterwards the buffer has a file with a receipt, or is all in memory, or is lost. */
+void stored_commit(struct stored_buffer *buffer);
+
+/* copy.c: one of the driver's copies, of any length and offset, into or out of a stored buffer. */
+
+/* What the file does not take goes to memory. Returns whether all was zeros, and needed no place.
+ */
+bool stored_write(struct stored_buffer *buffer, size_t offset, const char *from, size_t size);
+
+bool stored_is_zero(const struct stored_buffer *buffer, size_t offset, size_t size);
+
+/* Unless the result is STORE_FINE, `into` may hold wrong bytes. */
+enum store_problem stored_read(struct stored_buffer *buffer, char *into, size_t offset,
+                               size_t size);
+
+/* restore.c */
+
+/* On failure the buffer is closed and as it was, and `open.facts.error` may say more. */
+enum store_problem stored_open(struct stored_buffer *buffer);
+
+/* Reads the head of an open file, which is to have that header. Sets `error` to errno or 0. */
+enum store_problem store_read_head(struct store_file *file, const struct store_header *expected,
+                                   struct file_head *head, int *error);

@@ -1,5 +1,4 @@
-#include "preload/store/checkpoint.h"
-
+/* A stored buffer's file, from its creation to its receipt. */
 #include <errno.h>
 #include <string.h>
 #include <sys/random.h>
@@ -7,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/write_signals.h"
+#include "preload/store/buffer.h"
 #include "preload/store/io.h"
 #include "preload/store/reuse.h"
 

@@ -2,13 +2,12 @@
  * A copy is taken a few segments at a time, and those are shared among the workers by block. Each
  * block is hashed by the thread that copies it, while it is in that core's cache.
  */
-#include "preload/store/copy.h"
-
 #include <errno.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "preload/store/block.h"
+#include "preload/store/buffer.h"
 #include "preload/workers/workers.h"
 
 #define CACHE_LINE 64

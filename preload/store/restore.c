@@ -1,11 +1,11 @@
-#include "preload/store/restore.h"
-
+/* Opening the file that a receipt names, and all that can be checked before its data is read. */
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/clock.h"
 #include "common/host.h"
+#include "preload/store/buffer.h"
 #include "preload/store/io.h"
 
 /* The index has 0.5 MB for each GB, zeros included, so the workers share the reading. */

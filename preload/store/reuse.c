@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "preload/store/buffer.h"
 #include "preload/store/io.h"
-#include "preload/store/restore.h"
 
 static struct kept_file {
     atomic_bool is_kept;

@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "preload/store/block.h"
-#include "preload/store/copy.h"
-#include "preload/store/restore.h"
+#include "preload/store/buffer.h"
 
 enum store_problem read_store_file(int fd, char *into, size_t size, struct store_header *header)
 {

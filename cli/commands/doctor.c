@@ -1,7 +1,4 @@
 #include "cli/doctor/checks.h"
-#include "cli/doctor/holder.h"
-#include "cli/doctor/store.h"
-#include "cli/doctor/time_limit.h"
 #include "cli/doctor/verdict.h"
 #include "cli/options/command.h"
 #include "cli/options/values.h"

@@ -10,7 +10,7 @@
 #include "cli/options/command.h"
 #include "cli/options/values.h"
 #include "cli/process/say.h"
-#include "cli/record/new_folders.h"
+#include "cli/record/folders.h"
 
 #define FORMAT_CHOICES "perfetto|csv|ctf"
 enum format {

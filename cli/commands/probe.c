@@ -7,8 +7,8 @@
 #include "cli/process/child.h"
 #include "cli/process/install_paths.h"
 #include "cli/process/say.h"
+#include "cli/record/folders.h"
 #include "cli/record/recording.h"
-#include "cli/record/store_folder.h"
 #include "probe/plan.h"
 #include "probe/program.h"
 

@@ -6,9 +6,8 @@
 #include "analysis/render/text.h"
 #include "cli/process/child.h"
 #include "cli/process/say.h"
+#include "cli/record/folders.h"
 #include "cli/record/recording.h"
-#include "cli/record/store_folder.h"
-#include "cli/record/trace_folder.h"
 #include "control/criu/criu.h"
 #include "control/files/scratch.h"
 

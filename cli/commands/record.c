@@ -4,8 +4,8 @@
 #include "cli/options/values.h"
 #include "cli/process/child.h"
 #include "cli/process/say.h"
+#include "cli/record/folders.h"
 #include "cli/record/recording.h"
-#include "cli/record/store_folder.h"
 #include "common/labels.h"
 
 #define DETAIL_CHOICES "full|summary"

@@ -1,5 +1,5 @@
-#include "cli/doctor/holder.h"
-
+/* Which process holds the GPU, when the one that the user named does not. */
+#include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "control/server/server.h"
 

@@ -1,9 +1,8 @@
-#include "cli/doctor/preload.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/doctor/checks.h"
 #include "cli/doctor/store_trial.h"
 #include "cli/doctor/verdict.h"
 #include "control/criu/criu.h"

@@ -1,7 +1,4 @@
 #include "cli/doctor/checks.h"
-#include "cli/doctor/holder.h"
-#include "cli/doctor/preload.h"
-#include "cli/doctor/state.h"
 #include "cli/doctor/verdict.h"
 #include "common/driver_version.h"
 

@@ -1,5 +1,3 @@
-#include "cli/doctor/state.h"
-
 #include "analysis/names/names.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"

@@ -1,10 +1,10 @@
-#include "cli/doctor/store.h"
-
+/* Whether the store's folder is fit: rights, kind, room, and huge pages or direct I/O. */
 #include <errno.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "cli/doctor/checks.h"
 #include "cli/doctor/store_trial.h"
 #include "cli/doctor/verdict.h"
 #include "cli/process/say.h"

@@ -1,11 +1,11 @@
-#include "cli/doctor/time_limit.h"
-
+/* Even a look at /proc can wait for good, when the process is stuck in the kernel. */
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "common/clock.h"
 

@@ -1,10 +1,11 @@
-#include "cli/record/new_folders.h"
-
+/* Makes a folder with its parents, in a way that can be taken back. */
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "cli/record/folders.h"
 
 static bool make_if_missing(const char *folder, GPtrArray *made)
 {

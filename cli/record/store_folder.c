@@ -1,11 +1,10 @@
-#include "cli/record/store_folder.h"
-
+/* The folder of --store, where a recorded program keeps the GPU's bytes. */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/record/new_folders.h"
+#include "cli/record/folders.h"
 
 static bool refuse(const char *name, int cause, GError **error)
 {

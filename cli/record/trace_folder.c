@@ -1,5 +1,4 @@
-#include "cli/record/trace_folder.h"
-
+/* The folder of a new recording. One that holds anything is never used. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,7 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/tracecompass/tracecompass.h"
-#include "cli/record/new_folders.h"
+#include "cli/record/folders.h"
 
 static bool refuse(const char *name, int cause, GError **error)
 {

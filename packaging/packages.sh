@@ -13,7 +13,7 @@ test_packages=(
     libxml2-utils chromium chromium-driver python3-selenium poppler-utils
     prometheus python3-yaml curl
     python3-pytest-xdist iproute2 patchelf python3-uvloop python3-zmq runc
-    docker-registry skopeo apache2-utils openssl
+    docker-registry skopeo openssl
 )
 
 # For the .deb, the bundle and their checks.

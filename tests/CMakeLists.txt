@@ -13,6 +13,6 @@ function(ckscope_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-foreach(area common ioctl preload store probe analysis report cli control harmless)
+foreach(area common ioctl preload store probe analysis report cli control registry harmless)
   add_subdirectory(${area})
 endforeach()

@@ -41,7 +41,7 @@ static bool restore_from_registry(struct job *job, GError **error)
     }
     bool is_done = pulling.request.folder && restore_or_check_pulling(job, error);
     g_autoptr(GError) loss = NULL;
-    if (is_done && !scratch && !pulling_keep(&pulling, job, &loss))
+    if (is_done && !scratch && !pulling_keep(&pulling, &loss))
         job_note(job, "the snapshot is not kept: %s", loss->message);
     pulling_clear(&pulling, job);
     if (scratch)

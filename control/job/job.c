@@ -172,7 +172,7 @@ bool job_begin_transition(struct job *job, struct tracer_start start, GError **e
     else
         job->tracer = tracer_begin(&start, error);
     if (job->tracer)
-        tracer_stage(job->tracer, STAGE_CHECK);
+        tracer_stage(job->tracer, start.stage ?: STAGE_CHECK);
     remove_temporary_trace_at_end(job);
     return job->tracer;
 }

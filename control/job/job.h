@@ -88,7 +88,7 @@ bool job_await_init(struct job *job, GError **error);
 /* The GPUs and their free memory, as they are now. */
 const struct gpus *job_read_gpus(struct job *job, GError **error);
 
-/* Begins the trace and its stage `check`. The job's options complete `start`. A trace that has
+/* Begins the trace and its first stage. The job's options complete `start`. A trace that has
  * begun before its server was known learns of that. */
 bool job_begin_transition(struct job *job, struct tracer_start start, GError **error);
 

@@ -17,6 +17,7 @@ struct tracer_start {
     const char *spool;       /* the server's, as we reach it, or NULL */
     char **lttng;            /* the environment of a server that traces with LTTng, or NULL */
     const char *private_dir; /* lib/ckscope */
+    const char *stage;       /* that a job begins with; NULL for `check` */
 };
 
 /*

@@ -69,7 +69,7 @@ bool courier_start(struct courier *courier, const struct job *job, struct transf
     return is_started;
 }
 
-static void end_process(struct courier *courier)
+void courier_stop(struct courier *courier)
 {
     if (courier->transfer.news < 0)
         return;
@@ -87,7 +87,7 @@ static bool take_news(struct courier *courier, int wait_ms, struct transfer_news
     if (pipe.fd < 0 || poll(&pipe, 1, wait_ms) <= 0)
         return false;
     if (read(pipe.fd, news, sizeof *news) != sizeof *news) {
-        end_process(courier);
+        courier_stop(courier);
         return false;
     }
     if (*news->stage)
@@ -111,7 +111,7 @@ char *courier_progress(struct courier *courier, const struct job *job)
         continue;
     if (job->options.observer.is_interrupted() && courier->transfer.news >= 0) {
         courier->is_interrupted = true;
-        end_process(courier);
+        courier_stop(courier);
     }
     return courier->transfer.news < 0 ? NULL : describe(courier);
 }
@@ -163,7 +163,7 @@ static bool wait_for(struct courier *courier, const struct job *job, struct job 
             return has_not_failed(courier, goal, error);
         } else if (job->options.observer.is_interrupted()) {
             courier->is_interrupted = true;
-            end_process(courier);
+            courier_stop(courier);
         } else {
             g_autofree char *line = describe(courier);
             job->options.observer.progress(line);
@@ -199,7 +199,7 @@ void courier_clear(struct courier *courier)
 {
     if (!courier->transfer.state)
         return;
-    end_process(courier);
+    courier_stop(courier);
     pids_go_back_to(courier->last_pid);
     munmap(g_steal_pointer(&courier->transfer.state), sizeof(struct transfer_state));
 }

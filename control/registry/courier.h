@@ -21,7 +21,7 @@ bool courier_start(struct courier *courier, const struct job *job, struct transf
 bool courier_follow(struct courier *courier, struct job *job, const atomic_bool *goal,
                     GError **error);
 
-/* The same for a job that has gone on to other stages, or has ended. */
+/* The same for a job that has gone on to other stages. */
 bool courier_await(struct courier *courier, const struct job *job, const atomic_bool *goal,
                    GError **error);
 
@@ -33,5 +33,6 @@ bool courier_is_well(struct courier *courier, const atomic_bool *goal, GError **
 
 void courier_trace_figures(const struct courier *courier, const struct job *job);
 
-/* Ends the process, if it still runs. */
+/* Each ends the process, if it still runs. After the first, its state can still be read. */
+void courier_stop(struct courier *courier);
 void courier_clear(struct courier *courier);

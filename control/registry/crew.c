@@ -31,27 +31,26 @@ static __thread struct {
     int64_t blocked_before_disk_ns;
 } this_thread;
 
-static _Noreturn void end_with(enum transfer_fault fault, const char *failure)
+static _Noreturn void fail_with(enum transfer_fault fault, const char *failure)
 {
     static atomic_bool is_ending;
     while (atomic_exchange(&is_ending, true))
         pause();
     the.state->fault = fault;
-    g_strlcpy(the.state->failure, failure ?: "", sizeof the.state->failure);
-    *(failure ? &the.state->has_failed : &the.state->is_done) = true;
+    g_strlcpy(the.state->failure, failure, sizeof the.state->failure);
+    the.state->has_failed = true;
     _exit(0);
 }
 
-void crew_end(const GError *failure)
+void crew_fail(const GError *failure)
 {
     signal(SIGALRM, SIG_IGN);
-    end_with(failure && failure->domain == TRANSFER_ERROR ? failure->code : 0,
-             failure ? failure->message : NULL);
+    fail_with(failure->domain == TRANSFER_ERROR ? failure->code : 0, failure->message);
 }
 
 static void give_up(int number G_GNUC_UNUSED)
 {
-    end_with(0, TOO_SLOW); /* NOLINT(bugprone-signal-handler): it copies a string and exits */
+    fail_with(0, TOO_SLOW); /* NOLINT(bugprone-signal-handler): it copies a string and exits */
 }
 
 static void note_progress(uint64_t bytes)
@@ -107,7 +106,7 @@ void crew_tell_usable(void)
     tell("");
 }
 
-void crew_tell_whole(const char *digest, uint64_t data_bytes, uint64_t reused_bytes)
+void crew_succeed(const char *digest, uint64_t data_bytes, uint64_t reused_bytes)
 {
     struct event_transfer *figures = &the.state->figures;
     alarm(0);
@@ -117,8 +116,9 @@ void crew_tell_whole(const char *digest, uint64_t data_bytes, uint64_t reused_by
     figures->disk_ns = the.disk_ns;
     figures->network_ns = the.thread_ns - at_most(the.cpu_ns + the.disk_ns, the.thread_ns);
     g_strlcpy(the.state->digest, digest, sizeof the.state->digest);
-    the.state->is_whole = true;
     crew_tell_usable();
+    the.state->is_whole = true;
+    _exit(0);
 }
 
 /* On a core, or in the queue for one: the second number of schedstat. */
@@ -167,7 +167,7 @@ static void *take_tasks(void *data)
     GError *failure = NULL;
     for (size_t number; (number = work->next++) < work->count;)
         if (!work->task(number, work->data, &failure))
-            crew_end(failure);
+            crew_fail(failure);
     if (work->is_timed) {
         the.cpu_ns += runnable_ns() - runnable_before_ns;
         the.thread_ns += monotonic_ns() - began_ns;

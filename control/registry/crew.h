@@ -6,8 +6,9 @@
 /* Comes first. There is one transfer in a process. */
 void crew_begin(const struct transfer *transfer);
 
-/* Ends the process, with `failure` or with NULL. Any thread may. */
-_Noreturn void crew_end(const GError *failure);
+/* Each ends the process. Any thread may fail. */
+_Noreturn void crew_succeed(const char *digest, uint64_t data_bytes, uint64_t reused_bytes);
+_Noreturn void crew_fail(const GError *failure);
 
 /* `total_bytes` is the data that the stage has to work on, or 0. */
 void crew_stage(const char *name, uint64_t total_bytes);
@@ -15,7 +16,6 @@ void crew_count_done(uint64_t bytes);
 void crew_count_traffic(uint64_t sent_bytes, uint64_t received_bytes);
 
 void crew_tell_usable(void);
-void crew_tell_whole(const char *digest, uint64_t data_bytes, uint64_t reused_bytes);
 
 typedef bool crew_task(size_t number, void *data, GError **error);
 

@@ -188,14 +188,15 @@ static void put_together(char *restrict content, const char *restrict apart, siz
     }
 }
 
-/* The block in the middle decides for the frame. */
+/* The block in the middle decides. Its halves are tried apart, as zstd codes a frame's apart. */
 static enum layout choose_layout(struct codec *codec, const char *content, size_t count)
 {
     struct span block = {content + count / 2 * STORE_BLOCK, STORE_BLOCK};
-    struct span halves = take_apart(codec->apart, block.bytes, block.size);
-    size_t whole = compress(codec, AS_IT_IS, block, codec->content);
-    return compress(codec, EVEN_THEN_ODD, halves, codec->content) < whole ? EVEN_THEN_ODD
-                                                                          : AS_IT_IS;
+    take_apart(codec->apart, block.bytes, block.size);
+    struct span even = {codec->apart, STORE_BLOCK / 2}, odd = {codec->apart + even.size, even.size};
+    size_t apart = compress(codec, EVEN_THEN_ODD, even, codec->content) +
+                   compress(codec, EVEN_THEN_ODD, odd, codec->content);
+    return apart < compress(codec, AS_IT_IS, block, codec->content) ? EVEN_THEN_ODD : AS_IT_IS;
 }
 
 size_t frame_pack_blocks(struct codec *codec, const struct catalog_block *blocks, size_t count,

@@ -73,11 +73,27 @@ char **landing_list_neighbours(const struct landing *landing)
     return (char **)g_ptr_array_steal(found, NULL);
 }
 
+static bool sync_all(const char *path, GError **error)
+{
+    struct stat status;
+    if (!path_sync(path, &status, error))
+        return false;
+    g_autoptr(GDir) entries = S_ISDIR(status.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+        if (!sync_all(entry, error))
+            return false;
+    }
+    return true;
+}
+
 bool landing_commit(struct landing *landing, GError **error)
 {
     g_autofree char *marker = g_build_filename(landing->path, SNAPSHOT_UNFINISHED, NULL);
     g_autofree char *parent = g_path_get_dirname(landing->path);
     struct stat status;
+    if (!sync_all(landing->partial, error))
+        return false;
     if (rename(landing->partial, landing->path) != 0)
         return cannot_write(landing->path, error);
     g_clear_pointer(&landing->partial, g_free);

@@ -21,6 +21,7 @@ bool landing_begin(struct landing *landing, const char *name, GError **error);
 /* The snapshots in the same folder, the newest first. */
 char **landing_list_neighbours(const struct landing *landing);
 
+/* Waits until it has reached its disk, and gives it its name. */
 bool landing_commit(struct landing *landing, GError **error);
 
 /* Removes an unfinished one. With `may_resume` one that has begun stays, and its path is returned.

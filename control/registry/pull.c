@@ -200,7 +200,8 @@ static bool find_artifact(const struct transfer_request *request, struct artifac
     return is_found;
 }
 
-static bool pull_all(struct pull *pull, GError **error)
+/* Returns only after a failure. */
+static void pull_all(struct pull *pull, GError **error)
 {
     const struct transfer_request *request = pull->request;
     struct artifact artifact;
@@ -208,7 +209,7 @@ static bool pull_all(struct pull *pull, GError **error)
         !(pull->catalog =
               artifact_get_catalog(&artifact, request->registry, request->reference, error)) ||
         !(pull->target = target_open(request->folder, pull->catalog, artifact.digest.text, error)))
-        return false;
+        return;
     uint64_t data_bytes = target_data_bytes(pull->target);
     crew_stage(STAGE_REUSE, data_bytes);
     target_resume(pull->target);
@@ -216,10 +217,7 @@ static bool pull_all(struct pull *pull, GError **error)
     uint64_t missing_bytes = target_missing_bytes(pull->target);
     crew_stage(STAGE_FETCH, missing_bytes);
     fetch_blobs(pull);
-    crew_tell_whole(artifact.digest.text, data_bytes, data_bytes - missing_bytes);
-    crew_stage(STAGE_SYNC, 0);
-    target_sync(pull->target);
-    return true;
+    crew_succeed(artifact.digest.text, data_bytes, data_bytes - missing_bytes);
 }
 
 void ckscope_pull(const struct transfer *transfer)
@@ -228,5 +226,5 @@ void ckscope_pull(const struct transfer *transfer)
     GError *failure = NULL;
     crew_begin(transfer);
     pull_all(&pull, &failure);
-    crew_end(failure);
+    crew_fail(failure);
 }

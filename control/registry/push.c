@@ -287,23 +287,21 @@ static bool send_blob(size_t number, void *data, GError **error)
     return true;
 }
 
-static bool push_all(struct push *push, GError **error)
+/* Returns only after a failure. */
+static void push_all(struct push *push, GError **error)
 {
     const struct transfer_request *request = push->request;
-    crew_stage(STAGE_CHECK, 0);
     client_begin(request->registry, true, request->timeout_ns);
     if (!(push->source = source_open(request->folder, error)) || !artifact_put_config(error))
-        return false;
+        return;
     hash_blocks(push);
     if (!use_base(push, error) || !plan(push, error))
-        return false;
+        return;
     crew_stage(STAGE_UPLOAD, push->origins->len * STORE_BLOCK);
     crew_run_timed(push->catalog->blobs->len - push->first_new_blob, UPLOADS, send_blob, push);
     crew_stage(STAGE_CATALOG, 0);
-    if (!artifact_put(&push->artifact, push->catalog, request->registry, request->reference, error))
-        return false;
-    crew_tell_whole(push->artifact.digest.text, push->data_bytes, push->reused_bytes);
-    return true;
+    if (artifact_put(&push->artifact, push->catalog, request->registry, request->reference, error))
+        crew_succeed(push->artifact.digest.text, push->data_bytes, push->reused_bytes);
 }
 
 void ckscope_push(const struct transfer *transfer)
@@ -313,5 +311,5 @@ void ckscope_push(const struct transfer *transfer)
     GError *failure = NULL;
     crew_begin(transfer);
     push_all(&push, &failure);
-    crew_end(failure);
+    crew_fail(failure);
 }

@@ -20,11 +20,17 @@ bool registry_is_named_by(const char *text)
     return g_regex_match_simple("^\\s*" REGISTRY_SCHEME, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* NULL if the group is not there. */
-static char *lower_case_group(const GMatchInfo *match, const char *name)
+/* NULL if it is not there. */
+static char *group(const GMatchInfo *match, const char *name)
 {
     g_autofree char *text = g_match_info_fetch_named(match, name);
-    return text && *text ? g_ascii_strdown(text, -1) : NULL;
+    return text && *text ? g_steal_pointer(&text) : NULL;
+}
+
+static char *lower_case_group(const GMatchInfo *match, const char *name)
+{
+    g_autofree char *text = group(match, name);
+    return text ? g_ascii_strdown(text, -1) : NULL;
 }
 
 /* Only a tag's case matters. */
@@ -39,8 +45,7 @@ bool registry_parse_address(struct registry *registry, const char *text, GError 
                           text);
     registry->host = lower_case_group(match, "host");
     registry->repository = lower_case_group(match, "repository");
-    registry->reference =
-        lower_case_group(match, "digest") ?: g_match_info_fetch_named(match, "tag");
+    registry->reference = lower_case_group(match, "digest") ?: group(match, "tag");
     return strlen(registry->host) + strlen(registry->repository) < LONGEST_NAME ||
            fail_usage(error, "a host and a repository may have %d characters together",
                       LONGEST_NAME);
@@ -56,7 +61,8 @@ char *registry_address(const struct registry *registry, const char *reference)
 /* Hex and base64 of one key give the same bytes. Other text gives none. */
 static GBytes *decode_key(const char *text)
 {
-    g_autoptr(GRegex) blanks = g_regex_new("^\xef\xbb\xbf|\\s", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) blanks =
+        g_regex_new("^(\xef\xbb\xbf)?\\s*|\\s*(\\n\\s*|$)", G_REGEX_RAW, 0, NULL);
     char *key = g_regex_replace_literal(blanks, text, -1, 0, "", 0, NULL);
     gsize size = 0;
     if (g_regex_match_simple("^([[:xdigit:]]{2})+$", key, G_REGEX_RAW, 0))

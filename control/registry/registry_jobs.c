@@ -29,7 +29,7 @@ char *job_push(struct job *job, struct transfer_request request, const char *spo
     request.folder = saved->path;
     bool is_pushed = job_begin_transition(job, start, &failure) && is_sound(job, saved, &failure) &&
                      courier_start(&courier, job, request, start, &failure) &&
-                     courier_follow(&courier, job, &courier.transfer.state->is_done, &failure);
+                     courier_follow(&courier, job, &courier.transfer.state->is_whole, &failure);
     char *digest = is_pushed ? g_strdup(courier.transfer.state->digest) : NULL;
     courier_trace_figures(&courier, job);
     courier_clear(&courier);
@@ -46,7 +46,8 @@ static bool begin(struct job *job, struct pulling *pulling, enum transition_comm
     g_auto(GStrv) beside = request.neighbours ? NULL : landing_list_neighbours(&pulling->landing);
     request.folder = job->options.snapshot = pulling->landing.partial;
     request.neighbours = request.neighbours ?: beside;
-    struct tracer_start start = {command, &no_server, .spool = pulling->spool};
+    struct tracer_start start = {command, &no_server, .spool = pulling->spool,
+                                 .stage = STAGE_CATALOG};
     return courier_start(&pulling->courier, job, request, start, error);
 }
 
@@ -69,8 +70,10 @@ bool job_pull(struct job *job, struct pulling *pulling, GError **error)
     struct courier *courier = &pulling->courier;
     GError *failure = NULL;
     if (begin(job, pulling, TRANSITION_PULL, &failure) &&
-        courier_follow(courier, job, &courier->transfer.state->is_done, &failure))
+        courier_follow(courier, job, &courier->transfer.state->is_whole, &failure)) {
+        tracer_stage(job->tracer, STAGE_SYNC);
         landing_commit(&pulling->landing, &failure);
+    }
     return end_transfer(job, pulling, failure, error);
 }
 
@@ -89,6 +92,7 @@ static void settle(struct job *job, GError **failure)
     GError *cause = NULL;
     if (!*failure) {
         courier_await(courier, job, is_whole, NULL);
+        courier_stop(courier);
     } else if (!courier_is_well(courier, is_whole, &cause)) {
         g_clear_error(failure);
         g_ptr_array_set_size(job->obstacles, 0);
@@ -124,10 +128,9 @@ bool job_check_pulling(struct job *job, struct pulling *pulling, const struct pl
     return await_snapshot(job, pulling, error) && job_check_restore(job, placement, error);
 }
 
-bool pulling_keep(struct pulling *pulling, const struct job *job, GError **error)
+bool pulling_keep(struct pulling *pulling, GError **error)
 {
-    struct courier *courier = &pulling->courier;
-    return courier_await(courier, job, &courier->transfer.state->is_done, error) &&
+    return courier_is_well(&pulling->courier, &pulling->courier.transfer.state->is_whole, error) &&
            landing_commit(&pulling->landing, error);
 }
 

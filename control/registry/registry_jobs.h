@@ -32,7 +32,7 @@ bool job_check_pulling(struct job *job, struct pulling *pulling, const struct pl
                        GError **error);
 
 /* After one of those two has succeeded: waits for the disk, and gives the snapshot its name. */
-bool pulling_keep(struct pulling *pulling, const struct job *job, GError **error);
+bool pulling_keep(struct pulling *pulling, GError **error);
 
 /* Follows each of the jobs. Says where an unfinished pull is kept, if it is. */
 void pulling_clear(struct pulling *pulling, const struct job *job);

@@ -386,15 +386,3 @@ void target_resume(struct target *target)
         crew_run((target->catalog->blocks->len + BLOCKS_PER_TASK - 1) / BLOCKS_PER_TASK,
                  crew_cores(), resume_blocks, target);
 }
-
-static bool sync_file(size_t number, void *data, GError **error)
-{
-    const struct target *target = data;
-    struct stat status;
-    return path_sync(target->files[number].path, &status, error);
-}
-
-void target_sync(struct target *target)
-{
-    crew_run(target->catalog->files->len, crew_cores(), sync_file, target);
-}

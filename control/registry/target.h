@@ -24,6 +24,3 @@ bool target_put(struct target *target, uint32_t first, uint32_t count, const cha
 
 uint64_t target_data_bytes(const struct target *target);
 uint64_t target_missing_bytes(const struct target *target);
-
-/* Once nothing is missing. */
-void target_sync(struct target *target);

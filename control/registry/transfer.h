@@ -38,7 +38,6 @@ struct transfer_state {
     _Atomic uint64_t sent_bytes, received_bytes;
     atomic_bool is_usable; /* a pull has all but the GPUs' bytes, so that a restore can begin */
     atomic_bool is_whole;  /* all blocks are in place, and `figures` and `digest` are set */
-    atomic_bool is_done;
     struct event_transfer figures;
     char digest[80];
 

@@ -1,11 +1,12 @@
 /*
- * `ckscope run` is four processes:
+ * `ckscope run` is these processes:
  *
  *     the front     what the caller has started. It passes signals in and the status out, and
  *                   announces the server (supervise.c)
  *       the init    first in the server's own pid and mount namespaces, which end with it
  *         the starter   restores or starts the server, and ends once that is ready (starter.c)
  *         the server
+ *         a keeper      goes on from the starter while a snapshot is synced or pushed
  *
  * All that can go wrong is in the starter. If it dies, the init starts the server ordinarily.
  */

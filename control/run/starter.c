@@ -293,6 +293,18 @@ static bool restore_any(void)
     return false;
 }
 
+/*
+ * A restored server passes to the init as the starter ends, and the run can end with it only then.
+ * So what may take long goes on in a child, which nothing waits for.
+ */
+static bool go_on_as_keeper(void)
+{
+    pid_t keeper = fork();
+    if (keeper > 0)
+        _exit(0);
+    return keeper == 0;
+}
+
 /* A registry could give any snapshot of the same key under the recipe's tag. */
 static void check_pulled(GPtrArray *obstacles)
 {
@@ -302,10 +314,11 @@ static void check_pulled(GPtrArray *obstacles)
         obstacles_add(obstacles, "changed", "it is of another command or host");
 }
 
-static void keep_pulled(struct pulling *pulling, const struct job *job, const char *address)
+static void keep_pulled(struct pulling *pulling, const char *address)
 {
     g_autoptr(GError) error = NULL;
-    if (pulling_keep(pulling, job, &error) && draft_unpack(&the.draft, &error) &&
+    go_on_as_keeper();
+    if (pulling_keep(pulling, &error) && draft_unpack(&the.draft, &error) &&
         draft_keep(&the.draft, &error)) {
         shelf_note_registry(the.draft.path, address);
         g_strlcpy(the.state->entry, the.draft.path, sizeof the.state->entry);
@@ -347,7 +360,7 @@ static bool restore_pulling(const char *address)
     g_autoptr(GError) failure = NULL;
     g_autoptr(RestoredTree) tree = job_restore_pulling(&job, &pulling, &placement, &failure);
     if (tree)
-        keep_pulled(&pulling, &job, address);
+        keep_pulled(&pulling, address);
     else
         blame_pull(&pulling, &job, failure);
     pulling_clear(&pulling, &job);
@@ -385,7 +398,7 @@ static void push_unless_there(const char *entry)
     const struct registry *registry = the.run->options.registry;
     g_autofree char *address = registry_address(registry, NULL);
     g_autofree char *snapshot = g_build_filename(entry, ENTRY_SNAPSHOT, NULL);
-    if (shelf_is_in_registry(entry, address) || !shelf_prepare_push(entry))
+    if (shelf_is_in_registry(entry, address) || !shelf_prepare_push(entry) || !go_on_as_keeper())
         return;
     struct job job = new_job();
     struct transfer_request request = {registry, the.recipe.key, snapshot,

@@ -94,13 +94,13 @@ static pid_t reap(const struct run *run, pid_t starter, bool *may_retry)
             state->wait_status = status;
         if (ended != starter)
             continue;
-        starter = 0;
-        if (status != 0 && !state->is_announced && *may_retry)
-            starter = fork_starter(run, status);
-        else if (*state->entry && !shelf_is_unfinished(state->entry))
-            shelf_hold(state->entry);
+        starter = status != 0 && !state->is_announced && *may_retry ? fork_starter(run, status) : 0;
         *may_retry = false;
     }
+    /* The server's entry gets its name from the starter, or later from the keeper. */
+    static bool is_held;
+    if (!starter && !is_held && *state->entry && !shelf_is_unfinished(state->entry))
+        is_held = shelf_hold(state->entry) >= 0;
     return starter;
 }
 

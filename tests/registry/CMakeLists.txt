@@ -1,0 +1,1 @@
+ckscope_unit_test(artifact_test SOURCES artifact_test.c LIBRARIES ckscope_transfer)

@@ -1,0 +1,145 @@
+"""`run --registry`. A new node is an empty folder of snapshots."""
+
+import contextlib
+import shutil
+import threading
+
+import pytest
+
+import harness
+from registry.proxy import Proxy
+from workloads.registry import Registry, free_port
+
+PUSHED = "the snapshot is pushed as"
+OWN_NETWORK = "unshare", "--net", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"
+
+
+@pytest.fixture
+def registry(folder):
+    with contextlib.closing(Registry(folder / "registry")) as made:
+        yield made
+
+
+@pytest.fixture
+def proxy(registry):
+    with contextlib.closing(Proxy(registry.host)) as made:
+        yield made
+
+
+@pytest.fixture
+def flags(app, proxy):
+    key = app.write("key", "ab" * 32)
+    return "--registry", f"oci://{proxy.host}/models/llama", "--key-file", key
+
+
+def serve_until(app, words, kind, *flags, **options):
+    replica = app.start(kind, *flags, **options)
+    harness.eventually(lambda: any(words in line for line in replica.said))
+    assert replica.stop() == 7
+    return replica
+
+
+def publish(app, flags):
+    first = serve_until(app, PUSHED, "first", *flags)
+    shutil.rmtree(app.snapshots)
+    return first
+
+
+def start_and_keep(app, flags):
+    replica = app.start("restored", *flags)
+    harness.eventually(lambda: list(app.snapshots.glob("*/registry")))
+    assert replica.stop() == 7 and not replica.said
+    return replica
+
+
+def test_a_new_node_without_weights_starts_from_the_registry(app, flags, proxy):
+    first = publish(app, flags)
+    assert "has no snapshot yet, and there is nothing at oci://" in first.said[0]
+    shutil.rmtree(app.folder / "model")
+    assert start_and_keep(app, flags).state["birth"] == first.state["birth"]
+    (restore,) = harness.report(app.snapshots / "spool")["transitions"]
+    assert restore["received_bytes"] and restore["run"]["kind"] == "restored"
+    assert restore["run"]["ordinary_ns"] and restore["stages"][0]["name"] == "catalog"
+
+    proxy.seen.clear()
+    assert app.once("restored", *flags).state["birth"] == first.state["birth"]
+    assert not proxy.seen
+
+
+def test_a_registrys_snapshot_of_old_files_is_replaced(app, flags):
+    old = publish(app, flags)
+    app.write("model/weights", "other")
+    new = publish(app, flags)
+    assert "model/weights has changed" in new.said[0] and new.state["birth"] != old.state["birth"]
+    assert start_and_keep(app, flags).state["birth"] == new.state["birth"]
+
+
+def test_another_servers_snapshot_under_the_tag_is_not_served(app, flags, proxy):
+    other = publish(app, flags).said[-1].rpartition(":")[2]
+
+    def swap(request):
+        if request.command == "GET" and "/manifests/" in request.path:
+            request.path = f"{request.path.rpartition('/')[0]}/{other}"
+
+    proxy.rule = swap
+    said = app.once("first", *flags, env={"API_KEY": "new"}).said
+    assert "it is of another command or host" in said[0]
+
+
+def test_a_push_that_failed_is_made_up_for_by_the_next_start(app, flags, proxy):
+    proxy.rule = lambda request: (403,) if request.command == "POST" else None
+    first = serve_until(app, "the snapshot is not pushed: ", "first", *flags)
+    proxy.rule = lambda request: None
+    serve_until(app, PUSHED, "restored", *flags)
+    shutil.rmtree(app.snapshots)
+    assert start_and_keep(app, flags).state["birth"] == first.state["birth"]
+
+
+def test_a_registry_that_is_down_costs_an_ordinary_start(app):
+    said = app.once("first", "--registry", f"127.0.0.1:{free_port()}/a", "--unencrypted").said
+    assert "the pull failed: the connection to 127.0.0.1" in said[0]
+    assert app.starts()[0]["cause"] == "registry"
+
+
+def trickle(request):
+    """The connection is never silent for long, and never ends."""
+    request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")
+    while not request.server.ending.wait(0.5):
+        request.wfile.write(b"0")
+    return (200,)
+
+
+def flip(request):
+    status, headers, body = request.forward()
+    return status, headers, body[:-1] + bytes([body[-1] ^ 1])
+
+
+@pytest.mark.parametrize(
+    "harm, cause", [(trickle, "gave less than 16 MiB in 10 s"), (flip, "has been changed")]
+)
+def test_a_registry_that_stalls_or_lies_costs_an_ordinary_start(app, flags, proxy, harm, cause):
+    def harm_frames(request):
+        if request.gets_blob and sum(each.gets_blob for each in proxy.seen) > 1:
+            return harm(request)
+
+    old = publish(app, flags)
+    proxy.seen.clear()
+    proxy.rule = harm_frames
+    new = app.once("first", *flags)
+    assert cause in new.said[0] and new.state["birth"] != old.state["birth"]
+    assert app.starts()[0]["cause"] == "registry" and not list(app.snapshots.glob("*.pull"))
+
+
+def test_two_replicas_on_one_node_pull_once(app, flags, proxy):
+    """The second cannot reach the registry, so it can only have waited for the first."""
+    app.env["PWD"] = app.folder  # as the shell sets it
+    publish(app, flags)
+    proxy.seen.clear()
+    both_run = threading.Event()
+    proxy.rule = lambda request: both_run.wait() and None
+    first = app.launch(*flags)
+    harness.eventually(lambda: proxy.seen)
+    second = app.launch(*flags, prefix=OWN_NETWORK)
+    harness.eventually(lambda: len(second.descendants()) > 1)
+    both_run.set()
+    assert (first.wait(), second.wait()) == ("restored", "restored")

@@ -7,6 +7,7 @@ What the store does for a cold start, as Markdown tables. Every cycle is verifie
   ranks    the same with four ranks on one GPU, without boost     (28G in all)
   vllm     any server with OpenAI's API, against its start        (needs 40G)
   run      such a server under `ckscope run`                      (needs 40G)
+  registry such a server on a node that has nothing               (needs 80G)
   disk     the store against plain direct I/O on the same disk    (8G)
   cgroup   the store on a disk, inside a small memory cgroup      (32G)
   reuse    a second checkpoint, with a tenth of the state changed (8G)
@@ -22,7 +23,7 @@ import sys
 from pathlib import Path
 
 from bench import session as common
-from bench.cold_start import disk, restart, under_run, vllm
+from bench.cold_start import disk, new_node, restart, under_run, vllm
 from bench.cold_start.modes import MODES
 from bench.session import Session
 from workloads import folders
@@ -32,6 +33,7 @@ CASES = {  # with their sizes in MiB
     "ranks": (restart.several_ranks, 28 << 10),
     "vllm": (vllm.against_a_start, 40 << 10),
     "run": (under_run.against_restore, 40 << 10),
+    "registry": (new_node.against_the_weights, 80 << 10),
     "disk": (disk.against_direct_io, 8 << 10),
     "cgroup": (disk.inside_a_cgroup, 32 << 10),
     "reuse": (disk.with_reuse, 8 << 10),
@@ -62,9 +64,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--repeat", type=common.positive, metavar="N", help="with a store; default 3, for reuse 1")
     add("--repeat-slow", type=common.positive, default=1, metavar="N", help="without; default 1")
     add("--ballast", type=mebibytes, default=0, metavar="SIZE", help="more host memory, per rank")
-    add("--server", metavar="COMMAND", help="for vllm and run; {port} stands for its port")
+    add(
+        "--server", metavar="COMMAND", help="for vllm, run and registry; {port} stands for its port"
+    )
     add("--model", metavar="NAME", help="that it serves")
-    add("--force", action="store_true", help="for vllm: count on zeros to make its snapshot fit")
+    add("--second-server", metavar="COMMAND", help="for registry: the same with other limits")
+    add("--weights", type=Path, metavar="DIR", help="for registry: the model's files")
+    add("--gbits", type=float, default=10, metavar="N", help="for registry: its link; default 10")
+    add("--force", action="store_true", help="count on zeros to make a server's snapshot fit")
     add("--untraced", action="store_true", help="for criu and ranks; stock is never traced")
     add("--folder", type=Path, metavar="DIR", help="for all but the disk's cases; default a tmpfs")
     add("--disk", type=Path, default=folders.DISK, metavar="DIR", help="default %(default)s")
@@ -77,7 +84,7 @@ def main() -> int:
     options = parser.parse_args()
     names = common.chosen(parser, options.cases, CASES)
     if not options.cases and not options.server:
-        names = [name for name in names if name not in ("vllm", "run")]
+        names = [name for name in names if name not in ("vllm", "run", "registry")]
     session = Session(options)
     print(session.describe_gpu(), flush=True)
 

@@ -17,7 +17,7 @@ from workloads.program import environment
 from workloads.running import Pods, Run
 
 SETTLING_SECONDS = 2  # the driver scrubs what the last server freed, which a new node is spared
-TOKENS, COMPLETIONS = 128, 12
+TOKENS, COMPLETIONS = 32, 100  # many short turns, since the host drifts
 METHOD = (
     "Each start is in a fresh container. A first start runs until it is announced, and an ordinary"
     " one to the same completion that warms that one up; the ordinary one comes first, and so fills"

@@ -1,7 +1,6 @@
 """An unmodified server: an ordinary start, beside a restore by stock CRIU and one by ckscope."""
 
 import argparse
-import contextlib
 import json
 import shutil
 import statistics
@@ -10,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import ContextManager, NamedTuple
 
 from bench.cold_start import direct_io
 from bench.cold_start.modes import STOCK
@@ -60,7 +59,7 @@ class Trial:
         write_out(each_file(self.saved))
         return time.monotonic() - began
 
-    def first_token(self, container: Container, restore: Callable[[], None]) -> float:
+    def first_token(self, container: Container, restore: Callable[[], object]) -> float:
         write_out(each_file(self.saved))
         time.sleep(0 if self.session.replayed else SETTLING_SECONDS)
         with ThreadPoolExecutor(1) as pool:
@@ -111,6 +110,12 @@ class Trial:
         return Result(start_s, dump_s, [token_s], room_taken(each_file(self.saved)))
 
 
+def folder_for(options: argparse.Namespace, mebibytes: int) -> ContextManager[Path]:
+    if options.folder:
+        return folders.folder_below(options.folder, mebibytes << 20)
+    return folders.tmpfs_folder(mebibytes << 20)
+
+
 def against_a_start(session: Session, options: argparse.Namespace, mebibytes: int) -> None:
     if not options.server or not options.model:
         raise OSError("this case needs --server and --model")
@@ -119,13 +124,7 @@ def against_a_start(session: Session, options: argparse.Namespace, mebibytes: in
         *("mode", "start s", "dump s", "saved GB", "first token s", "runs", "start over that"),
     )
     for mode in options.modes or ("snapshot", STOCK):
-        room = mebibytes << 20
-        with session.attempt(mode), session.part(mode), contextlib.ExitStack() as ending:
-            folder = ending.enter_context(
-                folders.folder_below(options.folder, room)
-                if options.folder
-                else folders.tmpfs_folder(room)
-            )
+        with session.attempt(mode), session.part(mode), folder_for(options, mebibytes) as folder:
             trial = Trial(session, options, folder)
             result = trial.stock() if mode == STOCK else trial.ours()
             token_s = statistics.median(result.token_s)

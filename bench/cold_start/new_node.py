@@ -1,0 +1,168 @@
+"""A node that has nothing: a restore from a registry, beside a download of the weights alone."""
+
+import argparse
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import harness
+from bench.cold_start import vllm
+from bench.cold_start.link import Link
+from bench.cold_start.traces import describe_transition
+from bench.session import Session, print_head
+from harness import CKSCOPE
+from workloads.container import Container
+from workloads.inference import Inference, preloaded
+from workloads.registry import Registry, basic
+
+REPOSITORY = "bench/model"
+BLOCK, PIECE = 32 << 10, 64 << 20
+CONNECTIONS = 24  # as a pull has
+METHOD = (
+    "The registry is on loopback, with TLS and a password, and the snapshot is encrypted. The"
+    " weights are blobs of 64 MiB in the same registry. Plain downloads are by 24 curl processes,"
+    " into files on the file system that a pull writes to. Times are medians, and the text of 16"
+    " tokens is checked after each restore."
+)
+
+
+def gpu_data_bytes(snapshot: Path) -> int:
+    """Of the blocks that are not zeros, by the indexes of common/store/format.h."""
+    blocks = 0
+    for path in (snapshot / "store").iterdir():
+        with path.open("rb") as file:
+            length = int.from_bytes(file.read(4096)[32:40], "little")
+            blocks += sum(file.read(16) != bytes(16) for _ in range(0, length, BLOCK))
+    return blocks * BLOCK
+
+
+class Trial(vllm.Trial):
+    def __init__(
+        self, session: Session, options: argparse.Namespace, folder: Path, registry: Registry
+    ) -> None:
+        super().__init__(session, options, folder)
+        self.registry, self.node = registry, folder / "node"
+        self.url = f"https://{registry.host}/v2/{REPOSITORY}/blobs"
+        login = "-H", f"Authorization: Basic {basic()}"
+        self.curl = ["curl", "-sSf", "--http1.1", "--cacert", str(registry.certificate), *login]
+        (folder / "key").write_bytes(os.urandom(32))
+
+    def words(self, tag: str) -> list[object]:
+        address = f"oci://{self.registry.host}/{REPOSITORY}:{tag}"
+        return [address, "--key-file", self.folder / "key", "--json"]
+
+    def transfer(self, *command: object) -> Any:
+        done = harness.run(*command, env=self.registry.env)
+        (transition,) = json.loads(done.stdout)["transitions"]
+        limit = transition["transfer"]["limit"]
+        print(f"  {describe_transition(transition)}; held back by: {limit}", file=sys.stderr)
+        return transition
+
+    def publish(self, tag: str) -> tuple[Any, int]:
+        """Starts the server, and pushes its snapshot. Also returns its GPU's bytes of data."""
+        with Container(self.folder) as first:
+            pid, _ = self.start(first, preloaded(self.folder))
+            self.ckscope(first, "snapshot", pid, "--to", self.saved)
+        pushed = self.transfer(CKSCOPE, "push", self.saved, *self.words(tag))
+        data_bytes = gpu_data_bytes(self.saved)
+        shutil.rmtree(self.saved)
+        return pushed, data_bytes
+
+    def upload_weights(self) -> list[str]:
+        digests = []
+        for path in filter(Path.is_file, self.options.weights.rglob("*")):
+            with path.open("rb") as file:
+                while piece := file.read(PIECE):
+                    digests.append(f"sha256:{hashlib.sha256(piece).hexdigest()}")
+                    begin = "-X", "POST", "-w", "%header{location}", f"{self.url}/uploads/"
+                    session = harness.run(*self.curl, *begin).stdout
+                    url = f"https://{self.registry.host}{session}&digest={digests[-1]}"
+                    kind = "-H", "Content-Type: application/octet-stream"
+                    put = "-X", "PUT", *kind, "--data-binary", "@-", url
+                    subprocess.run([*self.curl, *put], input=piece, check=True)
+        return digests
+
+    @contextlib.contextmanager
+    def empty_node(self) -> Iterator[None]:
+        self.node.mkdir()
+        yield
+        shutil.rmtree(self.node)
+
+    @contextlib.contextmanager
+    def capped_node(self) -> Iterator[Container]:
+        with self.empty_node(), Container(self.folder) as node:
+            with contextlib.closing(Link(node, self.registry.port, self.options.gbits * 1e9 / 8)):
+                yield node
+
+    def download(self, digests: Sequence[str], prefix: Sequence[str] = ()) -> float:
+        """Each process keeps its connection for all its blobs."""
+        shares = [digests[number::CONNECTIONS] for number in range(min(CONNECTIONS, len(digests)))]
+        curl = [*prefix, *self.curl, "--output-dir", str(self.node), "--remote-name-all"]
+        began = time.monotonic()
+        running = [subprocess.Popen(curl + [f"{self.url}/{d}" for d in share]) for share in shares]
+        if any([process.wait() for process in running]):
+            raise RuntimeError("a download failed")
+        return time.monotonic() - began
+
+    def capped_round(self, weights: Sequence[str]) -> tuple[float, float]:
+        with self.capped_node() as node:
+            weights_s = self.download(weights, node.command())
+        with self.capped_node() as node:
+            restore = node.command(CKSCOPE, "restore", *self.words("1"), "--to", self.node / "1")
+            return self.first_token(node, lambda: self.transfer(*restore)), weights_s
+
+    def free_round(self, blobs: Sequence[str]) -> tuple[float, float]:
+        with self.empty_node():
+            plain_s = self.download(blobs)
+        with self.empty_node():
+            began = time.monotonic()
+            self.pull("1")
+            return plain_s, time.monotonic() - began
+
+    def pull(self, tag: str) -> int:
+        pulled = self.transfer(CKSCOPE, "pull", *self.words(tag), "--to", self.node / tag)
+        return int(pulled["received_bytes"])
+
+
+def measure(trial: Trial) -> Iterator[tuple[str, float, float, str]]:
+    """Each figure's name, its numerator and denominator, and their unit."""
+    options, rounds = trial.options, range(trial.options.repeat or 3)
+    first, gpu_bytes = trial.publish("1")
+    blobs, weights = trial.registry.layers(first["transfer"]["digest"]), trial.upload_weights()
+    token_s, weights_s = map(statistics.median, zip(*(trial.capped_round(weights) for _ in rounds)))
+    yield f"First token, over the weights at {options.gbits:g} Gb/s", token_s, weights_s, "s"
+    sent = first["sent_bytes"] / 1e9
+    yield "The GPU's data, over the whole snapshot in the registry", gpu_bytes / 1e9, sent, "GB"
+    yield "All data, over the same", first["bytes"] / 1e9, sent, "GB"
+    plain_s, pull_s = map(statistics.median, zip(*(trial.free_round(blobs) for _ in rounds)))
+    yield "Plain downloads, over `pull`, with no cap", plain_s, pull_s, "s"
+
+    trial.server = Inference(options.second_server or options.server, options.model)
+    second, _ = trial.publish("2")
+    yield "The second push, over the first", second["sent_bytes"] / 1e9, sent, "GB"
+    with trial.empty_node():
+        first_bytes, second_bytes = trial.pull("1"), trial.pull("2")
+    yield "The second pull, over the first", second_bytes / 1e9, first_bytes / 1e9, "GB"
+
+
+def against_the_weights(session: Session, options: argparse.Namespace, mebibytes: int) -> None:
+    if not options.server or not options.model or not options.weights:
+        raise OSError("this case needs --server, --model and --weights")
+    print_head(f"`{options.model}`. {METHOD}", "figure", "this", "over that", "ratio")
+    with vllm.folder_for(options, mebibytes) as folder, contextlib.ExitStack() as ending:
+        registry = Registry(folder / "registry", secure=True)
+        ending.callback(registry.close)
+        for name, this, that, unit in measure(Trial(session, options, folder, registry)):
+            session.print_row(
+                name, f"{this:.2f} {unit}", f"{that:.2f} {unit}", f"**{this / that:.3f}**"
+            )
+        shutil.copytree(folder / "spool", session.folder / "trace")

@@ -16,7 +16,7 @@
 #include "control/run/announce.h"
 #include "control/run/isolation.h"
 #include "control/run/shelf.h"
-#include "control/run/starter.h"
+#include "control/run/start.h"
 #include "control/run/streams.h"
 
 /* The value of a signal to the init: the terminal has sent it, and so to the whole group. */

@@ -1,0 +1,213 @@
+/* A start from a snapshot: one on the shelf, or else one in the registry. */
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "control/registry/registry_jobs.h"
+#include "control/run/isolation.h"
+#include "control/run/start.h"
+#include "control/snapshot/manifest.h"
+
+#define PULL_POLL_US 20000
+
+static void check_inputs(GPtrArray *obstacles)
+{
+    g_autofree char *inputs = g_build_filename(this_start.entry, ENTRY_INPUTS, NULL);
+    inputs_check(inputs, obstacles);
+}
+
+static bool has_obstacle(const GPtrArray *obstacles, const char *const *ids)
+{
+    FOR_EACH (struct obstacle, obstacle, obstacles)
+        if (g_strv_contains(ids, obstacle->id))
+            return true;
+    return false;
+}
+
+/* What the checks refuse is the host's trouble, unless they say otherwise. All else is a fault. */
+static enum start_cause judge(const struct job *job)
+{
+    const char *stage = job->tracer ? tracer_current_stage(job->tracer) : "";
+    if (has_obstacle(job->obstacles, (const char *[]){"damage", NULL}))
+        return START_CAUSE_FAULTY;
+    if (has_obstacle(job->obstacles, (const char *[]){"changed", "missing", "driver", "cpu", NULL}))
+        return START_CAUSE_CHANGED;
+    return job->obstacles->len || g_str_equal(stage, STAGE_CHECK) ||
+                   g_str_equal(stage, STAGE_DRIVER_START)
+               ? START_CAUSE_REFUSED
+               : START_CAUSE_FAULTY;
+}
+
+static void announce_pulled(struct job *job)
+{
+    this_start.state->server = job->server->root.pid;
+    start_blame(START_CAUSE_NONE, NULL);
+    this_start.outcome.ordinary_ns = shelf_ordinary_ns(this_start.entry);
+    start_announce(job, START_RESTORED);
+}
+
+static void announce_restored(struct job *job)
+{
+    g_strlcpy(this_start.state->entry, this_start.entry, sizeof this_start.state->entry);
+    announce_pulled(job);
+    shelf_mark_used(this_start.entry);
+}
+
+static void keep_and_announce(struct job *job)
+{
+    g_autoptr(GError) error = NULL;
+    if (!draft_keep(&this_start.draft, &error)) {
+        start_say("the snapshot is not kept: %s", error->message);
+        draft_drop(&this_start.draft, NULL);
+    }
+    g_strlcpy(this_start.state->entry, this_start.draft.path, sizeof this_start.state->entry);
+    this_start.state->server = job->server->root.pid;
+    start_announce(job, START_FIRST);
+}
+
+bool start_from_entry(const char *entry)
+{
+    bool is_trial = shelf_is_unfinished(entry);
+    g_autofree char *snapshot = g_build_filename(this_start.entry = entry, ENTRY_SNAPSHOT, NULL);
+    struct job job = start_new_job();
+    job.options.snapshot = snapshot;
+    job.options.check_more = is_trial ? NULL : check_inputs;
+    job.options.on_success = is_trial ? keep_and_announce : announce_restored;
+    replica_write(this_start.run, true);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(RestoredTree) tree = job_restore(&job, &own_placement, &failure);
+    if (!tree)
+        start_blame(judge(&job), start_describe_failure(&job, failure, entry));
+    job_clear(&job);
+    if (!tree)
+        isolation_reset();
+    return tree;
+}
+
+static bool still_fits(const char *entry)
+{
+    g_autoptr(GPtrArray) changes = obstacles_new();
+    this_start.entry = entry;
+    check_inputs(changes);
+    return !changes->len;
+}
+
+/* The last used is checked beside CRIU's work. The others are unlikely to fit, and so beforehand.
+ */
+static bool restore_any(void)
+{
+    g_auto(GStrv) entries = shelf_find(this_start.run->options.snapshots, &this_start.recipe);
+    for (char **entry = entries; *entry && this_start.outcome.cause != START_CAUSE_REFUSED;
+         entry++) {
+        int hold = entry == entries || still_fits(*entry) ? shelf_hold(*entry) : -1;
+        if (hold < 0)
+            continue;
+        if (start_from_entry(*entry))
+            return true;
+        close(hold);
+        if (this_start.outcome.cause == START_CAUSE_FAULTY)
+            shelf_set_aside(*entry, this_start.why);
+        if (this_start.outcome.cause != START_CAUSE_CHANGED)
+            start_blame(this_start.outcome.cause,
+                        g_strconcat("the restore failed: ", this_start.why, NULL));
+    }
+    if (!this_start.why)
+        start_blame(START_CAUSE_NO_SNAPSHOT,
+                    shelf_explain(this_start.run->options.snapshots, &this_start.recipe));
+    return false;
+}
+
+/* A registry could give any snapshot of the same key under the recipe's tag. */
+static void check_pulled(GPtrArray *obstacles)
+{
+    if (shelf_is_for(this_start.entry, &this_start.recipe))
+        check_inputs(obstacles);
+    else
+        obstacles_add(obstacles, "changed", "it is of another command or host");
+}
+
+static void keep_pulled(struct pulling *pulling, const char *address)
+{
+    g_autoptr(GError) error = NULL;
+    start_go_on_as_keeper();
+    if (pulling_keep(pulling, &error) && draft_unpack(&this_start.draft, &error) &&
+        draft_keep(&this_start.draft, &error)) {
+        shelf_note_registry(this_start.draft.path, address);
+        g_strlcpy(this_start.state->entry, this_start.draft.path, sizeof this_start.state->entry);
+    } else {
+        start_say("the snapshot is not kept: %s", error->message);
+    }
+}
+
+static void blame_pull(const struct pulling *pulling, const struct job *job, const GError *failure)
+{
+    g_autofree char *cause =
+        start_describe_failure(job, failure, this_start.run->options.snapshots);
+    if (pulling->fault == TRANSFER_ABSENT)
+        start_blame(this_start.outcome.cause, g_strdup_printf("%s, and %s", this_start.why, cause));
+    else if (pulling->has_failed)
+        start_blame(START_CAUSE_REGISTRY, g_strconcat("the pull failed: ", cause, NULL));
+    else
+        start_blame(judge(job),
+                    g_strconcat("the registry's snapshot did not come back: ", cause, NULL));
+}
+
+static bool restore_pulling(const char *address)
+{
+    const struct run_options *options = &this_start.run->options;
+    shelf_make_room(options->snapshots);
+    g_autofree char *snapshot = g_build_filename(this_start.draft.path, ENTRY_SNAPSHOT, NULL);
+    g_autofree char *entry = g_strconcat(snapshot, LANDING_ENDING "/" SNAPSHOT_RUN, NULL);
+    g_auto(GStrv) neighbours = shelf_list_snapshots(options->snapshots);
+    struct pulling pulling = {
+        {options->registry, this_start.recipe.key, snapshot, .neighbours = neighbours,
+         .is_optional = true},
+        start_spool(),
+        .is_temporary = true,
+    };
+    struct job job = start_new_job();
+    job.options.check_more = check_pulled;
+    job.options.on_success = announce_pulled;
+    this_start.entry = entry;
+    g_strlcpy(this_start.state->entry, this_start.draft.path, sizeof this_start.state->entry);
+    replica_write(this_start.run, true);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(RestoredTree) tree = job_restore_pulling(&job, &pulling, &own_placement, &failure);
+    if (tree)
+        keep_pulled(&pulling, address);
+    else
+        blame_pull(&pulling, &job, failure);
+    pulling_clear(&pulling, &job);
+    job_clear(&job);
+    if (!tree)
+        isolation_reset();
+    return tree;
+}
+
+/* A start that finds another pulling into the folder waits for that one's snapshot. */
+static bool restore_from_registry(void)
+{
+    const struct run_options *options = &this_start.run->options;
+    int64_t deadline = monotonic_ns() + options->job.ready_timeout_ns;
+    bool has_waited = false;
+    for (enum start_cause cause;
+         !draft_claim_pull(&this_start.draft, options->snapshots, &this_start.recipe, &cause, NULL);
+         has_waited = true) {
+        if (cause != START_CAUSE_BUSY || monotonic_ns() > deadline)
+            return false;
+        g_usleep(PULL_POLL_US);
+    }
+    g_autofree char *address = registry_address(options->registry, NULL);
+    bool is_restored = !has_waited && restore_pulling(address);
+    if (shelf_is_unfinished(this_start.draft.path)) {
+        draft_drop(&this_start.draft, NULL);
+        *this_start.state->entry = '\0';
+    }
+    return is_restored || (has_waited && restore_any());
+}
+
+bool start_from_snapshot(void)
+{
+    return restore_any() ||
+           (this_start.run->options.registry && this_start.outcome.cause != START_CAUSE_REFUSED &&
+            restore_from_registry());
+}

@@ -61,10 +61,17 @@ class Trial(vllm.Trial):
         return [address, "--key-file", self.folder / "key", "--json"]
 
     def transfer(self, *command: object) -> Any:
-        done = harness.run(*command, env=self.registry.env)
-        (transition,) = json.loads(done.stdout)["transitions"]
-        limit = transition["transfer"]["limit"]
-        print(f"  {describe_transition(transition)}; held back by: {limit}", file=sys.stderr)
+        """The peak of memory is that of the largest process, which is the transfer's."""
+        words, env = [str(word) for word in command], harness.environment(**self.registry.env)
+        with subprocess.Popen(words, env=env, stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            raise RuntimeError(f"{' '.join(words)} failed")
+        (transition,) = json.loads(output)["transitions"]
+        held = f"held back by: {transition['transfer']['limit']}; {usage.ru_maxrss >> 10} MiB"
+        print(f"  {describe_transition(transition)}; {held}", file=sys.stderr)
         return transition
 
     def publish(self, tag: str) -> tuple[Any, int]:

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ def report(folder):
     return json.loads(ckscope("report", folder, "--json").stdout)
 
 
-def eventually(condition, timeout=TIMEOUT):
+def eventually(condition: Callable[[], Any], timeout: float = TIMEOUT) -> Any:
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline

@@ -9,6 +9,8 @@ import time
 
 from workloads.container import Container
 
+splice = getattr(os, "splice")  # which mypy 1.0 does not know
+
 STEP = 256 << 10
 BURST_SECONDS = 0.005  # what an idle link may make up for
 
@@ -50,11 +52,11 @@ class Link:
         outlet, inlet = os.pipe()
         fcntl.fcntl(inlet, fcntl.F_SETPIPE_SZ, STEP)
         with contextlib.suppress(OSError):
-            while size := os.splice(source.fileno(), inlet, STEP):
+            while size := splice(source.fileno(), inlet, STEP):
                 if is_capped:
                     self.await_turn(size)
                 while size:
-                    size -= os.splice(outlet, sink.fileno(), size)
+                    size -= splice(outlet, sink.fileno(), size)
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_WR)
         os.close(outlet)

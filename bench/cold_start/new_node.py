@@ -140,17 +140,21 @@ class Trial(vllm.Trial):
         return int(pulled["received_bytes"])
 
 
+def medians(rounds: Sequence[Sequence[float]]) -> list[float]:
+    return [statistics.median(column) for column in zip(*rounds)]
+
+
 def measure(trial: Trial) -> Iterator[tuple[str, float, float, str]]:
     """Each figure's name, its numerator and denominator, and their unit."""
     options, rounds = trial.options, range(trial.options.repeat or 3)
     first, gpu_bytes = trial.publish("1")
     blobs, weights = trial.registry.layers(first["transfer"]["digest"]), trial.upload_weights()
-    token_s, weights_s = map(statistics.median, zip(*(trial.capped_round(weights) for _ in rounds)))
+    token_s, weights_s = medians([trial.capped_round(weights) for _ in rounds])
     yield f"First token, over the weights at {options.gbits:g} Gb/s", token_s, weights_s, "s"
     sent = first["sent_bytes"] / 1e9
     yield "The GPU's data, over the whole snapshot in the registry", gpu_bytes / 1e9, sent, "GB"
     yield "All data, over the same", first["bytes"] / 1e9, sent, "GB"
-    plain_s, pull_s = map(statistics.median, zip(*(trial.free_round(blobs) for _ in rounds)))
+    plain_s, pull_s = medians([trial.free_round(blobs) for _ in rounds])
     yield "Plain downloads, over `pull`, with no cap", plain_s, pull_s, "s"
 
     trial.server = Inference(options.second_server or options.server, options.model)

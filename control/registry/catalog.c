@@ -173,10 +173,10 @@ static bool check_files(const struct catalog *catalog, GError **error)
 
 struct catalog *catalog_decode(GBytes *bytes, GError **error)
 {
-    g_autoptr(Catalog) catalog = catalog_new();
-    if (!read_arrays(catalog, bytes) || !numbers_agree(catalog))
-        (void)distrust(error, "has a damaged catalog");
-    else if (check_files(catalog, error))
-        return g_steal_pointer(&catalog);
-    return NULL;
+    struct catalog *catalog = catalog_new();
+    bool is_read = (read_arrays(catalog, bytes) && numbers_agree(catalog)) ||
+                   distrust(error, "has a damaged catalog");
+    if (!is_read || !check_files(catalog, error))
+        g_clear_pointer(&catalog, catalog_free);
+    return catalog;
 }

@@ -37,6 +37,7 @@ static _Noreturn void fail_with(enum transfer_fault fault, const char *failure)
     while (atomic_exchange(&is_ending, true))
         pause();
     the.state->fault = fault;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it only copies bytes. */
     g_strlcpy(the.state->failure, failure, sizeof the.state->failure);
     the.state->has_failed = true;
     _exit(0);
@@ -50,7 +51,7 @@ void crew_fail(const GError *failure)
 
 static void give_up(int number G_GNUC_UNUSED)
 {
-    fail_with(0, TOO_SLOW); /* NOLINT(bugprone-signal-handler): it copies a string and exits */
+    fail_with(0, TOO_SLOW);
 }
 
 static void note_progress(uint64_t bytes)

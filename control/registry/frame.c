@@ -232,25 +232,28 @@ const char *frame_unpack_blocks(struct codec *codec, const struct catalog_block 
 
 GBytes *frame_pack(const struct cipher *cipher, const char *name, GBytes *content)
 {
-    g_autoptr(Codec) codec = codec_new(cipher);
+    struct codec *codec = codec_new(cipher);
     GString *frame = g_string_new(NULL);
     append_frame(codec, span_of_text(name), AS_IT_IS,
                  (struct span){g_bytes_get_data(content, NULL), g_bytes_get_size(content)}, frame);
+    codec_free(codec);
     return g_string_free_to_bytes(frame);
 }
 
 GBytes *frame_unpack(const struct cipher *cipher, const char *name, void *frame, size_t size,
                      uint64_t largest_content)
 {
-    g_autoptr(Codec) codec = codec_new(cipher);
+    struct codec *codec = codec_new(cipher);
     struct span opened = open_frame(codec, span_of_text(name), frame, size);
+    codec_free(codec);
     const uint8_t *layout = opened.bytes;
     if (!opened.size || *layout != AS_IT_IS)
         return NULL;
     uint64_t content_size = ZSTD_getFrameContentSize(layout + 1, opened.size - 1);
-    g_autofree char *content = content_size <= largest_content ? g_try_malloc(content_size) : NULL;
-    if (!content || ZSTD_decompressDCtx(codec->decompressor, content, content_size, layout + 1,
-                                        opened.size - 1) != content_size)
-        return NULL;
-    return g_bytes_new_take(g_steal_pointer(&content), content_size);
+    char *content = content_size <= largest_content ? g_try_malloc(content_size) : NULL;
+    if (content &&
+        ZSTD_decompress(content, content_size, layout + 1, opened.size - 1) == content_size)
+        return g_bytes_new_take(content, content_size);
+    g_free(content);
+    return NULL;
 }

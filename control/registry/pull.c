@@ -1,6 +1,4 @@
 /* A pull: take the blocks that this host has, and fetch the frames that hold the others. */
-#include <string.h>
-
 #include "control/registry/artifact.h"
 #include "control/registry/client.h"
 #include "control/registry/crew.h"
@@ -103,16 +101,16 @@ struct download {
     struct digest_text digest;
     struct codec *codec;
     struct cursor at; /* the frame that is coming in */
-    size_t filled;
-    char frame[LARGEST_FRAME];
+    GString *frame;   /* as much of it as has come */
 };
 
 static bool take_frame(struct download *download, GError **error)
 {
     const struct pull *pull = download->pull;
     struct cursor at = download->at;
-    const char *content = frame_unpack_blocks(download->codec, BLOCK_AT(pull->catalog, at.block),
-                                              at.frame->blocks, download->frame, at.frame->size);
+    const char *content =
+        frame_unpack_blocks(download->codec, BLOCK_AT(pull->catalog, at.block), at.frame->blocks,
+                            download->frame->str, at.frame->size);
     if (content)
         return target_put(pull->target, at.block, at.frame->blocks, content, error);
     g_autofree char *address = registry_address(pull->request->registry, pull->request->reference);
@@ -124,14 +122,14 @@ static bool take_bytes(const char *bytes, size_t size, void *data, GError **erro
 {
     struct download *download = data;
     for (size_t part; size; bytes += part, size -= part) {
-        part = at_most(size, download->at.frame->size - download->filled);
-        memcpy(download->frame + download->filled, bytes, part);
-        if ((download->filled += part) < download->at.frame->size)
+        part = at_most(size, download->at.frame->size - download->frame->len);
+        if (g_string_append_len(download->frame, bytes, (gssize)part)->len <
+            download->at.frame->size)
             break;
         if (is_needed(download->pull, download->at) && !take_frame(download, error))
             return false;
         advance(&download->at);
-        download->filled = 0;
+        g_string_truncate(download->frame, 0);
     }
     return true;
 }
@@ -151,17 +149,15 @@ static bool fetch_blob(size_t number, void *data, GError **error)
     const struct pull *pull = data;
     struct blob_span span = g_array_index(pull->wanted, struct wanted_blob, number).span;
     g_autoptr(Codec) codec = codec_new(&pull->cipher);
-    g_autofree struct download *download = g_new0(struct download, 1);
-    download->pull = pull;
-    download->digest = digest_text(span.blob->digest);
-    download->codec = codec;
-    download->at = (struct cursor){FRAME_AT(pull->catalog, span.first_frame), span.first_block, 0};
-    while (download->at.offset < span.size) {
-        if (!is_needed(pull, download->at))
-            advance(&download->at);
-        else if (!client_get_range(download->digest.text, download->at.offset,
-                                   end_of_range(pull, download->at, span.size), take_bytes,
-                                   download, error))
+    g_autoptr(GString) frame = g_string_sized_new(LARGEST_FRAME);
+    struct cursor first = {FRAME_AT(pull->catalog, span.first_frame), span.first_block, 0};
+    struct download download = {pull, digest_text(span.blob->digest), codec, first, frame};
+    while (download.at.offset < span.size) {
+        if (!is_needed(pull, download.at))
+            advance(&download.at);
+        else if (!client_get_range(download.digest.text, download.at.offset,
+                                   end_of_range(pull, download.at, span.size), take_bytes,
+                                   &download, error))
             return false;
     }
     return true;

@@ -249,7 +249,8 @@ static bool pack_blob(const struct push *push, uint32_t first, uint32_t end, GSt
                       GError **error)
 {
     g_autoptr(Codec) codec = codec_new(&push->cipher);
-    g_autofree char *content = g_malloc(FRAME_CONTENT);
+    g_autoptr(GString) buffer = g_string_sized_new(FRAME_CONTENT);
+    char *content = buffer->str;
     for (; first < end; first += FRAME_BLOCKS) {
         struct catalog_frame *frame =
             FRAME_AT(push->catalog, push->first_new_frame + first / FRAME_BLOCKS);

@@ -105,16 +105,16 @@ static bool add(struct source *source, const char *folder, const char *relative,
 
 struct source *source_open(const char *folder, GError **error)
 {
-    g_autoptr(Source) source = g_new0(struct source, 1);
+    struct source *source = g_new0(struct source, 1);
     source->files = g_ptr_array_new_with_free_func(free_file);
-    if (!add(source, folder, ".", error))
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(contents); i++) {
+    bool is_read = add(source, folder, ".", error);
+    for (size_t i = 0; is_read && i < G_N_ELEMENTS(contents); i++) {
         g_autofree char *path = g_build_filename(folder, contents[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS) && !add(source, folder, contents[i], error))
-            return NULL;
+        is_read = !g_file_test(path, G_FILE_TEST_EXISTS) || add(source, folder, contents[i], error);
     }
-    return g_steal_pointer(&source);
+    if (!is_read)
+        g_clear_pointer(&source, source_free);
+    return source;
 }
 
 void block_reader_close(struct block_reader *reader)

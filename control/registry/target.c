@@ -93,7 +93,8 @@ static void chain_places(struct target *target)
         *first = place;
         target->data_places++;
     }
-    target->missing_places = target->missing_for_restore = target->data_places;
+    target->missing_places = target->data_places;
+    target->missing_for_restore = target->data_places;
 }
 
 /* What fills a tmpfs takes memory, and a cgroup that has too little kills. */
@@ -294,7 +295,7 @@ static void count_as_written(struct target *target, struct run run)
     target->missing_places -= run.count;
     crew_count_done(run.count * STORE_BLOCK);
     if (file->fd < 0) {
-        if ((target->missing_for_restore -= run.count) == 0)
+        if (atomic_fetch_sub(&target->missing_for_restore, run.count) == run.count)
             crew_tell_usable();
         return;
     }

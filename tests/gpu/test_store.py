@@ -78,7 +78,7 @@ def test_every_byte_survives_many_cycles_in_one_file(rig, store):
 
 @pytest.mark.parametrize("way", ["toggle", "actions"])
 def test_plain_swaps_leave_no_file(rig, store, way):
-    """It fails if the driver's thread sleeps in more places than preload/operation/stops.h allows for."""
+    """It fails if the driver's thread sleeps more often than preload/operation/stops.h expects."""
     server, caller = rig.server(64, CKSCOPE_STORE=store), rig.caller(
         "cuda-checkpoint", traced=False
     )

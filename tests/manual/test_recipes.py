@@ -8,6 +8,7 @@ import pytest
 import harness
 from manual.reader import Reader, recipe
 from workloads.folders import tmpfs_folder
+from workloads.registry import Registry
 
 TOGGLE = "cuda-checkpoint --toggle --pid PID"
 
@@ -48,6 +49,15 @@ def test_each_command_on_a_whole_server(reader, criu):
     start = "setsid python3 server.py </dev/null >>server.log 2>&1 &"
     reader.follow(start, recipe("docs/server.md", "ckscope status"), "healthy")
     assert (reader.folder / "llama/manifest.json").exists()
+
+
+def test_a_registry(reader, criu):
+    start = "setsid python3 server.py </dev/null >>server.log 2>&1 &"
+    with contextlib.closing(Registry(reader.folder / "registry")) as registry:
+        commands = recipe("docs/server.md", "ckscope push")
+        commands = commands.replace("registry.example.com", registry.host)
+        reader.follow(start, "ckscope snapshot PID --to llama", commands, "healthy")
+    assert (reader.folder / "pulled/manifest.json").exists()
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/record.md"])

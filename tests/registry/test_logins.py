@@ -102,9 +102,10 @@ class Tokens:
         self.forms.append(form)
         if request.headers["Authorization"] != f"Basic {basic()}" and "me" not in form.values():
             return (401,)
-        self.uses[token:=f"Bearer {len(self.forms)}"] = 3
+        token = str(len(self.forms))
+        self.uses[f"Bearer {token}"] = 3
         name = "token" if request.command == "GET" else "access_token"
-        return 200, {}, json.dumps({name: token.split()[1]}).encode()
+        return 200, {}, json.dumps({name: token}).encode()
 
     def __call__(self, request):
         if request.path.startswith("/token"):

@@ -1,6 +1,6 @@
 /*
- * GLib stores the options' values, but would take "--json" for the file of a bare --html, and turn
- * boost on for --boost=0. So the words are sorted here first, and it gets each as --name[=value].
+ * Reads a command's words into the variables that its options name. GLib's own parser would take
+ * "--json" for the file of a bare --html, and turn boost on for --boost=0.
  */
 #include "cli/options/arguments.h"
 
@@ -72,9 +72,24 @@ static bool check_value(const GOptionEntry *option, const char *name, const char
                       value);
 }
 
+/* A list gains the value. Any other option keeps the last value that it was given. */
+static void store_value(const GOptionEntry *option, char *value)
+{
+    if (option->arg == G_OPTION_ARG_STRING_ARRAY || option->arg == G_OPTION_ARG_FILENAME_ARRAY) {
+        char ***list = option->arg_data;
+        unsigned count = *list ? g_strv_length(*list) : 0;
+        *list = g_renew(char *, *list, count + 2);
+        (*list)[count] = value;
+        (*list)[count + 1] = NULL;
+    } else {
+        g_assert(option->arg == G_OPTION_ARG_STRING || option->arg == G_OPTION_ARG_FILENAME);
+        g_free(*(char **)option->arg_data);
+        *(char **)option->arg_data = value;
+    }
+}
+
 /* Takes an option and its value from `*rest`. */
-static bool take_option(const struct command *command, char ***rest, GStrvBuilder *options,
-                        GError **error)
+static bool take_option(const struct command *command, char ***rest, GError **error)
 {
     const char *word = *(*rest)++, *equals = strchr(word, '=');
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
@@ -83,7 +98,7 @@ static bool take_option(const struct command *command, char ***rest, GStrvBuilde
         return refuse_option(command, name, error);
 
     if (option->arg == G_OPTION_ARG_NONE) {
-        g_strv_builder_add(options, name);
+        *(gboolean *)option->arg_data = TRUE;
         return !equals ||
                fail_usage(error, "%s takes no value; give it alone, or not at all", name);
     }
@@ -95,54 +110,27 @@ static bool take_option(const struct command *command, char ***rest, GStrvBuilde
     const char *space = g_str_equal(option->arg_description, "TIME") ? " " : "";
     while (continues(option, value, **rest))
         g_string_append_printf(value, "%s%s", space, *(*rest)++);
-    g_autofree char *whole = g_strdup_printf("--%s=%s", option->long_name, value->str);
-    g_strv_builder_add(options, whole);
+    store_value(option, g_strdup(value->str));
     return check_value(option, name, value->str, error);
 }
 
-static bool sort_words(const struct command *command, char **rest, GStrvBuilder *options,
-                       GStrvBuilder *operands, GStrvBuilder *passed_on, GError **error)
-{
-    while (*rest && !g_str_equal(*rest, "--")) {
-        if (is_option(*rest)) {
-            if (!take_option(command, &rest, options, error))
-                return false;
-        } else if (command_runs_program(command)) {
-            break;
-        } else {
-            g_strv_builder_add(operands, *rest++);
-        }
-    }
-    g_strv_builder_addv(command->passed_on ? passed_on : operands,
-                        (const char **)rest + (g_strcmp0(*rest, "--") == 0));
-    return true;
-}
-
-static bool store_options(const struct command *command, GStrvBuilder *options, GError **error)
-{
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, command->options, NULL);
-    g_option_context_add_main_entries(context, common_options, NULL);
-    g_auto(GStrv) words = g_strv_builder_end(options);
-    return g_option_context_parse_strv(context, &words, error);
-}
-
-static bool check_operands(const struct command *command, char **operands, GError **error)
+/* Only the first `count` words are operands. The others are passed on to another program. */
+static bool check_operands(const struct command *command, char **operands, unsigned count,
+                           GError **error)
 {
     if (command_runs_program(command))
-        return (operands[0] && *operands[0]) ||
+        return (count && *operands[0]) ||
                fail_usage(error, "%s needs a COMMAND to run, as in '%s'", command->name,
                           command->examples[0].command_line);
 
     g_auto(GStrv) names = g_strsplit(command->operands ? command->operands : "", " ", -1);
     unsigned wanted = g_strv_length(names);
     for (unsigned i = 0; i < wanted; i++) {
-        if (!operands[i] || !*operands[i])
+        if (i >= count || !*operands[i])
             return fail_usage(error, "%s needs %s, as in '%s'", command->name, names[i],
                               command->examples[0].command_line);
     }
-    return !operands[wanted] || (wanted && g_str_has_suffix(names[wanted - 1], "...")) ||
+    return count == wanted || (wanted && g_str_has_suffix(names[wanted - 1], "...")) ||
            fail_usage(error, "unexpected argument '%s'; see 'ckscope %s --help'", operands[wanted],
                       command->name);
 }
@@ -150,21 +138,21 @@ static bool check_operands(const struct command *command, char **operands, GErro
 char **arguments_parse(const struct command *command, char **words, bool *wants_help,
                        GError **error)
 {
-    g_autoptr(GStrvBuilder) options = g_strv_builder_new();
-    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
-    g_autoptr(GStrvBuilder) passed_on = g_strv_builder_new();
-    g_strv_builder_add(options, command->name);
-    if (!sort_words(command, words, options, others, passed_on, error) ||
-        !store_options(command, options, error))
-        return NULL;
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    while (*words && !g_str_equal(*words, "--") &&
+           (is_option(*words) || !command_runs_program(command))) {
+        if (!is_option(*words))
+            g_ptr_array_add(operands, *words++);
+        else if (!take_option(command, &words, error))
+            return NULL;
+    }
+    unsigned before_dashes = operands->len;
+    for (words += g_strcmp0(*words, "--") == 0; *words; words++)
+        g_ptr_array_add(operands, *words);
+    unsigned count = command->passed_on ? before_dashes : operands->len;
+    g_ptr_array_add(operands, NULL);
 
-    g_auto(GStrv) operands = g_strv_builder_end(others);
     *wants_help = help;
-    if (!help && !check_operands(command, operands, error))
-        return NULL;
-    g_auto(GStrv) rest = g_strv_builder_end(passed_on);
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    g_strv_builder_addv(all, (const char **)operands);
-    g_strv_builder_addv(all, (const char **)rest);
-    return g_strv_builder_end(all);
+    char **all = (char **)operands->pdata;
+    return help || check_operands(command, all, count, error) ? g_strdupv(all) : NULL;
 }

@@ -24,8 +24,9 @@ struct command {
 
     /*
      * Ended by G_OPTION_ENTRY_NULL. Name a value DIR, FILE or PATH to have paths completed, or
-     * "a|b|c" to have those words completed. Take paths as G_OPTION_ARG_FILENAME, which keeps
-     * their bytes in any locale.
+     * "a|b|c" to have those words completed. A value is a G_OPTION_ARG_STRING, which must be ASCII,
+     * a G_OPTION_ARG_FILENAME, which may hold any byte, or an array of either. Its variable starts
+     * as NULL.
      */
     const GOptionEntry *options;
 

@@ -1,3 +1,7 @@
+/*
+ * The time of day and its zone are taken out first, and strptime reads the day that is left. GLib's
+ * parsers read ISO 8601 alone or guess at 01/02/2030, and libcurl's takes local time for UTC.
+ */
 #include "cli/options/moments.h"
 
 #include <string.h>
@@ -131,16 +135,46 @@ static GTimeZone *zone_of(const struct clock *clock)
     return is_utc(clock) ? g_time_zone_new_utc() : g_time_zone_new_local();
 }
 
-/* NULL for a day or a time that does not exist. */
-static GDateTime *combine(struct tm date, struct tm period, const struct clock *clock,
-                          GTimeZone *zone, GDateTime *now)
+/*
+ * Finds when the zone's clocks show `wall`. In the hour that autumn repeats they do so twice: then
+ * the abbreviation decides, or else the later time that has passed is taken. Abbreviations are not
+ * unique, so only those of the local zone are known. False if the abbreviation does not fit.
+ */
+static bool find_in_zone(GDateTime *wall, GTimeZone *zone, const struct clock *clock,
+                         int64_t now_ns, int64_t *unix_ns)
 {
-    g_autoptr(GDateTime) moment =
-        g_date_time_new(zone, date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, clock->hour,
-                        clock->minute, clock->seconds);
-    if (moment && g_date_time_compare(moment, now) > 0)
-        return g_date_time_add_full(moment, -period.tm_year, 0, -period.tm_mday, 0, 0, 0);
-    return g_steal_pointer(&moment);
+    bool is_found = false;
+    for (GTimeType type = G_TIME_TYPE_STANDARD; type <= G_TIME_TYPE_DAYLIGHT; type++) {
+        gint64 seconds = g_date_time_to_unix(wall);
+        int interval = g_time_zone_adjust_time(zone, type, &seconds);
+        if (*clock->zone && !is_utc(clock) &&
+            g_ascii_strcasecmp(clock->zone, g_time_zone_get_abbreviation(zone, interval)) != 0)
+            continue;
+        int64_t ns = (seconds - g_time_zone_get_offset(zone, interval)) * NS_PER_S +
+                     g_date_time_get_microsecond(wall) * NS_PER_US;
+        if (!is_found || (ns <= now_ns && (ns > *unix_ns || *unix_ns > now_ns)))
+            *unix_ns = ns;
+        is_found = true;
+    }
+    return is_found;
+}
+
+/* Goes back by `period` if the time is still to come. Returns what is wrong, or NULL. */
+static const char *combine(struct tm date, struct tm period, const struct clock *clock,
+                           GTimeZone *zone, int64_t *unix_ns)
+{
+    g_autoptr(GDateTime) wall =
+        g_date_time_new_utc(date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, clock->hour,
+                            clock->minute, clock->seconds);
+    if (!wall)
+        return "there is no such day or time";
+    g_autoptr(GDateTime) earlier =
+        g_date_time_add_full(wall, -period.tm_year, 0, -period.tm_mday, 0, 0, 0);
+    int64_t now_ns = g_get_real_time() * NS_PER_US;
+    if ((find_in_zone(wall, zone, clock, now_ns, unix_ns) && *unix_ns <= now_ns) ||
+        find_in_zone(earlier, zone, clock, now_ns, unix_ns))
+        return NULL;
+    return "that is not the local zone on that day; give UTC, or an offset such as +01:00";
 }
 
 /* Returns what is wrong with the text, or NULL. */
@@ -163,17 +197,7 @@ static const char *parse_date(const char *text, int64_t *unix_ns)
     date.tm_mon--;
     if ((!*day && !clock.is_given) || !parse_day(day, &date, &period))
         return ADVICE;
-
-    g_autoptr(GDateTime) moment = combine(date, period, &clock, zone, now);
-    if (!moment)
-        return "there is no such day or time";
-    /* Abbreviations are not unique, so only the local one is known. */
-    if (*clock.zone && !is_utc(&clock) &&
-        g_ascii_strcasecmp(clock.zone, g_date_time_get_timezone_abbreviation(moment)) != 0)
-        return "that is not the local zone on that day; give UTC, or an offset such as +01:00";
-    *unix_ns =
-        g_date_time_to_unix(moment) * NS_PER_S + g_date_time_get_microsecond(moment) * NS_PER_US;
-    return NULL;
+    return combine(date, period, &clock, zone, unix_ns);
 }
 
 /* Since 1970: seconds as `date +%s` and `date +%s.%N` give them, or Grafana's milliseconds. */

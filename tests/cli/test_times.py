@@ -5,7 +5,7 @@ import time
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from harness import ckscope
+from harness import ckscope, run
 from synthetic import EPOCH, SECOND, Trace
 
 ZONE = {"TZ": "CET-1"}
@@ -45,6 +45,23 @@ def test_what_date_prints_in_any_zone(spool, zone):
     text = f"Fri Jan 31 16:05:00 {zone} 2025"
     done = ckscope("report", spool, "--json", "--since", text, env={"TZ": f"{zone}-3"})
     assert json.loads(done.stdout)["selection"]["since_unix_ns"] // SECOND == MOMENT.timestamp()
+
+
+@pytest.mark.parametrize("rule", ["CET-1CEST,M3.5.0,M10.5.0/3", "IST-1GMT0,M10.5.0,M3.5.0/1"])
+@pytest.mark.parametrize("minute", [-90, -30, 30, 90])
+def test_what_date_prints_in_the_hour_that_autumn_repeats(spool, rule, minute):
+    """The second rule is Ireland's, whose standard time is that of summer."""
+    seconds = int(datetime(2025, 10, 26, 1, tzinfo=timezone.utc).timestamp()) + 60 * minute
+    text = run("date", f"--date=@{seconds}", env={"TZ": rule, "LC_ALL": "C"}).stdout
+    done = ckscope("report", spool, "--json", "--since", text, env={"TZ": rule})
+    assert json.loads(done.stdout)["selection"]["since_unix_ns"] == seconds * SECOND
+
+
+def test_without_its_zone_a_time_of_the_repeated_hour_is_the_later_one(spool):
+    berlin = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
+    done = ckscope("report", spool, "--json", "--since", "2025-10-26 02:30", env=berlin)
+    later = datetime(2025, 10, 26, 2, 30, tzinfo=CET)
+    assert json.loads(done.stdout)["selection"]["since_unix_ns"] // SECOND == later.timestamp()
 
 
 @pytest.mark.parametrize("text", ["2025-01-31", "20250131", "31-Jan-2025", "jan. 31 2025"])

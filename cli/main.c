@@ -69,6 +69,7 @@ static bool dispatch(char **arguments, GError **error)
         use_bundled_plugins();
         output_survive_size_limit();
     }
+    running_command = command;
     return command->run(operands, error);
 }
 

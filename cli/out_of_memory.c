@@ -1,15 +1,19 @@
 /*
- * When memory runs out, Jansson leaves values out, libdw leaves out names, and GLib aborts. So
- * malloc is wrapped for the whole program and its libraries, and a failure ends it with one line.
- * The wrappers call the next definition: `record` may run under an allocator in LD_PRELOAD.
+ * Ends any command with one line when memory runs out. Otherwise GLib would abort, libdw would
+ * leave names out of a report, and Jansson would leave values out of a report or a snapshot's
+ * manifest. GLib and libdw have no hook for their allocator, so malloc itself is wrapped.
+ *
+ * The wrappers call the next definition, since `record` may run under an allocator in LD_PRELOAD.
  * From glibc 2.34 on, a dlsym that succeeds does not allocate.
  */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "analysis/render/output.h"
+#include "cli/commands/commands.h"
 
 #define NEXT(function)                                                                             \
     ({                                                                                             \
@@ -21,9 +25,11 @@
 
 static G_NORETURN void give_up(void)
 {
-    static const char line[] = "ckscope: out of memory; raise the limit, or use a smaller trace\n";
+    const char *line = running_command && running_command->reads_traces
+                           ? "ckscope: out of memory; raise the limit, or use a smaller trace\n"
+                           : "ckscope: out of memory; raise the limit\n";
     output_abandon();
-    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, line, sizeof line - 1);
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, line, strlen(line));
     _exit(STATUS_FAILED);
 }
 

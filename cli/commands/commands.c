@@ -23,6 +23,8 @@ const struct command *const commands[] = {
 };
 /* clang-format on */
 
+const struct command *running_command;
+
 const struct command *command_find(const char *name, GError **error)
 {
     struct spelling spelling = {.typed = name};

@@ -24,4 +24,7 @@ extern const struct command mark_command;
 /* In the order of --help, ended by NULL. */
 extern const struct command *const commands[];
 
+/* NULL until main() has found the command. */
+extern const struct command *running_command;
+
 const struct command *command_find(const char *name, GError **error);

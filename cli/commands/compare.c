@@ -65,6 +65,7 @@ const struct command compare_command = {
         "less than 5 ms never "
         "exceeds --fail-above, and a stage or a phase must also grow by 5% of the whole.",
     .operands = "DIR_A DIR_B",
+    .reads_traces = true,
     .options = options,
     .examples = examples,
     .run = run_compare,

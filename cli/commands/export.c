@@ -170,6 +170,7 @@ const struct command export_command = {
                    "is one CTF 1.8 trace, with "
                    "the analysis for Trace Compass beside it.",
     .operands = "DIR",
+    .reads_traces = true,
     .options = options,
     .examples = examples,
     .run = run_export,

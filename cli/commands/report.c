@@ -162,6 +162,7 @@ const struct command report_command = {
                    "findings with their remedies. DIR is a folder from 'ckscope record' or "
                    "'ckscope probe', an LTTng session's folder, or a spool.",
     .operands = "DIR",
+    .reads_traces = true,
     .options = options,
     .examples = examples,
     .run = run_report,

@@ -243,6 +243,7 @@ const struct command watch_command = {
                    "it is interrupted: durations, bytes, failures by cause, what is running or "
                    "hung, and the store's state, each by the server's CKSCOPE_LABELS.",
     .operands = "DIR",
+    .reads_traces = true,
     .options = options,
     .examples = examples,
     .run = run_watch,

@@ -32,6 +32,8 @@ struct command {
 
     const struct example *examples; /* ended by {0} */
 
+    bool reads_traces; /* its operands are traces, whose size decides how much memory it needs */
+
     /*
      * Runs with the options set and the right number of operands. An error is printed as one line,
      * and its code is the exit status.

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from harness import BUILD, CKSCOPE, FIXTURES, ckscope, run
+from harness import BUILD, CKSCOPE, FIXTURES, SANITIZED, ckscope, run
 
 COMMANDS = ["probe", "record", "report", "export", "compare", "watch", "doctor"]
 COMMANDS += ["status", "suspend", "resume", "run", "snapshot", "restore", "inspect"]
@@ -131,3 +131,10 @@ def test_completion(tmp_path, line, expected):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_completion_knows_every_option(tmp_path, command):
     assert complete(f"{command} --", tmp_path) == options_of(command)
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan needs terabytes of address space")
+def test_short_of_memory_a_command_without_a_trace_does_not_blame_one(tmp_path):
+    (tmp_path / "manifest.json").write_text("[" + "{}," * 2_000_000 + "{}]")
+    done = run("prlimit", "--as=200000000", CKSCOPE, "inspect", tmp_path, status=1)
+    assert done.stderr == "ckscope: out of memory; raise the limit\n"

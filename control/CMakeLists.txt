@@ -29,6 +29,7 @@ add_library(ckscope_control STATIC
   server/obstacles.c
   server/pids.c
   server/process.c
+  server/process_end.c
   server/server.c
   server/server_state.c
   server/setup.c

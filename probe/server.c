@@ -27,7 +27,10 @@ static char *answer_to(const char *question, GError **unused G_GNUC_UNUSED)
     return verifies ? g_strdup(ANSWER_INTACT) : g_strdup_printf("%" PRIu64, ranks->count);
 }
 
-/* Polls, since PR_SET_PDEATHSIG would follow the other parent that a restored process has. */
+/*
+ * Polls for the caller's end. A pidfd of the caller would lead out of the tree that CRIU dumps, and
+ * PR_SET_PDEATHSIG would follow the other parent that a restored process has.
+ */
 static void *end_with(void *caller)
 {
     while (kill(GPOINTER_TO_INT(caller), 0) == 0)

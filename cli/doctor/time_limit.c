@@ -8,6 +8,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "common/clock.h"
+#include "control/server/process_end.h"
 
 bool run_with_time_limit(void (*check)(void), unsigned seconds)
 {
@@ -30,7 +31,7 @@ bool run_with_time_limit(void (*check)(void), unsigned seconds)
             kill(child, SIGKILL); /* and no wait: it may be stuck beyond that too */
             return false;
         }
-        g_usleep(1000);
+        sleep_until_end(child, -1, deadline);
     }
     verdict_add_problems(WEXITSTATUS(status));
     return WIFEXITED(status);

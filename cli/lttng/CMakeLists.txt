@@ -3,7 +3,8 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl)
 find_package(Threads REQUIRED)
 
 add_executable(session-keeper
-  keeper_main.c buffers.c daemon.c timeouts.c session.c ${PROJECT_SOURCE_DIR}/control/files/scratch.c)
+  keeper_main.c buffers.c daemon.c timeouts.c session.c
+  ${PROJECT_SOURCE_DIR}/control/files/scratch.c ${PROJECT_SOURCE_DIR}/control/server/process_end.c)
 target_link_libraries(session-keeper PRIVATE
   ckscope_common PkgConfig::GLIB PkgConfig::LTTNG_CTL Threads::Threads)
 ckscope_private_target(session-keeper)

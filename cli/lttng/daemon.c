@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 #include "cli/lttng/timeouts.h"
+#include "common/clock.h"
 #include "control/files/scratch.h"
+#include "control/server/process_end.h"
 
 #define ROOT_RUN_DIR "/var/run/lttng"
 #define PID_FILE "ckscope-sessiond.pid"
@@ -45,15 +47,13 @@ static pid_t started_daemon(const struct daemon *daemon)
     return pid > 0 && runs_for_us(pid) ? pid : 0;
 }
 
-static bool has_ended(void *pid)
-{
-    return !runs_for_us(*(pid_t *)pid);
-}
-
 static void stop(pid_t pid)
 {
     kill(pid, SIGTERM);
-    if (!wait_until(has_ended, &pid, DAEMON_TIMEOUT_S))
+    int64_t deadline = monotonic_ns() + DAEMON_TIMEOUT_S * NS_PER_S;
+    while (runs_for_us(pid) && monotonic_ns() < deadline)
+        sleep_until_end(pid, -1, deadline);
+    if (runs_for_us(pid))
         kill(-pid, SIGKILL);
     waitpid(pid, NULL, 0);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 
 #include "common/clock.h"
 #include "control/files/scratch.h"
+#include "control/server/process_end.h"
 
 #define LOG_NAME "criu.log"
 
@@ -143,7 +143,7 @@ static int supervise(struct criu *criu)
     int64_t allowed_ns =
         job_time_for(criu->job, criu->run->bytes) + 2 * criu->job->options.timeout_ns;
     int64_t deadline = monotonic_ns() + allowed_ns;
-    struct pollfd hooks = {.fd = criu->hooks[0], .events = POLLIN};
+    int hooks = criu->hooks[0];
     int status;
     while (waitpid(criu->pid, &status, WNOHANG) == 0) {
         if (monotonic_ns() > deadline) {
@@ -154,14 +154,12 @@ static int supervise(struct criu *criu)
             criu->run->was_killed = true;
             return -1;
         }
-        if (hooks.fd < 0)
-            g_usleep(200);
-        else if (poll(&hooks, 1, PROGRESS_INTERVAL_MS) <= 0)
+        if (!sleep_until_end(criu->pid, hooks, monotonic_ns() + PROGRESS_INTERVAL_MS * NS_PER_MS))
             show_progress(criu);
         else if (answer_hook(criu))
             deadline = monotonic_ns() + allowed_ns;
         else
-            hooks.fd = -1;
+            hooks = -1;
     }
     return status;
 }

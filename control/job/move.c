@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "control/job/gpu_room.h"
 #include "control/job/room.h"
+#include "control/server/process_end.h"
 #include "control/server/suspension.h"
 
 #define LOCK_GRACE NS_PER_S /* for the driver to report its own timeout */
@@ -60,7 +61,7 @@ static bool has_ended(pid_t pid, enum cuda_result result)
     while (process_driver_thread(pid) != DRIVER_THREAD_NONE) {
         if (monotonic_ns() > deadline)
             return false;
-        g_usleep(1000);
+        sleep_until_end(pid, -1, deadline);
     }
     return true;
 }

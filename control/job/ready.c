@@ -1,7 +1,6 @@
 #include "control/job/ready.h"
 
 #include <dlfcn.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 
 #include "common/clock.h"
 #include "control/job/http.h"
+#include "control/server/process_end.h"
 
 /* The shell's statuses. */
 #define NOT_EXECUTABLE 126
@@ -48,20 +48,20 @@ static void prepare_child(void *job)
         unshare(CLONE_NEWNS);
 }
 
-/* Waits on the child's stderr, whose closing shows its end sooner than polling would. */
-static bool has_ended(pid_t child, struct pollfd *stderr_pipe, struct attempt *attempt)
+/* Waits a little for the child, and reads its stderr. `*stderr_pipe` becomes -1 at its end. */
+static bool has_ended(pid_t child, int *stderr_pipe, struct attempt *attempt)
 {
-    char text[4096];
-    if (stderr_pipe->fd < 0) {
-        g_usleep(200);
-    } else if (poll(stderr_pipe, 1, PROGRESS_INTERVAL_MS) > 0) {
-        ssize_t length = read(stderr_pipe->fd, text, sizeof text - 1);
+    bool is_over = waitpid(child, &attempt->status, WNOHANG) != 0;
+    int64_t deadline = is_over ? 0 : monotonic_ns() + PROGRESS_INTERVAL_MS * NS_PER_MS;
+    if (sleep_until_end(child, *stderr_pipe, deadline)) {
+        char text[4096];
+        ssize_t length = read(*stderr_pipe, text, sizeof text - 1);
         text[MAX(length, 0)] = '\0';
         g_strlcat(attempt->complaint, text, sizeof attempt->complaint);
         if (length == 0)
-            stderr_pipe->fd = -1;
+            *stderr_pipe = -1;
     }
-    return waitpid(child, &attempt->status, WNOHANG) != 0;
+    return is_over;
 }
 
 static bool try_command(struct attempt *attempt, GError **error)
@@ -79,7 +79,7 @@ static bool try_command(struct attempt *attempt, GError **error)
                                   G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
                                   prepare_child, attempt->job, &child, NULL, NULL, &fd, error))
         return false;
-    for (struct pollfd stderr_pipe = {fd, POLLIN, 0}; !has_ended(child, &stderr_pipe, &this);)
+    for (int stderr_pipe = fd; !has_ended(child, &stderr_pipe, &this);)
         if (!may_go_on(attempt))
             kill(-child, SIGKILL);
     close(fd);
@@ -89,7 +89,7 @@ static bool try_command(struct attempt *attempt, GError **error)
     return true;
 }
 
-bool ready_is_url(const char *ready)
+static bool ready_is_url(const char *ready)
 {
     return ready && g_regex_match_simple(URL, ready, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }

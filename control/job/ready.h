@@ -17,8 +17,6 @@ struct hook {
 /* Runs it once, within the job's time for --ready. `server` is the tree's root. */
 bool hook_run(struct job *job, struct hook hook, pid_t server, GError **error);
 
-bool ready_is_url(const char *ready);
-
 /* Loads what a URL needs, which takes some milliseconds. Any thread may. */
 void ready_prepare(const struct job_options *options);
 

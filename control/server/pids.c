@@ -101,6 +101,7 @@ bool pids_have_zombie(const GArray *ids)
     return false;
 }
 
+/* Polls, since a pidfd tells of a process's end, but before Linux 6.9 not of its reaping. */
 bool pids_are_free(const GArray *ids, GError **error)
 {
     int64_t deadline = monotonic_ns() + REAPING_TIME;

@@ -46,6 +46,7 @@ add_library(ckscope_control STATIC
   job/room.c
   job/spool_tail.c
   job/suspend.c
+  job/trace_output.c
   job/tracer.c
   criu/criu.c
   criu/criu_log.c

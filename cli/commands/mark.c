@@ -6,6 +6,7 @@
 #include "common/setting.h"
 #include "common/sysfile.h"
 #include "control/criu/criu.h"
+#include "control/job/trace_output.h"
 #include "tracepoints/sink.h"
 
 #define NAME_A_FOLDER "name a folder with -o or CKSCOPE_SPOOL"
@@ -27,7 +28,7 @@ static char *spool_of_tree(pid_t root)
 
 static bool choose_sink(pid_t root, GError **error)
 {
-    if (folder && g_mkdir_with_parents(folder, 0777) != 0)
+    if (folder && !trace_output_make(folder, g_getenv("CKSCOPE_SPOOL")))
         return fail(error, "cannot create '%s': %s", folder, g_strerror(errno));
     if (folder)
         g_unsetenv("CKSCOPE_TRACE"); /* it is meant for the server */

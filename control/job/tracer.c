@@ -7,6 +7,7 @@
 #include "common/host.h"
 #include "control/files/scratch.h"
 #include "control/job/spool_tail.h"
+#include "control/job/trace_output.h"
 #include "tracepoints/sink.h"
 #include "tracepoints/spool.h"
 
@@ -61,11 +62,12 @@ static bool open_sink(const struct tracer_start *start, char **settings,
     return is_open;
 }
 
-static bool make_folder(struct tracer *tracer, const char *named, GError **error)
+static bool make_folder(struct tracer *tracer, const struct tracer_start *start, GError **error)
 {
+    const char *named = start->named;
     tracer->is_scratch = !named;
     tracer->folder = named ? g_strdup(named) : scratch_create(SIZE_MAX, error);
-    if (named && (g_mkdir_with_parents(named, 0777) != 0 || access(named, W_OK) != 0))
+    if (named && (!trace_output_make(named, start->spool) || access(named, W_OK) != 0))
         return fail(error, "cannot trace into '%s': %s; name another folder with -o", named,
                     g_strerror(errno));
     return tracer->folder;
@@ -101,7 +103,7 @@ struct tracer *tracer_begin(const struct tracer_start *start, GError **error)
         .target_pid = tracer->root.pid,
         .target_command = tracer->root.name,
     };
-    if (!make_folder(tracer, start->named, error)) {
+    if (!make_folder(tracer, start, error)) {
         tracer_free(tracer);
         return NULL;
     }

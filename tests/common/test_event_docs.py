@@ -3,6 +3,7 @@
 import re
 
 from harness import SOURCE
+from synthetic import EVENTS
 
 
 def test_every_event_and_field_is_documented():
@@ -10,10 +11,8 @@ def test_every_event_and_field_is_documented():
         match[1]: match[0]
         for match in re.finditer(r"^\| `(\w+)` \|.*", (SOURCE / "docs/events.md").read_text(), re.M)
     }
-    events = (SOURCE / "tracepoints/events.def").read_text().split("\nEVENT(")[1:]
-    assert events
-    for event in events:
-        name = re.match(r"\w+, \d+, (\w+)", event)[1]
+    assert EVENTS
+    for name, (_, fields) in EVENTS.items():
         row = rows[re.sub("_(begin|end)$", "", name)]
-        for field in re.findall(r"^    [A-Z0-9]+\((?:\w+, )?(\w+)\)", event, re.M):
+        for field, _, _ in fields:
             assert f"`{field}`" in row, f"{name}.{field}"

@@ -17,6 +17,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/harmless/thread_waits.h"
+
 #define ENDLESS_LIBRARY "./endless.so"
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 
@@ -24,6 +26,7 @@ struct job {
     void (*run)(void);
     pthread_t thread;
     sem_t start;
+    _Atomic pid_t id; /* 0 until it has been started */
     atomic_bool done;
 };
 
@@ -104,6 +107,7 @@ static void *work(void *argument)
     struct job *job = argument;
 
     sem_wait(&job->start);
+    job->id = gettid();
     job->run();
     job->done = true;
     return NULL;
@@ -125,11 +129,12 @@ static bool witnesses_are_stuck(void)
 {
     bool stuck = true;
 
-    for (size_t i = FIRST_WITNESS; i < COUNT(jobs); i++)
+    for (size_t i = FIRST_WITNESS; i < COUNT(jobs); i++) {
         sem_post(&jobs[i].start);
-    usleep(50000);
-    for (size_t i = FIRST_WITNESS; i < COUNT(jobs); i++)
+        while (!jobs[i].done && !thread_waits_for_lock(jobs[i].id))
+            usleep(1000);
         stuck &= !jobs[i].done;
+    }
     return stuck;
 }
 

@@ -11,9 +11,12 @@
 #include <unistd.h>
 
 #include "probe/replay/libcuda.h"
+#include "tests/harmless/thread_waits.h"
 
 static int target;
 static sem_t constructing;
+static _Atomic pid_t first_caller; /* its thread id, once it is on its way */
+static _Atomic bool first_is_done;
 
 /* The target is running, so the answer is the same whoever comes first. */
 static void ask(void)
@@ -24,7 +27,9 @@ static void ask(void)
 static void *ask_first(void *unused)
 {
     sem_wait(&constructing);
+    first_caller = gettid();
     ask();
+    first_is_done = true;
     return unused;
 }
 
@@ -32,7 +37,8 @@ void in_constructor(void);
 void in_constructor(void)
 {
     sem_post(&constructing);
-    usleep(100000);
+    while (!first_is_done && !thread_waits_for_lock(first_caller))
+        usleep(1000);
     ask();
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -203,15 +204,24 @@ static void save_noise_and_keep_it(bool sparse)
     checkpoint(1);
 }
 
+static nlink_t count_threads(void)
+{
+    struct stat tasks;
+    assert_int_equal(stat("/proc/self/task", &tasks), 0);
+    return tasks.st_nlink - 2;
+}
+
 UNIT_TEST(kept_huge_pages_are_offered_back_only_when_the_workers_have_left)
 {
     skip_if_emulated();
     save_noise_and_keep_it(false);
 
     struct event_boost summary;
+    nlink_t without_workers = count_threads();
     boost_begin(DRIVER, -1);
     bring_back(&images[0]);
-    usleep(50 * 1000); /* time for a worker to do it, if it would */
+    while (count_threads() > without_workers) /* a worker leaves once it finds nothing to do */
+        usleep(1000);
     size_t beside_workers = offered_bytes();
     boost_end(&summary);
     if (!summary.huge_pages)

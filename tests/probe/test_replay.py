@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PRELOAD, REPLAY, ckscope, report, run
+from harness import PRELOAD, REPLAY, ckscope, eventually, report, run
 from probe.support import call, replay, target
 from workloads.program import ACTIONS
 
@@ -64,7 +64,9 @@ def test_a_locked_process_answers_only_once_unlocked():
     with target() as server:
         server.act("lock")
         server.send("x")
-        assert not select.select([server.socket], [], [], 0.1)[0]
+        # The stand-in sleeps only where a call waits for the unlock.
+        eventually(lambda: "nanosleep" in Path(f"/proc/{server.pid}/wchan").read_text())
+        assert not select.select([server.socket], [], [], 0)[0]
         server.act("unlock")
         assert server.receive() == "1"
 

@@ -54,9 +54,6 @@ struct holdings {
 struct holdings *holdings_new(void);
 void holdings_free(struct holdings *holdings);
 
-typedef struct holdings Holdings; /* for g_autoptr */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Holdings, holdings_free)
-
 struct held_file *held_file_new(enum held_kind kind, const char *path);
 void held_file_free(struct held_file *file);
 

@@ -182,15 +182,6 @@ static enum cuda_result transfer(void *to, const void *from, size_t size, cuda_a
     return device_leave(CUDA_RESULT_SUCCESS);
 }
 
-enum cuda_result cuMemsetD8_v2(cuda_address to, unsigned char value, size_t size)
-{
-    enum cuda_result result = enter_at(to, size);
-    if (result)
-        return result;
-    memset((void *)to, value, size);
-    return device_leave(CUDA_RESULT_SUCCESS);
-}
-
 enum cuda_result cuMemcpyHtoD_v2(cuda_address to, const void *from, size_t size)
 {
     return transfer((void *)to, from, size, to);

@@ -11,7 +11,7 @@ static gboolean json;
 static gboolean check_only;
 static char *ckscope, *snapshot; /* of a cold start */
 
-/* A bare name is one of the caller's neighbours. */
+/* A name without a folder is looked up beside this program. */
 static char *find_target(GError **error)
 {
     const char *name = wanted.target ? wanted.target : "probe-target";
@@ -67,7 +67,9 @@ static bool run_cold_start(const struct plan *plan, const struct link_rates *lin
     return cold_start_run(plan, &options, ckscope, snapshot, error);
 }
 
-/* Both share one context, which is slow to make. It is released before a target starts. */
+/*
+ * Both steps share one CUDA context, which is slow to make. It is released before a target starts.
+ */
 static bool check_room_and_measure_link(const struct plan *plan, struct link_rates *link,
                                         GError **error)
 {

@@ -14,7 +14,7 @@
 #define STAND_IN_CONTEXT_ALLOWANCE (32 * MIB)
 #define DEVICE_PAGE (2 * MIB)
 
-/* In doubles, which no size times any number of ranks overflows. */
+/* A double, so that no size times any number of ranks overflows. */
 static double bytes_per_rank(const struct shape *shape)
 {
     uint64_t piece = shape->size / shape->allocations;
@@ -35,7 +35,7 @@ static const struct shape *largest_shape(const struct plan *plan)
     return largest;
 }
 
-/* `copies` is how often a rank's memory is there; a negative `free_bytes` is unknown. */
+/* `copies` is how many copies of a rank's memory must fit; a negative `free_bytes` is unknown. */
 static bool fits(const struct shape *shape, uint32_t ranks, int copies, int64_t free_bytes,
                  const char *where, GError **error)
 {

@@ -18,12 +18,12 @@ static bool start_server(struct rank *server, const char *program,
     g_auto(GStrv) argv = g_strv_builder_end(words);
     if (!rank_spawn(server, argv, error) || !rank_await_ready(server, error))
         return false;
-    close(server->output); /* the server lets go of it, which would look like its end */
+    close(server->output); /* the server closes its stdout, and that is not its end */
     server->output = -1;
     return true;
 }
 
-/* Its report is left for the end, when both ways can be shown side by side. */
+/* The command's report is left for the end, when stock and store can be shown side by side. */
 static bool run_ckscope(const char *const *argv, GError **error)
 {
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");

@@ -16,7 +16,7 @@
 /* Opens a port on the loopback, and prints that it is ready. */
 bool datagrams_listen(int *fd, GError **error);
 
-/* Until it is asked to quit, or `answer_to` gives NULL. */
+/* Answers datagrams until one says "quit", or `answer_to` gives NULL. */
 bool datagrams_serve(int fd, char *(*answer_to)(const char *question, GError **error),
                      GError **error);
 

@@ -14,7 +14,7 @@ struct buffers {
     size_t size;
 };
 
-/* The best of several, since the first wakes the link and any may be disturbed. */
+/* The best of several copies, since the first wakes the link and any may be disturbed. */
 static bool best_rate(const struct buffers *buffers, bool to_host, uint64_t *rate, GError **error)
 {
     int64_t shortest_ns = INT64_MAX;

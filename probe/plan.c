@@ -51,7 +51,7 @@ static bool parse_single(const struct range *range, const char *text, uint32_t *
     return true;
 }
 
-/* Returns uint64_t. */
+/* Returns an array of uint64_t. */
 static GArray *parse_list(const struct range *range, char **lists, const char *fallback,
                           GError **error)
 {

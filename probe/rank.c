@@ -15,7 +15,7 @@
 
 static _Atomic pid_t living[MAX_RANKS];
 
-/* Returns its wait status. It may be locked or hung, so it is not asked. */
+/* Kills the target, which may be locked or hung, and returns its wait status. */
 static int end_target(uint32_t index)
 {
     int status = 0;

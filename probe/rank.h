@@ -18,13 +18,13 @@ struct rank {
 /* From here on, a signal that ends the caller first ends and reaps its targets. */
 void ranks_end_with_caller(void);
 
-/* A rank that was started must be stopped. `replay` is passed on to it. */
+/* A rank that was started must be stopped. `replay` is passed on to the target. */
 bool rank_start(struct rank *rank, const char *program, const struct shape *shape, bool replay,
                 GError **error);
 bool rank_await_ready(struct rank *rank, GError **error);
 void rank_stop(struct rank *rank);
 
-/* Both fail also where the answer is not the right one. */
+/* Each asks the target, and fails if the answer is missing or wrong. */
 bool rank_increment(struct rank *rank, GError **error);
 bool rank_verify(struct rank *rank, GError **error);
 

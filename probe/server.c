@@ -1,6 +1,6 @@
 /*
  * probe-server: the root of a tree of targets, for a cold start. It answers as a target does, once
- * all its ranks have.
+ * all its ranks have answered.
  */
 #include <fcntl.h>
 #include <inttypes.h>

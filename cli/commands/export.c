@@ -40,7 +40,9 @@ static bool write_ctf(const char *folder, const char *destination, GError **erro
     return true;
 }
 
-/* By way of a redacted trace: what that lacks cannot reach any format, not even in a warning. */
+/*
+ * Writes a redacted trace and loads that, so that no name can reach any format, even in a warning.
+ */
 static struct report *load_redacted(const char *folder, GError **error)
 {
     g_autoptr(GError) problem = NULL;

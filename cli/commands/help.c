@@ -24,7 +24,7 @@ char *help_synopsis(const struct command *command)
     return g_strjoin(" ", "ckscope", command->name, "[OPTIONS]", command->operands, rest, NULL);
 }
 
-/* The text starts at `column`: beside the label, or below it if there is no room. */
+/* The text starts at `column`: beside the label, or below it if the label is too long. */
 static void print_entry(struct screen *screen, const char *label, int column, const char *text)
 {
     screen_print(screen, STYLE_PLAIN, "  %s", label);

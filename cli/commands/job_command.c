@@ -102,7 +102,7 @@ static json_t *obstacle_to_json(const struct obstacle *obstacle)
                      text_to_json(end ? end + strlen(REMEDY_SEPARATOR) : NULL));
 }
 
-/* They are the answer to --check, and so go to stdout. */
+/* The obstacles are the answer to --check, and so go to stdout. */
 static bool print_obstacles(const struct job *job, GError **error)
 {
     unsigned count = job->obstacles->len;

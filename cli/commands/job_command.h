@@ -4,7 +4,7 @@
 #include "cli/options/command.h"
 #include "control/job/job.h"
 
-/* As they were typed. */
+/* The options' values, as the user typed them. */
 extern struct job_flags {
     char *trace;
     gboolean json;

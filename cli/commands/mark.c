@@ -18,7 +18,7 @@ static pid_t pid_in(const char *variable)
     return MAX(sysfile_number(g_getenv(variable) ?: ""), 0);
 }
 
-/* CRIU's service has not the user's environment, but the server that it dumps names its spool. */
+/* CRIU's service lacks the user's environment, but the server that it dumps names its spool. */
 static char *spool_of_tree(pid_t root)
 {
     g_autoptr(Server) server = root ? server_find(root, NULL) : NULL;
@@ -31,7 +31,7 @@ static bool choose_sink(pid_t root, GError **error)
     if (folder && !trace_output_make(folder, g_getenv("CKSCOPE_SPOOL")))
         return fail(error, "cannot create '%s': %s", folder, g_strerror(errno));
     if (folder)
-        g_unsetenv("CKSCOPE_TRACE"); /* it is meant for the server */
+        g_unsetenv("CKSCOPE_TRACE"); /* that setting is meant for the server */
     g_autofree char *found =
         !folder && setting_is("CKSCOPE_SPOOL", "") ? spool_of_tree(root) : NULL;
     if (folder || found)

@@ -30,7 +30,10 @@ static char **caller_command(const char *caller, const char *extra_option)
     return g_strv_builder_end(words);
 }
 
-/* In a process of its own, since one that has loaded a libcuda cannot change to another. */
+/*
+ * The check runs in a process of its own, since a process that has loaded a libcuda cannot change
+ * to another.
+ */
 static bool check_machine(const char *caller, GError **error)
 {
     g_auto(GStrv) argv = caller_command(caller, "--check");

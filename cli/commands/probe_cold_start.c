@@ -92,7 +92,7 @@ bool probe_cold_start(char **caller, const char *output, const char *store, bool
                 trace_folder_claim(&traces, output, error);
     if (done) {
         done = run_both_ways(caller, traces.name, place.absolute, verbose, error);
-        trace_folder_give_up(&traces); /* the two in it are the recordings */
+        trace_folder_give_up(&traces); /* its two subfolders are the recordings */
     }
     store_folder_give_up(&place);
     store_folder_clear(&place);

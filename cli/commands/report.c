@@ -56,7 +56,9 @@ static bool parse_labels(struct selection *selection, GError **error)
     struct labels_problem problem = labels_parse(pieces, &labels);
     if (problem.why)
         return fail_usage(error, "--label cannot have '%.40s': %s", problem.label, problem.why);
-    /* A server's empty label is none. Here an unset shell variable would select other servers. */
+    /*
+     * An empty value is refused: it may be an unset shell variable, and would select other servers.
+     */
     if (!labels.count || g_regex_match_simple("(^|,)[^=,]*=[\\s'\"]*(,|$)", typed, G_REGEX_RAW, 0))
         return fail_usage(
             error, "--label cannot be '%s'; give each name a value, as in model=llama", typed);

@@ -33,7 +33,7 @@ struct watch {
     struct http *http; /* or NULL */
     struct spool_state spool;
 
-    GString *written; /* to the textfile */
+    GString *written; /* what the textfile was last given */
     int64_t written_ns;
     guint warnings_said;
     int64_t warnings_since_ns;
@@ -63,7 +63,7 @@ static bool check_folder(const char *folder, GError **error)
                 g_strerror(cause));
 }
 
-/* It is replaced by a rename, which would take the place of a device or a link. */
+/* The textfile is replaced by a rename, which would destroy a device or a link. */
 static bool check_textfile(GError **error)
 {
     struct stat status;
@@ -85,7 +85,7 @@ static bool write_textfile(struct watch *watch, GError **error)
     g_autoptr(GError) cause = NULL;
     if (!g_file_set_contents_full(textfile, text->str, (gssize)text->len,
                                   G_FILE_SET_CONTENTS_CONSISTENT, 0666, &cause)) {
-        /* GLib's message names its temporary file, which is another each time. */
+        /* GLib's message names its temporary file, whose name changes each time. */
         const char *reason = strrchr(cause->message, ':');
         return fail(error, "cannot write %s%s", textfile, reason ?: "");
     }

@@ -7,7 +7,7 @@
 #include "control/driver/helper.h"
 #include "control/server/setup.h"
 
-/* Runs cuInit in the helper, if there is one. NULL if that hangs or crashes. */
+/* Runs cuInit in the helper, if there is one. NULL if cuInit hangs or crashes. */
 const struct driver_facts *start_driver(struct helper *helper, enum cuda_result *init_result);
 
 /* The driver, the checkpoint API and persistence mode. Returns the largest card's memory, or 0. */
@@ -17,23 +17,23 @@ void check_lttng(void);
 void check_criu(void);
 void check_huge_pages(void);
 
-/* For the cgroup of `pid`, or for ours if that is 0. */
+/* Checks the free memory of the host and of the cgroup of `pid`, or of ours if `pid` is 0. */
 void check_memory(pid_t pid, uint64_t card_memory);
 
-/* The preload, the sink and the state of a process, or of the one that has that thread. */
+/* Checks a process's preload, sink and state. `id` may also be that of one of its threads. */
 void check_process(pid_t id);
 
 /* holder.c */
 
-/* Our pid for a CUDA process that has that one in its own pid namespace, or 0. */
+/* The pid here of the CUDA process that is `inner_pid` in its own pid namespace, or 0. */
 pid_t find_in_container(pid_t inner_pid);
 
-/* For a process without the driver's thread. */
+/* For a process without the driver's thread: names the processes that hold the GPU instead. */
 void explain_other_holder(const struct process_stat *process, const struct setup *setup);
 
 /* preload.c */
 
-/* Whether the process has the preload, and then its sink; or else how it came to lose it. */
+/* Checks the sink of a process that has the preload, or else says how it lost the preload. */
 void check_preload(const struct process_stat *process, const GArray *mappings,
                    const struct setup *setup);
 
@@ -45,8 +45,9 @@ void check_state(pid_t pid, bool replayed);
 /* store.c */
 
 /*
- * Checks `named`, or else the CKSCOPE_STORE of `pid`, or ours if that is 0. Without one it prints
- * nothing. Returns whether checkpoints go to a disk, and so need next to no host memory.
+ * Checks the store's folder: `named`, or else the CKSCOPE_STORE of `pid`, or our own if `pid` is 0.
+ * Without a store it prints nothing. Returns whether checkpoints go to a disk, and so need next to
+ * no host memory.
  */
 bool check_store(const char *named, pid_t pid);
 

@@ -82,7 +82,7 @@ static void explain_ignored_entry(pid_t pid, const char *entry)
                         "has capabilities, or the library does not load there");
 }
 
-/* The nearest process above it that has the preload, or hands it out; or 0. */
+/* The process's nearest ancestor that has the preload, or hands it out; or 0. */
 static pid_t find_preloaded_ancestor(const struct process_stat *process)
 {
     struct process_stat above;

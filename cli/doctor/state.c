@@ -10,7 +10,7 @@
 #define MOST_POLLING_NS (100 * NS_PER_MS) /* a thread that waits may still wake to look */
 #define ASK_BESIDE_ITS_DRIVER "ask where its driver is installed, in version 570 or newer"
 
-/* -1 where the kernel does not say. */
+/* Returns -1 where the kernel does not report a thread's CPU time. */
 static int64_t driver_thread_cpu_ns(pid_t pid)
 {
     char text[128];

@@ -1,4 +1,4 @@
-/* Whether the store's folder is fit: rights, kind, room, and huge pages or direct I/O. */
+/* Whether the store's folder is fit: rights, kind, free space, and huge pages or direct I/O. */
 #include <errno.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
@@ -22,7 +22,7 @@ static char *folder_in_environment(pid_t pid)
     return *name ? g_steal_pointer(&name) : NULL;
 }
 
-/* The store that the process's preload uses; or without a preload, the one that it was given. */
+/* The store that the process's preload uses or, without a preload, that its environment names. */
 static char *find_folder(pid_t pid)
 {
     g_autoptr(GArray) mappings = pid ? process_mappings(pid) : NULL;

@@ -1,12 +1,12 @@
-/* Tries on a small nameless file what the store will do in its folder. */
+/* Tries the store's system calls on a small nameless file in the store's folder. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
 /*
- * Creates the file in the folder, with the rights of process `pid` where we may take them on,
- * or with our own if that is 0. Returns its fd, or -1 with errno set.
+ * Creates the trial file in the folder `path`. It uses the rights of process `pid` where we may
+ * take them on, and our own if `pid` is 0. Returns the fd, or -1 with errno set.
  */
 int store_trial_create(const char *path, pid_t pid);
 

@@ -28,7 +28,7 @@ bool run_with_time_limit(void (*check)(void), unsigned seconds)
     int64_t deadline = monotonic_ns() + seconds * NS_PER_S;
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (monotonic_ns() > deadline) {
-            kill(child, SIGKILL); /* and no wait: it may be stuck beyond that too */
+            kill(child, SIGKILL); /* and no wait, since SIGKILL may not end it either */
             return false;
         }
         sleep_until_end(child, -1, deadline);

@@ -1,4 +1,4 @@
-/* One line of the doctor's output. Nothing is found wrong without a remedy. */
+/* One line of the doctor's output. Every line that is not "ok" has a remedy. */
 #pragma once
 
 #include <glib.h>
@@ -13,11 +13,11 @@ void verdict_warning(const char *topic, const char *remedy, const char *format, 
 void verdict_problem(const char *topic, const char *remedy, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* It could not be checked. The remedy says how it could. */
+/* The topic could not be checked. The remedy says how to make the check possible. */
 void verdict_unknown(const char *topic, const char *remedy, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 unsigned verdict_problem_count(void);
 
-/* Those that a child process has printed. */
+/* Counts the problems that a child process has printed. */
 void verdict_add_problems(unsigned count);

@@ -7,7 +7,9 @@
 #include "common/host.h"
 #include "common/units.h"
 
-/* The largest hold a burst of a million events; the smallest, 0.4 s of a boosted copy's. */
+/*
+ * The largest buffers hold a burst of a million events, and the smallest 0.4 s of boosted copying.
+ */
 #define LARGEST (4 * MIB)
 #define SMALLEST (128 * KIB)
 #define MOST_IN_ALL (512 * MIB)
@@ -25,7 +27,7 @@ struct buffer_room buffer_room_here(void)
 
 uint64_t buffer_size(struct buffer_room room)
 {
-    /* The server needs /dev/shm too (NCCL does), and its memory for the checkpoint. */
+    /* The server needs /dev/shm too (NCCL does), and needs its memory for the checkpoint. */
     uint64_t allowed = room.shared_memory / 2;
     if (room.memory_limit >= 0)
         allowed = MIN(allowed, (uint64_t)room.memory_limit / 16);

@@ -1,4 +1,4 @@
-/* How large LTTng's buffers may be. It keeps a set for each CPU, in /dev/shm. */
+/* How large LTTng's buffers may be. LTTng keeps a set for each CPU, in /dev/shm. */
 #pragma once
 
 #include <stdint.h>

@@ -23,7 +23,7 @@
 #define MOST_FILES 65535
 #define LONGEST_HOME 75 /* LTTng's sockets below it must fit a sockaddr_un */
 
-/* Root has no daemon but the machine's, so what it starts is shared. */
+/* Root can only have the machine's daemon, so all of root's recordings share one pid file. */
 static char *pid_file(const struct daemon *daemon)
 {
     return g_build_filename(geteuid() == 0 ? ROOT_RUN_DIR : daemon->home, PID_FILE, NULL);
@@ -105,7 +105,7 @@ static bool start(struct daemon *daemon, const char *sessiond, GError **error)
     if (!*sessiond)
         return fail(error, "lttng-sessiond is not on the PATH; install lttng-tools");
 
-    /* Loading from a folder without sessions keeps it from loading the machine's saved ones. */
+    /* --load names a folder without sessions, or the daemon would load the machine's saved ones. */
     g_autofree char *pid_path = pid_file(daemon);
     const char *argv[] = {sessiond, "--no-kernel", "--sig-parent", "--pidfile",
                           pid_path, "--load",      daemon->home,   NULL};
@@ -180,7 +180,7 @@ bool daemon_acquire(struct daemon *daemon, const char *sessiond, GError **error)
     static bool found;
     if (!lock(daemon, error) || !ask_daemon(look_for_daemon, &found, DAEMON_TIMEOUT_S, error))
         return false;
-    /* See that it answers before creating a session, which a frozen one would do once it thaws. */
+    /* Check that the daemon answers first: a frozen one would create our session once it thaws. */
     if (found)
         return session_count(error) >= 0;
 

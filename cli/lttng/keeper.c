@@ -14,7 +14,7 @@ struct keeper {
     int socket;
 };
 
-/* Out of reach of Ctrl-C, and of a signal to our process group. */
+/* Puts the keeper out of reach of Ctrl-C, and of a signal to our process group. */
 static void leave_session(void *unused G_GNUC_UNUSED)
 {
     setsid();

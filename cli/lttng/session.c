@@ -44,7 +44,7 @@ static bool create(struct session *session, GError **error)
     return session->created || check_lttng(-code, "create a session", error);
 }
 
-/* A `size` of 0 keeps LTTng's own. Returns LTTng's code. */
+/* A `size` of 0 keeps LTTng's default size. Returns LTTng's code. */
 static int add_channel(LttngHandle *handle, const char *name, uint64_t size)
 {
     g_autoptr(LttngChannel) channel = lttng_channel_create(&domain);

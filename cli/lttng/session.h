@@ -15,7 +15,8 @@ bool session_start(struct session *session, GError **error);
 
 /*
  * The daemon allocates the buffers when the first process registers, which would delay a server's
- * first operation or lose its first events. So this registers one that loads `sink_module`.
+ * first operation or lose its first events. So this starts a short-lived process that loads
+ * `sink_module`.
  */
 bool session_allocate_buffers(const struct session *session, const char *sink_module,
                               GError **error);

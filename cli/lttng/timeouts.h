@@ -1,4 +1,4 @@
-/* liblttng-ctl waits for ever on a frozen daemon. These do not. */
+/* liblttng-ctl waits for ever on a frozen daemon. These functions have a time limit. */
 #pragma once
 
 #include "common/error.h"
@@ -6,8 +6,8 @@
 #define DAEMON_TIMEOUT_S 10
 
 /*
- * Runs `request`, and abandons it after `seconds`; it may then go on using `data`. Once one has
- * been abandoned, every later one fails at once.
+ * Runs `request`, and abandons it after `seconds`; the request may then go on using `data`. Once a
+ * request has been abandoned, every later one fails at once.
  */
 bool ask_daemon(bool (*request)(void *data, GError **error), void *data, int seconds,
                 GError **error);

@@ -74,7 +74,7 @@ static char *take_clock(const char *text, struct clock *clock)
     return g_strdup_printf("%.*s %s", start, text, text + end);
 }
 
-/* What the text does not have stays as it was. */
+/* The fields of `date` that the format does not have stay as they were. */
 static bool matches(const char *text, const char *format, struct tm *date)
 {
     struct tm parsed = *date;
@@ -85,7 +85,7 @@ static bool matches(const char *text, const char *format, struct tm *date)
     return true;
 }
 
-/* `date` starts as today. `*period` is how far to go back if the moment is still to come. */
+/* `date` starts as today. `*period` is how far to go back if that day is still to come. */
 static bool parse_day(const char *text, struct tm *date, struct tm *period)
 {
     static const char *const with_year[] = {

@@ -3,7 +3,7 @@
 
 #include "control/registry/registry.h"
 
-/* As they were typed. */
+/* The options' values, as the user typed them. */
 extern struct registry_flags {
     char *key_file;
     gboolean unencrypted;
@@ -38,11 +38,11 @@ extern struct registry_flags {
 
 #define DEFAULT_TAG "latest"
 
-/* One that `writes` must be told how to treat the snapshot's secrets. */
+/* A command that `writes` to the registry must be told how to treat the snapshot's secrets. */
 bool registry_from_flags(struct registry *registry, const char *address, bool writes,
                          GError **error);
 
-/* For a command that has been given no registry. */
+/* For a command that has been given no registry: fails if any of these options was given. */
 bool registry_flags_are_unused(const char *instead, GError **error);
 
 /* Sets a pull's neighbours to --base, if that was given. */

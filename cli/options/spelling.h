@@ -1,4 +1,4 @@
-/* Which of some words a mistyped one was meant to be. */
+/* Finds the known word that is nearest to a mistyped one. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* Values that several commands take. `what` names one in a message: "--pid", "PID". */
+/* Values that several commands take. `what` names the value in a message: "--pid", "PID". */
 #pragma once
 
 #include <stdint.h>
@@ -15,8 +15,8 @@ bool parse_choice(const char *option, const char *choices, const char *word, int
 /* "10s", "500 ms", "2min", "1.5h", "1h 30m", "3 days", or plain seconds. */
 bool parse_duration(const char *text, int64_t *ns);
 
-/* One of those, from 1 ms to 24 h. */
+/* A duration from 1 ms to 24 h. */
 bool parse_timeout(const char *what, const char *text, int64_t *ns, GError **error);
 
-/* Whether the word is a unit of those. */
+/* Whether the word is the unit of a duration. */
 bool is_time_unit(const char *word);

@@ -12,7 +12,7 @@
 static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGABRT,
                                 SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
 
-/* What we change in order to wait, and the program must find as it was. */
+/* The signal settings that we change in order to wait. The program must get the original ones. */
 struct signal_state {
     sigset_t mask;
     sighandler_t on_child;
@@ -59,7 +59,10 @@ static void restore_signals(const struct signal_state *before)
     sigprocmask(SIG_SETMASK, &before->mask, NULL);
 }
 
-/* Not g_spawn_async(), which would undo what `nohup` has arranged. Gives -1, and sets errno. */
+/*
+ * Not g_spawn_async(), which would undo what `nohup` has arranged. On failure it returns -1 and
+ * sets errno.
+ */
 static pid_t start(char **argv, char **environment, const struct signal_state *signals)
 {
     int failure[2];
@@ -93,8 +96,8 @@ static const char *describe_failure(int cause)
 }
 
 /*
- * SIGKILL cannot be caught, so a process that sees us die passes it on. PR_SET_PDEATHSIG would do
- * the same, but CRIU would carry it into the restored server.
+ * SIGKILL cannot be caught, so a guard process kills the program when it sees us die.
+ * PR_SET_PDEATHSIG would do the same, but CRIU would carry that into the restored server.
  */
 static pid_t start_guard(pid_t child, const int lifeline[2])
 {

@@ -1,4 +1,7 @@
-/* Runs a program as if we were not in between: our streams, our signals, and its way of ending. */
+/*
+ * Runs a program as if we were not in between: it gets our streams and signals, and we end as it
+ * does.
+ */
 #pragma once
 
 #include <sys/types.h>

@@ -4,7 +4,7 @@
 
 static char *find_in_libdir(const char *name, GError **error)
 {
-    /* As configured for installing; then as in the build tree and the bundle. */
+    /* The library folder of an installation, and then that of the build tree and the bundle. */
     const char *const libdirs[] = {CKSCOPE_BINDIR_TO_LIBDIR, "../lib"};
     g_autofree char *bindir = program_neighbour(NULL);
 

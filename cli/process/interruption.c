@@ -26,7 +26,7 @@ static void note(int number)
     received = number;
 }
 
-/* By a handler and not by blocking, since programs that start meanwhile would inherit the mask. */
+/* Uses a handler and does not block, since programs that start meanwhile would inherit the mask. */
 void interruption_defer(void)
 {
     struct sigaction noting = {.sa_handler = note, .sa_flags = SA_RESTART};

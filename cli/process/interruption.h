@@ -1,4 +1,7 @@
-/* Puts off Ctrl-C and its like, for work that must be finished or undone. A second Ctrl-C acts. */
+/*
+ * Puts off SIGINT, SIGTERM and SIGHUP, for work that must be finished or undone. A second Ctrl-C
+ * ends the process at once.
+ */
 #pragma once
 
 #include <stdbool.h>

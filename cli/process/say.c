@@ -27,7 +27,7 @@ char *shell_word(const char *text)
     if (g_str_equal(shown, text))
         return g_shell_quote(text);
 
-    /* What cannot be shown as it is gets escapes that the shell undoes. */
+    /* Characters that cannot be printed get escapes that the shell undoes. */
     g_autofree char *escaped = g_strescape(text, NULL);
     g_autoptr(GString) quoted = g_string_new(escaped);
     g_string_replace(quoted, "'", "\\'", 0);

@@ -6,5 +6,5 @@
 /* One line on stderr, after "ckscope: ". */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Quoted where a shell needs it, for a command that the user is told to run. */
+/* The text, quoted where a shell needs that, for a command that the user is told to run. */
 char *shell_word(const char *text);

@@ -7,10 +7,10 @@
 
 /* new_folders.c */
 
-/* Returns those that were missing, outermost first. On failure, none is left and errno is set. */
+/* Returns the folders that it made, outermost first. On failure none is left, and errno is set. */
 GPtrArray *new_folders_make(const char *path);
 
-/* Removes those that are still empty. */
+/* Removes those of the folders that are still empty. */
 void new_folders_take_back(const GPtrArray *made);
 
 /* store_folder.c */

@@ -23,7 +23,7 @@
 
 struct recording {
     struct trace_folder folder;
-    char *events; /* the sink's folder in it */
+    char *events; /* the sink's subfolder */
     struct store_folder store;
     char **environment;
     pid_t child;
@@ -60,15 +60,18 @@ static char *find_loadable_preload(struct recording *recording, GError **error)
     return g_build_filename(recording->preload_alias, PRELOAD_NAME, NULL);
 }
 
-/* ASan aborts unless its runtime is loaded first, which it was until we came. It need not be. */
+/*
+ * ASan aborts unless its runtime is loaded first, and our preload comes before it. That is
+ * harmless, so ASan's check is turned off.
+ */
 static void allow_before_asan(struct recording *recording)
 {
-    const char *own = g_getenv("ASAN_OPTIONS"); /* last, so that they win */
+    const char *own = g_getenv("ASAN_OPTIONS"); /* the user's options go last, and so win */
     g_autofree char *options = g_strjoin(":", "verify_asan_link_order=0", own, NULL);
     recording_setenv(recording, "ASAN_OPTIONS", options);
 }
 
-/* Ours goes last, since libasan must be first, and replaces any other libckscope.so. */
+/* Our preload goes last, since libasan must be first, and replaces any other libckscope.so. */
 static bool add_preload(struct recording *recording, GError **error)
 {
     g_autofree char *preload = find_loadable_preload(recording, error);
@@ -214,7 +217,10 @@ static struct recording *start(const struct recording_options *options, GError *
     return NULL;
 }
 
-/* Ctrl-C waits for the start to end and undoes it, or the next try would refuse the folder. */
+/*
+ * Ctrl-C is put off until the start has ended and can be undone, or the next try would refuse the
+ * folder.
+ */
 struct recording *recording_start(const struct recording_options *options, GError **error)
 {
     interruption_defer();
@@ -243,7 +249,7 @@ bool recording_run(struct recording *recording, char **argv, int *wait_status, G
     return false;
 }
 
-/* Through the spool, which can stand beside LTTng's trace and has nothing to wait for. */
+/* The event goes to the spool, which can stand beside LTTng's trace and has nothing to wait for. */
 void recording_note_exit(struct recording *recording, int wait_status)
 {
     g_autofree char *spool = g_build_filename(recording->folder.absolute, "spool", NULL);

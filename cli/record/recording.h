@@ -24,7 +24,7 @@ struct recording;
 /* Says on stderr which sink it took. However this process ends, no session outlives it. */
 struct recording *recording_start(const struct recording_options *options, GError **error);
 
-/* As the user would type it. */
+/* The folder's name, as the user would type it. */
 const char *recording_folder(const struct recording *recording);
 
 /*
@@ -33,7 +33,7 @@ const char *recording_folder(const struct recording *recording);
  */
 bool recording_run(struct recording *recording, char **argv, int *wait_status, GError **error);
 
-/* Puts into the trace how that program ended, which the program could not. */
+/* Adds to the trace how the program of recording_run() ended. */
 void recording_note_exit(struct recording *recording, int wait_status);
 
 /* Waits until every event is in the folder. Frees the recording, also when it fails. */

@@ -1,4 +1,4 @@
-/* The folder of a new recording. One that holds anything is never used. */
+/* The folder of a new recording. A folder that holds anything is never used. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -43,7 +43,7 @@ static bool create_named(struct trace_folder *folder, const char *name, GError *
     return !g_dir_read_name(entries) || refuse(name, EEXIST, error);
 }
 
-/* Of two recordings that found the same folder empty, one is first to create this file. */
+/* Two recordings may find the same folder empty. The one that creates this file gets the folder. */
 static char *claim_path(const struct trace_folder *folder)
 {
     return g_build_filename(folder->name, TRACECOMPASS_FILE, NULL);

@@ -50,7 +50,7 @@ static int open_socket(const struct addrinfo *address)
     return -1;
 }
 
-/* The library would bind too, but does not say why it could not. */
+/* libmicrohttpd could bind the socket itself, but does not say why it could not. */
 static int listen_at(const char *text, GError **error)
 {
     g_autofree char *host = NULL, *port = NULL;

@@ -23,14 +23,16 @@ static gboolean is_same_writer(const void *a, const void *b)
            left->host == right->host;
 }
 
-/* A writer opens its file by its name, and so never one that was renamed. */
+/* A writer opens its file by name, so it never writes to a file that was renamed. */
 static bool has_writers_name(const struct followed_file *file)
 {
     return g_str_has_suffix(file->found.path, SPOOL_SUFFIX) &&
            !g_str_has_suffix(file->found.path, SPOOL_CUT_SUFFIX);
 }
 
-/* For each writer, the stream that has its latest event: it does not go back to the others. */
+/*
+ * For each writer, the stream that has its latest event: a writer never returns to an older stream.
+ */
 static GHashTable *find_current_streams(const GPtrArray *oldest_first)
 {
     GHashTable *current = g_hash_table_new(hash_writer, is_same_writer);
@@ -47,13 +49,16 @@ static bool is_in_use(const struct followed_file *file, GHashTable *current,
     const struct stream *stream = file->stream;
     if (file->is_due || stream->pins)
         return true;
-    /* `-o DIR` copies a writer's latest events, so a stream that ends as late is not replaced. */
+    /*
+     * `-o DIR` copies a writer's latest events, so a stream may overlap the latest one and still be
+     * in use.
+     */
     const struct stream *latest = g_hash_table_lookup(current, &stream->writer);
     return has_writers_name(file) && stream->cursor.last_ns >= latest->first_ns &&
            writers_may_return(writers, stream);
 }
 
-/* It must be the file that was read, as it was read, and no link may lead out of the folder. */
+/* The file must be unchanged since it was read, and no link to it may lead out of the folder. */
 static bool is_ours_to_delete(const struct spool_file *file, const char *real_folder)
 {
     struct stat status;
@@ -113,7 +118,9 @@ static bool is_in_recording(const char *subfolder, size_t top_length)
     return false;
 }
 
-/* The folder, and those below it in which a server writes. Any other holds a saved trace. */
+/*
+ * The folder, and each subfolder in which a server writes. Any other subfolder holds a saved trace.
+ */
 static GHashTable *find_spools(const char *folder, const GPtrArray *files)
 {
     GHashTable *spools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -67,7 +67,7 @@ static char *process_name(uint64_t pid_ns, int64_t pid)
 static void list_others(struct writers *writers)
 {
     writers->others = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    /* With hidepid, /proc leaves out other users' processes, the first among them. */
+    /* With hidepid, /proc leaves out other users' processes, pid 1 among them. */
     writers->sees_all = process_is_alive(1);
     g_autoptr(GDir) entries = g_dir_open("/proc", 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
@@ -126,8 +126,8 @@ bool writers_may_return(void *writers, const struct stream *stream)
 
 /*
  * A writer holds its file for the length of an operation, and the kernel grants a lease only on a
- * file that nobody holds for writing, in whatever container. It takes the file's owner to ask. A
- * writer that opens the file at that instant does not wait, but starts a new one.
+ * file that nobody holds for writing, in whatever container. Only the file's owner may ask for one.
+ * A writer that opens the file at that instant does not wait, but starts a new one.
  */
 static bool is_known_closed(const struct spool_file *file)
 {

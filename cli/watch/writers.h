@@ -9,7 +9,7 @@ void writers_free(struct writers *writers);
 /* Drops what is known of other pid namespaces. Call it before each pass. */
 void writers_look_again(struct writers *writers);
 
-/* Whether the stream's process may come back to write more. If in doubt, for a day. */
+/* Whether the stream's process may come back to write more. In doubt, true for a day. */
 bool writers_may_return(void *writers, const struct stream *stream);
 
 /* A listener's `has_writer_left`. */

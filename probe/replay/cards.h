@@ -18,7 +18,7 @@ enum card_kind {
 enum card_kind card_kind(uint32_t card);
 void card_uuid(uint32_t card, uint8_t uuid[16]);
 
-/* In a caller, which knows the host: whether the map leads to GPUs of it, and to none twice. */
+/* In a caller: whether the map leads only to GPUs of this host, and to none of them twice. */
 bool cards_can_take(const struct cuda_gpu_pair *pairs, uint32_t count);
 
 /* In a target, which has every GPU that was there at its cuInit, or those that took their place. */

@@ -12,7 +12,7 @@
 
 #define MAX_OPERATIONS 16
 
-/* A handle is the address of one. */
+/* The API's handle of an operation is the address of this struct. */
 static struct open_operation {
     _Atomic int pid; /* 0 while the slot is free */
     struct region memory;
@@ -96,7 +96,7 @@ static bool is_open(const struct open_operation *handle)
     return false;
 }
 
-/* After a failure, it can be tried again. */
+/* After a failure, the call can be tried again. */
 enum cuda_result custom_storage_complete(void *handle)
 {
     struct open_operation *operation = handle;

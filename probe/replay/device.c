@@ -70,7 +70,10 @@ static bool prepend_context(size_t size, bool is_host_mapped)
     return insert_region(&regions, (struct region){.size = size, .is_host_mapped = is_host_mapped});
 }
 
-/* The odd sizes are those of a real context, last to first; allocations go in the middle. */
+/*
+ * The regions have the sizes of a real context's, listed last to first; allocations go in the
+ * middle.
+ */
 static bool create_context(void)
 {
     for (int i = 0; i < DOORBELL_PAGES; i++)

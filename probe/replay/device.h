@@ -36,7 +36,7 @@ enum cuda_process_state device_state(void);
 enum cuda_result device_enter(void);
 enum cuda_result device_leave(enum cuda_result result); /* returns it */
 
-/* Between the two above. */
+/* These are called between device_enter() and device_leave(). */
 void *device_allocate(size_t size);
 bool device_free(void *bytes);
 bool device_holds(const void *bytes, size_t size);
@@ -57,5 +57,5 @@ const struct region *device_regions(void); /* in the order of the staging buffer
 void device_discard_memory(void);
 void device_provide_memory(void);
 
-/* What the GPU does by itself, and so what no tracer sees. */
+/* A copy that the GPU makes by itself, and that therefore no tracer sees. */
 void device_dma(void *to, const void *from, size_t size);

@@ -9,8 +9,8 @@
 bool export_open(void);
 void export_close(void);
 
-/* -1 while there is none. */
+/* -1 while there is no file. */
 int export_fd(void);
 
-/* The file stands where the staging buffer would. */
+/* Copies between the device and the file, which takes the place of the staging buffer. */
 bool export_copy(enum direction direction);

@@ -1,7 +1,7 @@
 /*
  * As much of NVML as control/driver/gpus.c asks for. A process on the stand-in shows how much
- * device memory it has as the position in one of its files, and all of them are on the first
- * device that it does not refuse.
+ * device memory it has as the position in one of its files. All processes are listed on the first
+ * device that is not set to be refused.
  */
 #include "control/driver/nvml.h"
 

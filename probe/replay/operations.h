@@ -16,5 +16,5 @@ enum cuda_result operations_toggle(void);
 enum cuda_result operations_export(uint32_t action);
 enum cuda_result operations_complete(void);
 
-/* Returns once no peer is locked, or at once if this process is. */
+/* Returns once no peer is locked, or at once if this process is locked itself. */
 void operations_wait_for_peers(void);

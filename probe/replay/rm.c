@@ -96,7 +96,7 @@ bool rm_should_fail_at(enum place place)
     return settings.fail == place && failures++ < settings.fail_times;
 }
 
-/* A store into a page that allows none. The thread blocks the signal, so no handler runs. */
+/* Writes to a page that cannot be written. The thread blocks the signal, so no handler runs. */
 static void crash(void)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});

@@ -80,7 +80,7 @@ static enum place place_of_copy(void)
     return direction == TO_STAGING ? PLACE_COPY_OUT : PLACE_COPY_IN;
 }
 
-/* By the bytes of the first buffer. */
+/* Halfway is measured by the bytes of the first buffer. */
 static bool is_halfway(const struct chunk *chunk)
 {
     size_t middle = end.offsets[0] / 2;

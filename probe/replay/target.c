@@ -62,7 +62,10 @@ static bool open_pipes(struct pipes *pipes)
     return opened;
 }
 
-/* A caller that died before its hello holds a slot for good, so when none is free, one is taken. */
+/*
+ * A caller that died before its hello holds a slot for good, so a busy slot is taken if none is
+ * free.
+ */
 static struct pipes *take_slot(void)
 {
     for (size_t i = 0; i < MAX_CONNECTIONS; i++)
@@ -74,7 +77,7 @@ static struct pipes *take_slot(void)
     return slot;
 }
 
-/* False once the door is gone, as when the host has closed every fd. */
+/* False once the pipe that callers connect by is gone, as when the host has closed every fd. */
 static bool admit_caller(void)
 {
     uint32_t kind;

@@ -21,8 +21,8 @@ struct criu {
     struct criu_run *run;
     pid_t pid;
     int hooks[2], verdicts[2]; /* the pipes of criu-relay */
-    GError *objection;         /* ours, at a hook */
-    bool has_passed_last_hook; /* it has passed post-dump or post-restore */
+    GError *objection;         /* why we stopped CRIU at a hook */
+    bool has_passed_last_hook; /* post-dump or post-restore */
 };
 
 uint64_t criu_image_bytes(const char *images)
@@ -39,8 +39,8 @@ uint64_t criu_image_bytes(const char *images)
 }
 
 /*
- * A dump that is cut short leaves the server in pieces. A restore must heed SIGTERM, with which
- * CRIU ends a helper of its own, and what it leaves we can end.
+ * A dump that is cut short leaves the server in pieces, so it ignores SIGTERM too. A restore must
+ * heed SIGTERM, with which CRIU ends a helper of its own. We can end whatever a restore leaves.
  */
 static void prepare_child(void *data)
 {
@@ -137,7 +137,7 @@ static void show_progress(const struct criu *criu)
     job_progress(criu->job, detail);
 }
 
-/* Returns the wait status. The deadline leaves room for CRIU's own timeout to come first. */
+/* Returns the wait status. The deadline leaves time for CRIU's own timeout to come first. */
 static int supervise(struct criu *criu)
 {
     int64_t allowed_ns =
@@ -174,7 +174,7 @@ static bool conclude(struct criu *criu, int status, const char *work, GError **e
     g_autofree char *path = g_build_filename(work, LOG_NAME, NULL);
     g_autofree char *log = NULL;
     g_file_get_contents(path, &log, NULL, NULL);
-    /* Its configuration files can make it succeed without doing what it was started for. */
+    /* CRIU's configuration files can make it succeed without doing what it was started for. */
     bool done = status == 0 && criu->has_passed_last_hook;
     if (done && log && criu->run->log_to)
         copy_log(log, criu->run->log_to);

@@ -7,13 +7,13 @@ struct criu_run {
     const char *action; /* "dump" or "restore" */
     const char *images;
     GPtrArray *options;  /* char *: ours; the user's follow */
-    GArray *fds;         /* int: for it to inherit */
-    uint64_t bytes;      /* that it will move, roughly */
+    GArray *fds;         /* int: for CRIU to inherit */
+    uint64_t bytes;      /* that CRIU will move, roughly */
     const char *log_to;  /* a file to copy the log to after a success, or NULL */
     bool leaves_session; /* so that a server which led no session is not put into ours */
     bool may_be_repeated;
 
-    /* CRIU waits for it, and undoes its work if it fails. `hook` is as CRIU spells it. */
+    /* CRIU waits for this function, and undoes its work on false. `hook` is as CRIU spells it. */
     bool (*on_hook)(const char *hook, void *data, GError **error);
     void *data;
 
@@ -42,7 +42,7 @@ bool criu_run(struct job *job, struct criu_run *run, GError **error);
 
 bool criu_is_on_path(void);
 
-/* The same, with the remedy. */
+/* Fails, with the remedy, if there is no CRIU. */
 bool criu_require(GError **error);
 
 /* Whether the user's options leave alone what ckscope decides. */
@@ -57,7 +57,7 @@ bool criu_has_option(const struct job *job, const char *name);
 /* Those of a dump's options, ours and the user's, that its restore needs too. */
 char **criu_options_for_restore(const struct job *job, const struct criu_run *dump);
 
-/* Of the memory in an image. */
+/* The size of the pages of memory in an image. */
 uint64_t criu_image_bytes(const char *images);
 
 /* The cause of a failure and its remedy, from CRIU's log, which may be NULL, and its wait status.

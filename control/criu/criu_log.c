@@ -4,7 +4,7 @@
 
 #include "control/criu/criu.h"
 
-/* The first that matches counts. In `meaning`, \1 is the pattern's first group. */
+/* The first pattern that matches counts. In `meaning`, \1 is the pattern's first group. */
 static const struct {
     const char *pattern;
     const char *meaning;

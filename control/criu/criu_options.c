@@ -27,7 +27,9 @@ struct criu_run *criu_run_new(const char *action, const char *images)
 
     /* The server belongs in the cgroup of whoever restores it. */
     criu_add(run, "--manage-cgroups=ignore");
-    /* From CRIU's configuration files, these would spoil the snapshot or the server. */
+    /*
+     * If CRIU's configuration files set these options, they would spoil the snapshot or the server.
+     */
     static const char *const harmful[] = {"auto-dedup", "tcp-close",       "page-server",
                                           "stream",     "restore-sibling", "link-remap"};
     for (size_t i = 0; i < G_N_ELEMENTS(harmful); i++)

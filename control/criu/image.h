@@ -14,8 +14,8 @@ struct image {
 };
 
 /*
- * `first` describes the first entry, where that differs from the rest. Without `rest`, all that
- * follows it is the tail. NULL if it is no such file.
+ * Reads a file, or returns NULL if it is not of this form. `first` describes the first entry, where
+ * that differs from the others. If `rest` is NULL, all after the first entry is the tail.
  */
 struct image *image_read(const char *folder, const char *name,
                          const ProtobufCMessageDescriptor *first,

@@ -102,7 +102,7 @@ static bool has_other_end(const struct image_files *image, const Image__Pipe *en
     return false;
 }
 
-/* What the file leads to outside the tree, as a number that is not 0; or 0. */
+/* An outlet is what a file leads to outside the tree. Returns its number, or 0 if there is none. */
 static size_t outlet_of(const struct image_files *image, const Image__File *file)
 {
     size_t kind = (size_t)file->kind << 32;
@@ -132,7 +132,7 @@ static size_t look_up(GHashTable *table, size_t key)
 
 /*
  * For each outlet, a bit for each standard stream that it serves as. A child's input whose writer
- * has closed it is none: only the root's came from outside.
+ * has closed it does not count: only the root's input came from outside.
  */
 static GHashTable *find_streams(const struct image_files *image, GHashTable *outlets)
 {
@@ -151,7 +151,7 @@ static GHashTable *find_streams(const struct image_files *image, GHashTable *out
     return streams;
 }
 
-/* A copy under another number is taken for output, where one outlet served several streams. */
+/* Where one outlet served several streams, an fd that is none of those is taken for output. */
 static int choose_stream(size_t streams, uint32_t fd)
 {
     if (fd <= STDERR_FILENO && streams >> fd & 1)

@@ -30,7 +30,7 @@ bool image_files_write(const struct image_files *image, const char *folder, GErr
  */
 void image_files_hand_over(struct image_files *image, const char *name, int64_t log_size);
 
-/* What CRIU must inherit a standard stream as, with the stream's number. */
+/* The key under which CRIU inherits a standard stream. It takes the stream's number. */
 #define IMAGE_STREAM_KEY "ckscope-stream-%d"
 
 /* Replaces the standard streams that lead out of the tree. Returns a bit for each that is used. */

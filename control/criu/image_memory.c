@@ -9,7 +9,7 @@
 #include "control/criu/image_windows.h"
 #include "control/files/copy.h"
 
-/* Of a run of pages. */
+/* The flags of a run of pages in a pagemap. */
 #define MARK_MAY_BE_LAZY (1 << 1)
 #define MARK_PRESENT (1 << 2)
 

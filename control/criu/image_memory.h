@@ -21,9 +21,9 @@ struct taken_pages {
 };
 
 /*
- * Rewrites the image without the pages that a plain write puts back as they were, while the
- * processes wait at post-restore. What it cannot read for certain, it leaves as it is. After a
- * failure the image is of no use.
+ * Rewrites the image without the pages that a plain write can put back while the processes wait at
+ * post-restore. A part of the image that is not fully understood stays as it is. After a failure
+ * the image is of no use.
  */
 bool image_take_pages(const char *folder, struct taken_pages *taken, GError **error);
 void taken_pages_clear(struct taken_pages *taken);

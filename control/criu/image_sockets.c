@@ -80,7 +80,7 @@ static char *name_queues(const Image__Inet *inet)
     return g_strdup_printf("tcp-stream-%x.img", inet->inode);
 }
 
-/* Its one entry is an Image__TcpQueues. NULL if the dump kept none. */
+/* Reads a connection's file, whose one entry is an Image__TcpQueues. NULL if the dump kept none. */
 static struct image *read_queues(const struct image_files *image, const Image__Inet *inet)
 {
     g_autofree char *name = name_queues(inet);
@@ -90,7 +90,10 @@ static struct image *read_queues(const struct image_files *image, const Image__I
     return queues;
 }
 
-/* A worker may have answered and closed its end. The reader then gets its bytes, and the end. */
+/*
+ * A worker may have answered and closed its end. The reader then gets the worker's bytes, and then
+ * the end of the stream.
+ */
 static bool has_last_words(const struct image_files *image, const Image__Inet *inet)
 {
     bool is_ended = inet->state == TCP_CLOSE_WAIT && address_is_loopback(peer_end(inet).address);
@@ -169,7 +172,7 @@ static void close_connection(Image__File *file)
         inet->has_shutdown = true;
         inet->shutdown = SHUT_BOTH_WAYS;
     } else {
-        /* CRIU gives a stream without a peer one that it closes. */
+        /* To a stream without a peer, CRIU gives a new peer, which it then closes. */
         local->peer = 0;
         local->state = local->type == SOCK_DGRAM ? TCP_CLOSE : TCP_ESTABLISHED;
         local->has_shutdown = local->type != SOCK_DGRAM;
@@ -208,8 +211,8 @@ static int connect_to(int fd, const struct sockaddr *address, socklen_t size)
 
 /*
  * Does with a socket of ours what CRIU will do with the server's, and returns errno or 0. No packet
- * is sent: TCP connects in repair mode. Either end may be NULL. An own port of 0 gets the one
- * given.
+ * is sent: TCP connects in repair mode. Either end may be NULL. If the port of `own` is 0, it is
+ * set to the one that the kernel chose.
  */
 static int rehearse(const Image__Inet *inet, struct endpoint *own, const struct endpoint *peer)
 {
@@ -298,7 +301,7 @@ static bool is_port_of(const struct image_files *image, uint16_t port, bool of_l
 
 /*
  * The last server from this snapshot leaves its connections in TIME_WAIT, and they would collide.
- * Then the end that is no listener's gets another port.
+ * Then the end that connected gets another port.
  */
 static void make_way(struct image_files *image, Image__Inet *inet)
 {
@@ -328,8 +331,9 @@ static void rename_socket(Image__Unix *local, char *name, size_t length)
 }
 
 /*
- * The driver's name holds the number of its pid namespace, which the kernel gives out again. So
- * outside that namespace it may belong to another server. The driver keeps the socket by its fd.
+ * The name of the driver's socket holds the number of its pid namespace, which the kernel gives out
+ * again. So outside that namespace the name may belong to another server. The driver keeps the
+ * socket by its fd.
  */
 static void place_abstract_name(Image__Unix *local, GPtrArray *obstacles)
 {

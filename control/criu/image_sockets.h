@@ -3,16 +3,16 @@
 
 #include "control/criu/image_files.h"
 
-/* Whether it is a connection whose other end is not in the image. */
+/* Whether the file is a connection whose other end is not in the image. */
 bool image_socket_leads_outside(const struct image_files *image, const Image__File *file);
 
-/* Whether it has connected to a listener of the tree, which has yet to accept it. */
+/* Whether the socket has connected to a listener of the tree, which has yet to accept it. */
 bool image_socket_awaits_accept(const struct image_files *image, const Image__File *file);
 
-/* The path that CRIU will bind it to, or NULL. */
+/* The path that CRIU will bind the socket to, or NULL. */
 char *image_socket_path(const Image__File *file);
 
-/* "ADDRESS:PORT" if it is a listener of TCP, or NULL. */
+/* "ADDRESS:PORT" if the socket listens for TCP, or NULL. */
 char *image_socket_listener(const Image__File *file);
 
 /*

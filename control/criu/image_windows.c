@@ -7,7 +7,7 @@
 #include "common/host.h"
 #include "control/criu/image.h"
 
-/* Of a mapping. Any other mark, as of a stack or a shadow stack, leaves it to CRIU. */
+/* The flags of a mapping. One with any other flag, such as a stack, is left to CRIU. */
 enum {
     MARK_REGULAR = 1 << 0,
     MARK_HEAP = 1 << 5,

@@ -22,8 +22,8 @@ bool device_map_parse(const char *text, const struct gpus *then, const struct gp
 
 /*
  * The driver wants a GPU of the same kind for each of `then`, used or not, and even if
- * CUDA_VISIBLE_DEVICES hid it. Those that the map lacks stay where they can, and the rest take the
- * free ones in order.
+ * CUDA_VISIBLE_DEVICES hid it. A GPU that the map lacks stays in its place if it can, and otherwise
+ * takes the next free GPU.
  */
 bool device_map_complete(struct device_map *map, const struct gpus *then, const struct gpus *now,
                          GError **error);
@@ -31,8 +31,8 @@ bool device_map_complete(struct device_map *map, const struct gpus *then, const 
 /* `cuda_version` is the driver's. */
 bool device_map_is_supported(int cuda_version, GError **error);
 
-/* The UUID of the GPU that takes the place of that one. */
+/* The UUID of the GPU that takes the place of `uuid`. */
 const char *device_map_apply(const struct device_map *map, const char *uuid);
 
-/* As the driver takes it. Returns the number of pairs. */
+/* Writes the map in the form that the driver takes. Returns the number of pairs. */
 unsigned device_map_encode(const struct device_map *map, struct cuda_gpu_pair pairs[GPUS_MAX]);

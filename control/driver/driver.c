@@ -32,7 +32,10 @@ static bool no_library(const char *reason, GError **error)
         reason);
 }
 
-/* Returns the first function that it lacks, or NULL. The checkpoint API has a check of its own. */
+/*
+ * Returns the first function that the library lacks, or NULL. The checkpoint API has a check of its
+ * own.
+ */
 static const char *resolve_functions(void *library)
 {
     const struct {

@@ -23,8 +23,8 @@ struct driver {
 extern struct driver driver;
 
 /*
- * Loads it for a caller of the checkpoint API. `stand_in` is the path of the stand-in driver, or
- * NULL for the real one. Where there is no GPU, the error's code is STATUS_NO_GPU.
+ * Loads libcuda for a caller of the checkpoint API. `stand_in` is the path of the stand-in driver,
+ * or NULL for the real one. Where there is no GPU, the error's code is STATUS_NO_GPU.
  */
 bool driver_load(const char *stand_in, GError **error);
 

@@ -9,7 +9,9 @@
 #define GPU_USERS_MAX 512
 #define GPU_UUID_SIZE 48
 
-/* One that is out of reach is all zeros. It keeps its place, so that the next keeps its number. */
+/*
+ * A GPU that is out of reach is all zeros. It stays in the list, so the others keep their numbers.
+ */
 struct gpu {
     char uuid[GPU_UUID_SIZE]; /* GPU-0b1c...: as nvidia-smi -L prints it */
     char name[96];
@@ -33,20 +35,20 @@ struct gpus {
     struct gpu_user users[GPU_USERS_MAX];
 };
 
-/* Those that are within reach. */
+/* Loops over the GPUs that are within reach. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here. */
 #define FOR_EACH_GPU(name, gpus)                                                                   \
     for (const struct gpu *name = (gpus)->list; name < (gpus)->list + (gpus)->count; name++)       \
         if (*name->uuid)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* `library` is NULL for the driver's own. It can hang, so call it in the helper. */
+/* `library` is NULL for the driver's own. NVML can hang, so call this in the helper. */
 void gpus_read(const char *library, struct gpus *gpus);
 
-/* Takes out those that the process's container was not given. */
+/* Takes out the GPUs that the process's container was not given. */
 void gpus_keep_those_of(struct gpus *gpus, pid_t pid);
 
 unsigned gpus_within_reach(const struct gpus *gpus);
 
-/* NULL if there is none. */
+/* NULL if no GPU has that UUID. */
 const struct gpu *gpus_find(const struct gpus *gpus, const char *uuid);

@@ -19,7 +19,7 @@
 #define DRIVER_START_TIMEOUT (30 * NS_PER_S) /* without persistence mode, a card takes seconds */
 
 enum request_kind {
-    REQUEST_DRIVER, /* only loads it */
+    REQUEST_DRIVER, /* only loads libcuda */
     REQUEST_INIT,
     REQUEST_GPUS,
     REQUEST_STATE,
@@ -40,7 +40,7 @@ struct driver_facts {
     bool has_checkpoint_api;
     int cuda_version;
     char version[64];  /* empty if unknown */
-    char problem[400]; /* why it cannot make checkpoints */
+    char problem[400]; /* why the driver cannot make checkpoints */
 };
 
 struct reply {
@@ -60,7 +60,7 @@ void helper_stop(struct helper *helper);
 typedef struct helper Helper; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Helper, helper_stop)
 
-/* Returns at once. The reply is the helper's, and helper_wait() fills it in. */
+/* Returns at once. `helper` owns the reply, and helper_wait() fills it in. */
 const struct reply *helper_send(struct helper *helper, const struct request *request);
 
 /* Whether the reply has arrived within that time. */

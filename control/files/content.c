@@ -82,9 +82,10 @@ struct store_hash inode_identity(const struct statx *status)
 }
 
 /*
- * Times in whole seconds come from an image, which may have made them up, so that another image has
- * other bytes with the same. They count on one file system, until the next boot, and not through an
- * overlay, which hides what is below it. Returns false where they do not count.
+ * File times in whole seconds come from a container image, which may have made them up: another
+ * image can have other bytes with the same times. So such times are trusted only on one file
+ * system, until the next boot, and not through an overlay, which hides what is below it. Returns
+ * false where they cannot be trusted.
  */
 static bool identify_file_system(const struct statfs *system, const struct statx *status,
                                  struct store_hash *identity)

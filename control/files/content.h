@@ -28,18 +28,19 @@ static inline bool hash_is_set(struct store_hash hash)
 void contents_hash(const GPtrArray *contents);
 
 /*
- * The same, but passes over a file whose stamp is the one that it comes with, or one that this user
- * has hashed before. Sets the stamps too. With `remembers`, new hashes are kept for later commands.
+ * As contents_hash(), but does not read a file whose stamp is the one given in its struct, or that
+ * this user has hashed before. Sets the stamps too. With `remembers`, new hashes are kept for later
+ * commands.
  */
 void contents_identify(const GPtrArray *contents, bool remembers);
 
-/* Zeros where a change could go unseen. Any thread may ask. */
+/* The file's stamp, or zeros where a change could go unseen. Any thread may call this. */
 struct store_hash file_stamp(int fd);
 
-/* Stands for the very file, whatever is written to it. */
+/* A hash that identifies the inode, and stays the same whatever is written to the file. */
 struct store_hash inode_identity(const struct statx *status);
 
-/* False, with errno set, if that fails. */
+/* statx() of an fd. On failure errno is set. */
 bool file_status(int fd, struct statx *status);
 
 /* Opens anew what `fd` leads to, as is needed to read through an O_PATH one. */

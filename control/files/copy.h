@@ -7,5 +7,8 @@
 /* Writes the bytes from `start` to `end` of one file at the position of the other. */
 bool copy_range(int from, off_t start, off_t end, int to);
 
-/* The whole file, with its holes. `go_on` may be NULL; it is asked every few MB, and can cancel. */
+/*
+ * Copies the whole file, with its holes. `go_on` may be NULL; it is asked every few MB, and can
+ * cancel.
+ */
 bool copy_sparse(int from, int to, bool (*go_on)(void *data), void *data);

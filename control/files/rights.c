@@ -28,7 +28,10 @@ bool rights_equal(const struct rights *a, const struct rights *b)
            memcmp(a->groups->data, b->groups->data, a->groups->len * sizeof(gid_t)) == 0;
 }
 
-/* Sets the effective capabilities to those of `wanted` that are permitted, if given. */
+/*
+ * Returns the effective capabilities. Given `wanted`, it first sets those of them that are
+ * permitted.
+ */
 static uint64_t effective_capabilities(const uint64_t *wanted)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
@@ -58,7 +61,7 @@ bool have_capability(int capability)
     return own_rights()->capabilities >> capability & 1;
 }
 
-/* By system calls, since libc's setgroups would change every thread. */
+/* Makes the system calls itself, since libc's setgroups would change every thread. */
 void rights_assume(const struct rights *rights)
 {
     int cause = errno;

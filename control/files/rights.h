@@ -14,7 +14,7 @@ struct rights {
     uint64_t capabilities;
 };
 
-/* With no groups. */
+/* The new rights have no supplementary groups. */
 struct rights *rights_new(uid_t uid, gid_t gid, uint64_t capabilities);
 void rights_free(struct rights *rights);
 bool rights_equal(const struct rights *a, const struct rights *b);
@@ -22,10 +22,10 @@ bool rights_equal(const struct rights *a, const struct rights *b);
 /* Whether this process has that CAP_ number in effect. */
 bool have_capability(int capability);
 
-/* For the calling thread alone. NULL stands for our own. It leaves errno alone. */
+/* Gives the calling thread those rights, or with NULL our own again. errno stays as it is. */
 void rights_assume(const struct rights *rights);
 
-/* Whether they allow `access` (R_OK, W_OK) to the file of `fd`, which may be O_PATH. */
+/* Whether the rights allow `access` (R_OK, W_OK) to the file of `fd`, which may be O_PATH. */
 bool rights_allow(const struct rights *rights, int fd, int access);
 
 /* The value of `expression`, and its errno, when evaluated with those rights. */

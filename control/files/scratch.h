@@ -3,11 +3,13 @@
 
 #include "common/error.h"
 
-/* In TMPDIR, or in /tmp where that fails or the path would be longer than `longest`. */
+/*
+ * Makes a folder in TMPDIR, or in /tmp where that fails or the path would be longer than `longest`.
+ */
 char *scratch_create(size_t longest, GError **error);
 
 /* The nearest folder above an absolute path that exists. */
 char *nearest_existing_parent(const char *path);
 
-/* With everything in it. Links are not followed. */
+/* Removes the folder with everything in it. Links are not followed. */
 void scratch_remove(const char *folder);

@@ -18,7 +18,7 @@ struct store_reader {
 const char *store_reader_open(struct store_reader *reader, const char *path,
                               struct store_hash expected);
 
-/* Whole blocks, none of which is zeros. */
+/* Reads whole blocks, none of which may be a block of zeros. */
 const char *store_reader_read(const struct store_reader *reader, size_t first, size_t count,
                               void *buffer);
 
@@ -27,7 +27,7 @@ size_t store_reader_count_alike(const struct store_reader *reader, size_t first,
 
 void store_reader_close(struct store_reader *reader);
 
-/* Reads every block on all cores. `name` is the file's for messages. */
+/* Reads every block on all cores. `name` is what messages call the file. */
 bool store_verify(const char *path, const char *name, struct store_hash expected, GError **error);
 
 #define STORE_FAULT "%s %s; copy the snapshot again"

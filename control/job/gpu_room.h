@@ -4,6 +4,8 @@
 #include "control/driver/device_map.h"
 #include "control/server/server.h"
 
-/* For a restore of the checkpointed ranks. It looks at their `shares` and `staged_bytes` alone. */
+/*
+ * Checks a restore of the checkpointed ranks. It looks at their `shares` and `staged_bytes` alone.
+ */
 bool room_on_gpus(const struct server *server, const struct gpus *gpus,
                   const struct device_map *map, GError **error);

@@ -81,7 +81,7 @@ bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, cons
     return true;
 }
 
-/* The helper starts before the trace, except in a restore. So this is called after each. */
+/* Needs both the helper and the trace. Either may start first, so it is called after each. */
 static void remove_temporary_trace_at_end(const struct job *job)
 {
     if (job->helper && job->tracer && !job->options.trace)

@@ -28,8 +28,8 @@ struct job_options {
     const char *ready;
     int64_t ready_timeout_ns; /* for each hook too */
     const char *before_snapshot, *after_restore;
-    char **hook_environment;                  /* NULL for our own */
-    bool hides_hooks;                         /* from fanotify's marks on our mounts */
+    char **hook_environment; /* NULL for our own */
+    bool hides_hooks;        /* hooks run where fanotify's marks on our mounts miss them */
     void (*check_more)(GPtrArray *obstacles); /* beside CRIU's restore, in a thread; may be NULL */
     void (*on_success)(struct job *job);      /* before the transition ends; may be NULL */
     char **criu_options;
@@ -42,7 +42,7 @@ struct job_supply {
     char *(*describe)(struct job *job);                /* NULL once no more is to come */
     void (*settle)(struct job *job, GError **failure); /* as the job ends; may name a truer cause */
     void *data;
-    int64_t waited_ns; /* for it, which no timeout counts */
+    int64_t waited_ns; /* for the snapshot; no timeout counts this time */
 };
 
 struct job {
@@ -72,7 +72,7 @@ void job_clear(struct job *job);
 /* Finds the server and starts the driver. */
 bool job_find(struct job *job, GError **error);
 
-/* Reads its ranks' states and memory. */
+/* Reads the ranks' states and memory. */
 bool job_read_ranks(struct job *job, const struct gpus **gpus, GError **error);
 
 /* Fails with the last obstacle, if there is any, after a note for each of the others. */
@@ -88,8 +88,10 @@ bool job_await_init(struct job *job, GError **error);
 /* The GPUs and their free memory, as they are now. */
 const struct gpus *job_read_gpus(struct job *job, GError **error);
 
-/* Begins the trace and its stage `check`. The job's options complete `start`. A trace that has
- * begun before its server was known learns of that. */
+/*
+ * Begins the trace and its stage `check`. The job's options complete `start`. If the trace began
+ * before its server was known, this adds the server to it.
+ */
 bool job_begin_transition(struct job *job, struct tracer_start start, GError **error);
 
 /* For a server that exists: finds it, starts the driver and begins the transition. */
@@ -107,7 +109,7 @@ bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, cons
 /* How far the job's snapshot has arrived, or NULL unless more is to come. */
 char *job_describe_supply(struct job *job);
 
-/* How long so many bytes may take before their mover counts as hung. */
+/* How long so many bytes may take before the driver or CRIU counts as hung. */
 int64_t job_time_for(const struct job *job, uint64_t bytes);
 
 void job_progress(const struct job *job, const char *detail);

@@ -125,7 +125,7 @@ static char *describe_wait(const GPtrArray *replies, uint64_t bytes)
                            bytes ? format_bytes(bytes).text : "");
 }
 
-/* Waits for all, also after a failure: a rank cannot be put back while it moves. */
+/* Waits for all ranks, also after a failure: a rank cannot be put back while it moves. */
 static bool take_step(struct job *job, const struct step *step, const GPtrArray *ranks,
                       GError **error)
 {

@@ -15,7 +15,7 @@
 /* Each rank's state, to come back to. */
 GArray *move_save_states(const struct server *server);
 
-/* Fails if a rank has ended, or one has started that the goal would want off the GPU. */
+/* Fails if a rank has ended, or if a new rank has started and `goal` is not RANK_RUNNING. */
 bool move_has_same_ranks(struct server *server, enum rank_state goal, GError **error);
 
 /* "now pid 5 is running, pid 6 is gone" */
@@ -24,10 +24,10 @@ char *move_describe_states(const struct server *server);
 /* Stops at the first step in which a rank fails, starts or ends, and after Ctrl-C. */
 bool move_all(struct job *job, enum rank_state goal, GError **error);
 
-/* To the saved states, whatever Ctrl-C says. A failure gives each rank's state. */
+/* Moves the ranks to the saved states, also after Ctrl-C. An error names each rank's state. */
 bool move_back(struct job *job, const GArray *states, GError **error);
 
-/* The same as the stage `rollback`. Adds to `failure` how it went: if badly, each rank's state. */
+/* As move_back(), traced as the stage `rollback`. Adds the outcome to the message of `failure`. */
 void move_roll_back(struct job *job, const GArray *states, GError **failure);
 
 /* Of ranks that are back on the GPU or have ended, removes the store files that ckscope caused. */

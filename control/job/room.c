@@ -42,7 +42,7 @@ static struct place *find_place(GPtrArray *places, const char *folder)
     return places->pdata[places->len - 1];
 }
 
-/* With reuse, the file of its last checkpoint is rewritten. */
+/* With reuse, the file of the rank's last checkpoint is rewritten. */
 static uint64_t reused_bytes(const struct rank *rank)
 {
     if (!rank->setup.reuses_store)
@@ -119,7 +119,7 @@ static bool fits_memory(struct need need, int64_t available, const char *where, 
                 overflow ? "make room there" : "free some, keep the store on a disk");
 }
 
-/* `needs` has each rank's. Those in one cgroup share its limit. */
+/* `needs` has an entry for each rank. Ranks in one cgroup share its limit. */
 static bool fits_cgroups(const struct server *server, const struct need *needs, GError **error)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
@@ -159,7 +159,7 @@ static bool fits_host(const struct server *server, const char *snapshot, GError 
            fits_memory(all, host_memory_available(), "", error);
 }
 
-/* Of every server that shares a store with this one, and of those that have ended. */
+/* The old store files of every server that shares a store with this one, live or ended. */
 static GPtrArray *list_old_files(const struct server *server)
 {
     GPtrArray *all = store_list(NULL, NULL);

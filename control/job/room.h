@@ -4,10 +4,10 @@
 #include "control/server/server.h"
 
 /*
- * For a checkpoint of the ranks that are on a GPU: host memory, and the store's folder. With
- * `snapshot`, a folder, also for what CRIU and the store will put there.
+ * Checks that host memory and the store's folder can take a checkpoint of the ranks that are on a
+ * GPU. Given `snapshot`, a folder, it also checks what CRIU and the store will put there.
  */
 bool room_on_host(const struct server *server, const char *snapshot, GError **error);
 
-/* For CRIU to bring so many bytes back. */
+/* Checks that host memory can take so many bytes of CRIU's image. */
 bool room_for_image(uint64_t bytes, GError **error);

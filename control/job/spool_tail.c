@@ -72,7 +72,9 @@ static struct event_process decode_process(const char *body)
     return event.process;
 }
 
-/* Replicas have the same pids, in other namespaces or on other hosts. A file's start says which. */
+/*
+ * Replicas have the same pids, in other namespaces or on other hosts. A file's start names its own.
+ */
 static bool is_of_a_replica(const struct spool_tail *tail, int file)
 {
     struct {

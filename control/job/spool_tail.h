@@ -12,7 +12,10 @@
  */
 struct spool_tail *spool_tail_start(const char *spool, pid_t pid, uint64_t pid_ns);
 
-/* Writes it into `folder` as spool files of its own, unless the spool is in there already. */
+/*
+ * Copies the new events into `folder` as spool files of its own, unless the spool is in there
+ * already.
+ */
 bool spool_tail_copy(struct spool_tail *tail, const char *folder, GError **error);
 
 void spool_tail_free(struct spool_tail *tail);

@@ -67,7 +67,7 @@ static bool has_store_files(const struct server *server, GError **error)
     FOR_EACH_RANK (rank, server) {
         for (guint i = 0; i < rank->store_files->len; i++) {
             const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
-            /* A link is followed in the process's own root, which only it can do. */
+            /* A link is followed in the process's own root, which only that process can do. */
             if (g_file_test(file->our_path, G_FILE_TEST_IS_SYMLINK))
                 continue;
             int fd = store_file_open(file, file->our_path, error);

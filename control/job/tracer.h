@@ -20,8 +20,8 @@ struct tracer_start {
 };
 
 /*
- * A process can trace many transitions, one after the other. It loads LTTng only once, so all that
- * go there go to the recording of the first.
+ * A process can trace many transitions, one after the other. It loads LTTng only once, so all
+ * transitions that use LTTng go to the recording of the first.
  */
 struct tracer *tracer_begin(const struct tracer_start *start, GError **error);
 
@@ -34,7 +34,7 @@ void tracer_add_ranks(struct tracer *tracer, const struct server *server);
 /* Ends the stage that is open, and begins this one. */
 void tracer_stage(struct tracer *tracer, const char *name);
 
-/* What the open stage moves. */
+/* Sets how many bytes the open stage moves. */
 void tracer_set_bytes(struct tracer *tracer, uint64_t bytes);
 
 void tracer_note_start(struct tracer *tracer, struct event_started started);

@@ -134,7 +134,10 @@ static const struct host_address *find_only(const GArray *addresses, const GArra
     return count == 1 ? only : NULL;
 }
 
-/* One address has gone and one has come: on its interface, or else on the whole host. */
+/*
+ * An heir is clear if just one address has gone and one has come, on the old address's interface or
+ * else on the whole host.
+ */
 bool address_find_heir(struct in6_addr old, const GArray *then, struct in6_addr *heir)
 {
     g_autoptr(GArray) now = host_addresses();

@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 
-/* Every address here is an in6_addr, with one of IPv4 mapped into it. */
+/* Every address here is an in6_addr, and an IPv4 address is mapped into one. */
 struct address_text {
     char text[INET6_ADDRSTRLEN];
 };
@@ -22,7 +22,7 @@ struct host_address {
     char interface[IF_NAMESIZE];
 };
 
-/* struct host_address: all that others can reach, so none of loopback or of one link alone. */
+/* struct host_address: those that other hosts can reach, so no loopback or link-local one. */
 GArray *host_addresses(void);
 
 struct address_move {

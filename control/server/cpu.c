@@ -1,6 +1,6 @@
 #include "control/server/cpu.h"
 
-/* x86 lists them among flags that mean nothing to a program. Arm's "Features" are all of them. */
+/* x86 lists instructions among other flags, so this picks them out. Arm's list has no others. */
 #define X86_INSTRUCTIONS                                                                           \
     "^(ss+e\\d|avx|amx|bmi|xsave(c|opt)?$|movdir|(fma4?|f16c|pni|v?aes|v?pclmulqdq|sha_ni|gfni|"   \
     "adx|"                                                                                         \

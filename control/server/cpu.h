@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 
-/* Their names in /proc/cpuinfo. */
+/* The instructions' names in /proc/cpuinfo. */
 char **cpu_features(void);
 
 bool cpu_has_features(char **needed, GError **error);

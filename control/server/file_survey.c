@@ -121,7 +121,7 @@ static struct surveyed *find(const struct file_survey *survey, const struct stat
     return g_hash_table_lookup(survey->by_inode, key);
 }
 
-/* Takes `fd` over. NULL if that is -1. */
+/* Takes `fd` over. Returns NULL if `fd` is -1. */
 static struct surveyed *add(struct file_survey *survey, int fd, const char *path,
                             const struct rights *user)
 {
@@ -258,7 +258,7 @@ static bool is_ckscopes(const struct file_survey *survey, const struct surveyed 
                            (module && g_file_test(module, G_FILE_TEST_EXISTS)));
 }
 
-/* SQLite changes this file even to read, and can make it anew from the journal. */
+/* SQLite changes this file even to read, and can make the file anew from the journal. */
 static bool is_index_of_journal(const struct surveyed *found)
 {
     return found->maps && g_str_has_suffix(found->file->path, "-shm");

@@ -39,7 +39,7 @@ struct held_file {
     int64_t modified_ns;
     struct store_hash identity; /* of its inode */
     struct content content;     /* its fd is the file's while there is one, and else -1 */
-    bool is_written;            /* of a folder: it is carried, and has such a file */
+    bool is_written;            /* of a folder: it is carried, and a file in it is written */
     GArray *locks;              /* struct held_lock */
     bool has_copy;
     char *copy;   /* in the snapshot, once it has been made */
@@ -65,10 +65,10 @@ void holdings_add_parents(struct holdings *holdings, const char *path, const str
 
 struct held_file *holdings_find(const struct holdings *holdings, const char *path);
 
-/* With its folders. */
+/* Adds the socket's path and the folders above it. */
 void holdings_add_socket(struct holdings *holdings, const char *path, const struct rights *user);
 
-/* Of the copies that a snapshot keeps. */
+/* The size of all the copies that a snapshot keeps. */
 uint64_t holdings_copied_bytes(const struct holdings *holdings);
 
 /* As a manifest and `inspect` spell it. */

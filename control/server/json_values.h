@@ -5,7 +5,7 @@
 
 #include "control/server/server.h"
 
-/* Null for NULL. Bytes that are not UTF-8 are replaced. */
+/* A JSON string, or null for NULL. Bytes that are not UTF-8 are replaced. */
 json_t *text_to_json(const char *text);
 json_t *texts_to_json(char **texts);
 

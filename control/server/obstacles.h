@@ -13,14 +13,14 @@ struct obstacle {
 /* struct obstacle * */
 GPtrArray *obstacles_new(void);
 
-/* One that is on the list already is not added again. */
+/* An obstacle that is on the list already is not added again. */
 void obstacles_add(GPtrArray *obstacles, const char *id, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* Adds and clears `*error`, if it is set. */
 void obstacles_take(GPtrArray *obstacles, const char *id, GError **error);
 
-/* Empties `from`. */
+/* Moves all of `from` to `obstacles`. */
 void obstacles_move(GPtrArray *obstacles, GPtrArray *from);
 
 /*

@@ -3,7 +3,7 @@
 
 #include "control/server/process.h"
 
-/* Adds them in ascending order. None, if the tree has a pid namespace of its own. */
+/* Adds the tree's ids in ascending order. Adds none if the tree has a pid namespace of its own. */
 void pids_of_tree(pid_t root, GArray *ids);
 
 /*
@@ -13,14 +13,14 @@ void pids_of_tree(pid_t root, GArray *ids);
 void pids_keep_clear(const GArray *ids);
 
 /*
- * The same before the ids are known: a count that is still low moves far on. Returns what to go
- * back to afterwards, so that a server that starts then has low ids as ever; 0 if nothing was
- * moved.
+ * As pids_keep_clear(), before the ids are known: a count that is still low moves far on. Returns
+ * the old count, or 0 if it was not moved. Give that to pids_go_back_to(), so that a server that
+ * starts afterwards gets low ids again.
  */
 pid_t pids_leave_low_ones(void);
 void pids_go_back_to(pid_t last);
 
-/* Whether one is taken by a process that has ended, and that its parent has yet to reap. */
+/* Whether an id is taken by a process that has ended, and that its parent has yet to reap. */
 bool pids_have_zombie(const GArray *ids);
 
 /* Fails if an id is taken. A zombie gets a moment to be reaped first. */

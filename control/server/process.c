@@ -134,7 +134,7 @@ bool process_shares_namespace(pid_t pid, const char *kind)
     return process_namespace(pid, kind) == process_namespace(getpid(), kind);
 }
 
-/* Capabilities in another user namespace give it nothing in ours. */
+/* Capabilities in another user namespace give the process nothing in ours. */
 struct rights *process_rights(pid_t pid)
 {
     g_autofree char *status = process_read(pid, "status", NULL);

@@ -24,10 +24,10 @@ bool process_stat(pid_t pid, struct process_stat *stat);
 /* Neither gone nor a zombie. */
 bool process_is_alive(pid_t pid);
 
-/* Whether its cgroup is frozen, as by `docker pause`. */
+/* Whether the process's cgroup is frozen, as by `docker pause`. */
 bool process_is_frozen(pid_t pid);
 
-/* The memory that its cgroup's limit leaves, or -1 if there is none. A pid of 0 is the caller. */
+/* The memory left below the limit of the process's cgroup, or -1 without a limit. Pid 0 is us. */
 int64_t process_memory_below_limit(pid_t pid);
 
 /* struct process_stat: all that /proc shows. */
@@ -36,19 +36,19 @@ GArray *process_list(void);
 /* struct process_stat: the root and all below it, parents first. Empty if there is no such root. */
 GArray *process_tree(pid_t root);
 
-/* The last number in a line of its status ("NSpid:", "Uid:", "RssAnon:"), or -1. */
+/* The last number in a line of /proc/PID/status ("NSpid:", "Uid:", "RssAnon:"), or -1. */
 int64_t process_status_number(pid_t pid, const char *key);
 
-/* Its pid in its own namespace. */
+/* The process's pid in its own namespace. */
 pid_t process_inner_pid(pid_t pid);
 
-/* The inode of its namespace of that kind ("pid", "mnt"), or 0. */
+/* The inode of the process's namespace of that kind ("pid", "mnt"), or 0. */
 uint64_t process_namespace(pid_t pid, const char *kind);
 
-/* Whether that namespace is ours too. */
+/* Whether the process's namespace of that kind is ours too. */
 bool process_shares_namespace(pid_t pid, const char *kind);
 
-/* What it may do with files. */
+/* What the process may do with files. */
 struct rights *process_rights(pid_t pid);
 
 char **process_environment(pid_t pid);
@@ -89,5 +89,5 @@ enum driver_thread {
 
 enum driver_thread process_driver_thread(pid_t pid);
 
-/* Its id, or 0. */
+/* The id of the driver's thread, or 0. */
 pid_t process_driver_thread_id(pid_t pid);

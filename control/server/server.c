@@ -167,7 +167,10 @@ bool server_find_late_rank(const struct server *server, struct process_stat *lat
 bool server_claim(struct server *server, GError **error)
 {
     FOR_EACH_RANK (rank, server) {
-        /* Only those who may act on the process can open this folder, and it ends with it. */
+        /*
+         * Only those who may act on the process can open this folder, and the lock on it ends with
+         * the process.
+         */
         g_autofree char *path = g_strdup_printf("/proc/%d/fd", rank->process.pid);
         rank->claim = open(path, O_RDONLY | O_CLOEXEC);
         if (flock(rank->claim, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

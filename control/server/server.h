@@ -38,7 +38,7 @@ struct rank {
     bool is_measured; /* whether `shares` is known */
     GArray *shares;   /* struct gpu_share: what it has, or had before its checkpoint */
 
-    /* Of its latest checkpoint. */
+    /* These three describe the rank's latest checkpoint. */
     uint64_t staged_bytes;
     GArray *store_files;   /* struct store_file */
     bool owns_store_files; /* ckscope caused them, and knows of no other image that needs them */
@@ -53,10 +53,10 @@ struct server {
     uint64_t shared_bytes; /* of shared memory and files that a snapshot takes, once known */
 };
 
-/* Looks at /proc alone: the states are unknown. */
+/* Reads /proc alone, so the ranks' states are still unknown. */
 struct server *server_find(pid_t root, GError **error);
 
-/* For one that is only described, by a manifest. */
+/* An empty server, for a manifest to fill in. */
 struct server *server_new(void);
 struct rank *server_add_rank(struct server *server);
 
@@ -81,7 +81,7 @@ const struct rank *server_notice_ends(struct server *server);
 /* Finds a process of the tree that has begun to use CUDA since server_find(). */
 bool server_find_late_rank(const struct server *server, struct process_stat *late);
 
-/* Asks all ranks at once. One that is at work is given that long to finish. */
+/* Asks all ranks at once. A rank that is in an operation gets `timeout_ns` to finish it. */
 void server_read_states(struct server *server, struct helper *helper, int64_t timeout_ns);
 
 /* Takes the memory of the ranks that are on a GPU from NVML's list. */
@@ -96,16 +96,16 @@ bool server_claim(struct server *server, GError **error);
  */
 const struct process_stat *server_find_gpu_holder(const struct server *server, bool forked_only);
 
-/* Fails unless it is in a state that a command can move it from. */
+/* Fails unless the rank is in a state that a command can move it from. */
 bool rank_can_move(const struct rank *rank, GError **error);
 
 /* Reads what a rank keeps of its checkpoint. */
 void rank_read_checkpoint(struct rank *rank);
 
-/* Whether it has memory there, or was not measured. */
+/* Whether the rank has memory on that GPU, or was not measured. */
 bool rank_may_be_on(const struct rank *rank, const struct gpu *gpu);
 
-/* Its memory on all GPUs, measured or else estimated; 0 if unknown. */
+/* The rank's memory on all GPUs, measured or else estimated; 0 if unknown. */
 uint64_t rank_bytes(const struct rank *rank);
 
 const char *rank_state_name(enum rank_state state);

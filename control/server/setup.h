@@ -1,4 +1,4 @@
-/* Whether a process has the preload, and what that does there. */
+/* Whether a process has the preload, and how the preload is set up there. */
 #pragma once
 
 #include "common/setup_page.h"
@@ -17,7 +17,7 @@ struct setup {
     char *store;
     char *labels; /* without the rank; NULL for none */
     bool boosts;
-    bool boost_stays_off; /* it was asked for, or the store was, and the driver does not suit */
+    bool boost_stays_off; /* boost or the store was asked for, but the driver does not suit */
     bool reuses_store;
     bool denies_io_uring;
     char **environment; /* has the variables that lead to its LTTng session */

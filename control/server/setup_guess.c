@@ -15,7 +15,7 @@ static bool shows_our_variables(char **environment)
 
 /*
  * Workers that rename themselves, as vLLM's do, overwrite their environment in /proc. So this takes
- * that of the nearest ancestor that still shows ckscope's variables.
+ * the environment of the nearest ancestor that still shows ckscope's variables.
  */
 static char **find_environment(pid_t pid)
 {

@@ -1,6 +1,6 @@
 /*
- * For a process whose page cannot be read: its preload is of release 1.1.0 or older, or the
- * kernel keeps a user out of another process's memory. Its environment is the next best thing.
+ * Guesses the setup from the environment, for a process whose setup page cannot be read. Either its
+ * preload is of release 1.1.0 or older, or the kernel keeps us out of its memory.
  */
 #pragma once
 

@@ -107,7 +107,9 @@ static bool leads_to(const struct store_file *file, const char *target)
     return g_strcmp0(now, target) == 0;
 }
 
-/* Another restore locks it alone for a moment. One that a stranger keeps locked is used as it is.
+/*
+ * Another restore may lock the file exclusively for a moment. If the lock lasts, the file is used
+ * without ours.
  */
 static void share_lock(int fd)
 {

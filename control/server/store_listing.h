@@ -10,13 +10,13 @@ struct listed_file {
     char *path;     /* as the folder's user sees it */
     char *our_path; /* as we do */
     pid_t writer;   /* in its own pid namespace */
-    uint64_t bytes; /* the room that it takes */
+    uint64_t bytes; /* that it takes on its file system */
 };
 
-/* struct listed_file *, by name. A file with a second link belongs to that, and is left out. */
+/* struct listed_file *, by name. A file with a second hard link is left out: that link owns it. */
 GPtrArray *store_list(const char *folder, const char *our_folder);
 
-/* Those in the rank's store that have its pid. */
+/* The files in the rank's store that have the rank's pid in their names. */
 GPtrArray *store_list_of_rank(const struct rank *rank);
 
 /* Drops the files that a live process needs, or may need. `server` has its states, or is NULL. */

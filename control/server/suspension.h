@@ -16,7 +16,7 @@
 
 void suspension_save(const struct rank *rank);
 
-/* For a rank whose checkpoint has been read. */
+/* Call this after rank_read_checkpoint(). */
 void suspension_load(struct rank *rank);
 
 void suspension_forget(const struct rank *rank);

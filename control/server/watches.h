@@ -4,6 +4,6 @@
 
 /*
  * Adds to `paths` what an inotify fd watches, given its fdinfo. The kernel names only the inodes.
- * One that cannot be found is left out.
+ * An inode that cannot be found is left out.
  */
 void watches_find(const char *info, GPtrArray *paths);

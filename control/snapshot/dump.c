@@ -18,7 +18,10 @@
 /* For the deleted files of a tree with mounts of its own, which are left to CRIU. */
 #define LARGEST_DELETED_FILE "64M"
 
-/* The server runs until CRIU freezes it, and may just then get what CRIU was not told of. */
+/*
+ * The server runs until CRIU freezes it, and may just then open a file or socket that CRIU was not
+ * told of.
+ */
 #define TRIES 3
 
 struct dump {
@@ -51,7 +54,7 @@ void dump_prepare(const struct stock *stock)
     identify(stock->holdings);
 }
 
-/* A write through a mapping may leave a file's times as they were, so these get no stamp. */
+/* A write through a mapping may leave a file's times as they were, so such files get no stamp. */
 static bool hash_files(const struct holdings *holdings, GError **error)
 {
     g_autoptr(GPtrArray) written = g_ptr_array_new();

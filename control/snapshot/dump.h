@@ -7,7 +7,9 @@
 /* Hashes the host's files while the server still runs, so that the dump finds them known. */
 void dump_prepare(const struct stock *stock);
 
-/* Completes the manifest. If this fails the tree runs on, and else CRIU has ended it, if asked to.
+/*
+ * Dumps the tree and completes the manifest. After a failure the tree runs on. After a success CRIU
+ * has ended it, unless the job leaves it running.
  */
 bool dump_tree(struct job *job, struct snapshot_folder *folder, struct manifest *manifest,
                GError **error);

@@ -28,7 +28,10 @@ static void found_file_free(void *found)
     g_free(found);
 }
 
-/* Version 1 knows no identity. There, a path without links has at least not been redirected. */
+/*
+ * A manifest of version 1 has no inode's identity. There, a path without links has at least not
+ * been redirected.
+ */
 static bool is_what_it_held(const struct held_file *file, int fd)
 {
     struct statx status;
@@ -168,7 +171,7 @@ static bool is_listened_to(const char *path)
     return is_live;
 }
 
-/* For what has no content: a socket's name, or a link. */
+/* Finds a held file that has no content: a socket's name, or a link. */
 static void find_name(struct job *job, struct found_file *found, mode_t type)
 {
     const struct held_file *file = found->held;
@@ -185,7 +188,7 @@ static void find_name(struct job *job, struct found_file *found, mode_t type)
         obstacles_add(job->obstacles, "in_use", FILE_IN_USE, file->path);
 }
 
-/* For what need only exist. */
+/* Finds a held file that need only exist. */
 static void find_any(struct job *job, struct found_file *found)
 {
     const struct held_file *file = found->held;
@@ -246,7 +249,7 @@ static void do_without(struct job *job, struct found_file *found, int cause)
         refuse_changed(job->obstacles, file, cause);
 }
 
-/* For what must have the same content. Returns whether it is worth hashing. */
+/* Finds a held file that must have the same content. Returns whether it is worth hashing. */
 static bool find_same_size(struct job *job, struct found_file *found)
 {
     const struct held_file *file = found->held;
@@ -287,7 +290,10 @@ static bool find(struct job *job, struct found_file *found)
     }
 }
 
-/* We cannot tell whether a newcomer is the user's to keep, or would spoil what is rolled back. */
+/*
+ * We cannot tell whether a file that is new in a folder is the user's to keep, or would spoil what
+ * is rolled back.
+ */
 static void check_newcomers(struct job *job, const struct holdings *holdings, const char *folder)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);

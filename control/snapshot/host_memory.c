@@ -52,7 +52,7 @@ static struct page_run piece_at(const struct stream *stream, uint64_t offset, ui
     return piece;
 }
 
-/* The first counts. */
+/* Only the first failure is kept. */
 G_GNUC_PRINTF(2, 3) static void note_failure(struct stream *stream, const char *format, ...)
 {
     va_list arguments;
@@ -90,7 +90,7 @@ static bool read_pages(void *buffer, size_t size, uint64_t offset, void *data)
     return true;
 }
 
-/* So that the snapshot never needs room for its memory twice. */
+/* Frees the image's copy of the pages, so that the snapshot never holds its memory twice. */
 static void free_sources(const struct stream *stream, uint64_t offset, uint64_t end)
 {
     while (offset < end) {
@@ -142,7 +142,7 @@ bool host_memory_save(const char *snapshot, GError **error)
     return is_saved;
 }
 
-/* Empty if the snapshot has none, as one of version 1. */
+/* Empty if the snapshot has no runs, as is so in version 1. */
 static GArray *load_runs(const struct saved *saved)
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct page_run));

@@ -17,8 +17,11 @@
 /* Moves pages out of the image in `snapshot`, a folder that is being written. */
 bool host_memory_save(const char *snapshot, GError **error);
 
-/* Of the runs, zeros included. */
+/* The size of all runs, zeros included. */
 uint64_t host_memory_bytes(const struct saved *saved);
 
-/* Into the tree below `root`, which waits at CRIU's post-restore. Each block is checked first. */
+/*
+ * Writes the pages into the tree below `root`, which waits at CRIU's post-restore. Each block is
+ * checked first.
+ */
 bool host_memory_restore(const struct saved *saved, pid_t root, GError **error);

@@ -101,5 +101,5 @@ struct snapshot_part *manifest_add_part(struct manifest *manifest, const char *p
 bool manifest_save(const struct manifest *manifest, const struct server *server, const char *folder,
                    GError **error);
 
-/* `name` is the folder's for messages. */
+/* `name` is what messages call the folder. */
 struct manifest *manifest_load(const char *folder, const char *name, GError **error);

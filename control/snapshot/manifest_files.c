@@ -128,7 +128,7 @@ static bool read_user(struct manifest *manifest, json_t *item)
     return true;
 }
 
-/* What all versions have. NULL if any of it is wrong. */
+/* Reads the keys of a file that all versions have. NULL if any of them is wrong. */
 static struct held_file *add_file(struct manifest *manifest, json_t *item, enum held_kind kind)
 {
     g_autofree char *path = manifest_path_from_json(manifest, json_object_get(item, "path"));

@@ -43,7 +43,7 @@ static int make_nameless(const struct held_file *file, const struct saved *saved
     return fill(fd >= 0 ? fd : memfd_create(name, MFD_CLOEXEC), file, saved);
 }
 
-/* What is there is only renamed, so that a restore that fails loses nothing. */
+/* A file that has the name is only renamed, so that a restore that fails loses nothing. */
 static bool clear_name(struct found_file *found)
 {
     const struct held_file *file = found->held;
@@ -93,7 +93,7 @@ static bool make_empty(const struct held_file *file)
     return chmod(file->path, mode) == 0;
 }
 
-/* Another restore may have made the same thing meanwhile, which will do unless it is written to. */
+/* Another restore may have made the same file meanwhile. It will do unless the server writes it. */
 static bool open_twin(struct found_file *found)
 {
     const struct held_file *file = found->held;
@@ -143,7 +143,10 @@ static bool hand_over(const struct found_file *found, struct image_files *image,
     struct statx status = {0};
     file_status(found->content.fd, &status);
     FOR_EACH (char, name, file->names) {
-        /* Without its slash, a name has CRIU take the fd as it is, and needs no edit. */
+        /*
+         * Given the name without its slash, CRIU takes the fd as it is, and the image needs no
+         * edit.
+         */
         bool is_stand_in = file->kind == HELD_CKSCOPE_FILE && found->must_be_made && *name == '/';
         if (image && !is_stand_in)
             image_files_hand_over(image, name,

@@ -10,5 +10,5 @@
 /* NULL where the snapshot is in memory anyway. */
 struct read_ahead *read_ahead_start(const struct saved *saved);
 
-/* Once the ranks read for themselves. Takes NULL too. */
+/* Call this once the ranks read for themselves. `ahead` may be NULL. */
 void read_ahead_stop(struct read_ahead *ahead);

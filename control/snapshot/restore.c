@@ -54,8 +54,7 @@ static bool has_gpus(struct restore *restore, GError **error)
     return gpus && restore_check_gpus(restore->job, restore->saved->manifest, gpus, error);
 }
 
-/* A restore waits for every check here only if it is refused anyway, to name all obstacles at once.
- */
+/* The slow checks are awaited here only if the restore is refused anyway, to name all obstacles. */
 static bool check(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;

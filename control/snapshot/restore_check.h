@@ -11,7 +11,7 @@ struct restore_plan {
     unsigned streams;          /* a bit for each standard stream that the tree takes from us */
     GPtrArray *files;          /* struct found_file * */
     uint64_t image_bytes;      /* of the pages that CRIU restores */
-    uint64_t memory_bytes;     /* of those that we do */
+    uint64_t memory_bytes;     /* of the pages that we restore */
     GThread *slow_checks;
 };
 
@@ -22,7 +22,7 @@ struct restore_plan {
 void restore_check(struct job *job, const struct saved *saved, const GArray *address_map,
                    struct restore_plan *plan);
 
-/* Waits for that thread, and adds what it found. Returns whether that is nothing. */
+/* Waits for that thread, and adds what it found. Returns true if it found no obstacle. */
 bool restore_check_finish(struct restore_plan *plan);
 
 void restore_plan_clear(struct restore_plan *plan);

@@ -1,6 +1,6 @@
 /*
- * Giving a restored server its files, each by its rule in control/server/holdings.h. Whatever is
- * opened, made or deleted for it is so with its own user's rights, and CRIU gets the fds.
+ * Giving a restored server its files, each by its rule in control/server/holdings.h. Files are
+ * opened, made and deleted with the rights of the server's user, and CRIU gets the fds.
  */
 #pragma once
 
@@ -21,7 +21,9 @@ struct found_file {
 /* struct found_file *. Adds to the job's obstacles, and changes nothing. */
 GPtrArray *restore_files_find(struct job *job, const struct holdings *holdings);
 
-/* Hashes the files that await it, and adds an obstacle for each that differs. Any thread may. */
+/*
+ * Hashes the files with `awaits_hash`, on any thread, and adds an obstacle for each that differs.
+ */
 void restore_files_verify(const GPtrArray *found, const struct job_options *options,
                           GPtrArray *obstacles);
 

@@ -18,7 +18,7 @@ static bool must_move(const struct manifest *manifest, const struct gpus *here)
     return false;
 }
 
-/* The used ones come first, so that they get the first of this host's, and those that are whole. */
+/* The GPUs that the server used come first, so that they get this host's first and unsplit GPUs. */
 static void sort_used_first(const struct manifest *manifest, struct gpus *sorted)
 {
     sorted->count = 0;

@@ -11,13 +11,13 @@ struct restored_tree {
     GArray *earlier; /* struct process_stat: our descendants before, which are not the tree's */
 };
 
-/* Before CRIU starts. */
+/* Call this before CRIU starts. */
 struct restored_tree *restored_tree_expect(void);
 
-/* Ends and reaps whatever has come below us since. Returns whether there was any. */
+/* Ends and reaps every process that has come below us since then. Returns whether there was any. */
 bool restored_tree_end(struct restored_tree *tree);
 
-/* Lets go of it. The processes live on. */
+/* Frees the handle. The processes live on. */
 void restored_tree_free(struct restored_tree *tree);
 
 typedef struct restored_tree RestoredTree; /* for g_autoptr */

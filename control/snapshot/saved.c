@@ -73,7 +73,10 @@ static bool is_trusted(const struct saved *saved, const char *relative, GError *
                 path);
 }
 
-/* A GPU's store file is its rank's, which alone reads it and checks it against its own memory. */
+/*
+ * A GPU's store file may belong to its rank's user: only that rank reads it, and checks it against
+ * its own memory.
+ */
 bool saved_is_trusted(const struct saved *saved, GError **error)
 {
     if (!is_trusted(saved, ".", error) || !is_trusted(saved, MANIFEST_NAME, error))

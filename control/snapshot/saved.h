@@ -21,7 +21,7 @@ void saved_free(struct saved *saved);
 typedef struct saved Saved; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Saved, saved_free)
 
-/* Fails if another user can write to it, since its contents run as root. */
+/* Fails if another user can write to the snapshot, since its contents run as root. */
 bool saved_is_trusted(const struct saved *saved, GError **error);
 
 /* Whether each part is there, with its size. */
@@ -31,12 +31,12 @@ bool saved_check_sizes(const struct saved *saved, GPtrArray *obstacles);
 bool saved_verify(const struct saved *saved, bool (*wanted)(const struct snapshot_part *part),
                   GPtrArray *obstacles);
 
-/* What a part has: a GPU's bytes, the pages that CRIU restores, or those that we do. */
+/* What a part has: a GPU's bytes, the pages that CRIU restores, or the pages that we restore. */
 bool part_has_gpu_memory(const struct snapshot_part *part);
 bool part_has_pages(const struct snapshot_part *part);
 bool part_has_host_memory(const struct snapshot_part *part);
 
-/* Whether it is of the store's format. */
+/* Whether the part is of the store's format. */
 bool part_is_store_file(const struct snapshot_part *part);
 
 /* struct content *, one for each struct snapshot_part * of the snapshot in `folder`. */

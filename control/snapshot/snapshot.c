@@ -14,7 +14,7 @@ static bool prepare(struct job *job, struct snapshot_folder *folder, struct mani
     tracer_stage(job->tracer, STAGE_CHECK);
     const struct gpus *gpus;
     g_autoptr(Stock) stock = snapshot_check(job, folder, &gpus);
-    /* A late rank is also an obstacle, but there it passes for a forked child. */
+    /* The obstacles would name a rank that started late too, but would call it a forked child. */
     if (!move_has_same_ranks(job->server, RANK_CHECKPOINTED, error) ||
         !job_has_no_obstacle(job, error) || !snapshot_folder_begin(folder, job->server, error))
         return false;

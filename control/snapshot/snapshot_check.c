@@ -29,7 +29,7 @@ static void check_root(struct job *job)
                       "pid %d (%s) belongs to a session outside this container; start it with "
                       "setsid",
                       root->pid, root->name);
-    /* Who gives CRIU options may have told it about the container's mounts and network. */
+    /* A user who gives CRIU options may have told it about the container's mounts and network. */
     if (!snapshot_shares_our_host(job->server) && !*job->options.criu_options &&
         !job->options.force)
         obstacles_add(job->obstacles, "namespace",
@@ -60,7 +60,9 @@ static void check_process(struct job *job, const struct process_stat *process)
                       process->pid, process->name);
 }
 
-/* After a failure the ranks must go back onto their GPUs, for which their room must be known. */
+/*
+ * After a failure the ranks must go back onto their GPUs, so the free memory there must be known.
+ */
 static void check_gpus(struct job *job, const struct gpus *all)
 {
     struct gpus own = *all;

@@ -48,7 +48,9 @@ bool snapshot_folder_check(struct snapshot_folder *folder, const char *name, GEr
            refuse(name, "it is a mount point, which cannot be filled in one step", error);
 }
 
-/* A rank of another user opens its own store file, which needs a way there and no more. */
+/*
+ * A rank of another user opens its own store file, so it may pass through the folder, and no more.
+ */
 static mode_t mode_for(const struct server *server)
 {
     FOR_EACH_RANK (rank, server)
@@ -57,7 +59,10 @@ static mode_t mode_for(const struct server *server)
     return 0700;
 }
 
-/* Open for writing, as NFS needs for a lock that other hosts see. -1 if another holds it. */
+/*
+ * The lock's file is opened for writing, or NFS would not show the lock to other hosts. Returns -1
+ * if another command holds the lock.
+ */
 static int take_lock(const char *partial, int flags)
 {
     g_autofree char *path = g_build_filename(partial, LOCK_NAME, NULL);
@@ -197,7 +202,10 @@ static bool sync_and_list(const char *snapshot, const char *subfolder, struct ma
     return entries && path_sync(folder, &status, error);
 }
 
-/* With numbers by their value, which is the order in which a restore reads the memory. */
+/*
+ * Sorts the numbers in names by their value, which is the order in which a restore reads the
+ * memory.
+ */
 static int compare_parts(const void *a, const void *b)
 {
     return strverscmp((*(struct snapshot_part *const *)a)->path,

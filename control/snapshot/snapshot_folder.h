@@ -13,17 +13,17 @@ struct snapshot_folder {
 /* Sets the path, and checks that it is new or an empty folder. Nothing is made. */
 bool snapshot_folder_check(struct snapshot_folder *folder, const char *name, GError **error);
 
-/* Removes the unfinished snapshots beside it whose commands were killed. */
+/* Removes the unfinished snapshots beside the folder whose commands were killed. */
 void snapshot_folder_remove_abandoned(const struct snapshot_folder *folder);
 
 bool snapshot_folder_begin(struct snapshot_folder *folder, const struct server *server,
                            GError **error);
 
-/* Links them, or else copies them. */
+/* Links the ranks' store files into the snapshot, or else copies them. */
 bool snapshot_folder_add_store_files(const struct snapshot_folder *folder, struct job *job,
                                      GError **error);
 
-/* Copies the files that have a copy into the snapshot. The tree must be frozen. */
+/* Copies each held file with `has_copy` into the snapshot. The tree must be frozen. */
 bool snapshot_folder_add_copies(const struct snapshot_folder *folder, struct holdings *holdings,
                                 struct job *job, GError **error);
 
@@ -32,5 +32,5 @@ bool snapshot_folder_add_copies(const struct snapshot_folder *folder, struct hol
 bool snapshot_folder_commit(struct snapshot_folder *folder, struct manifest *manifest,
                             const struct server *server, GError **error);
 
-/* Removes it, unless it has its name. */
+/* Removes the folder, unless it has been committed. */
 void snapshot_folder_clear(struct snapshot_folder *folder);

@@ -24,7 +24,7 @@ struct backing {
     void (*finish)(void);
     void (*end)(struct event_boost *summary);
 
-    /* Between those, on any of the driver's threads. NULL or false declines. */
+    /* Between begin() and end(), on any of the driver's threads. NULL or false declines. */
     void *(*map)(const struct mapping *staging);
     bool (*copy)(void *into, const void *from, size_t size);
     bool (*unmap)(void *address, size_t length);

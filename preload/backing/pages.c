@@ -75,7 +75,10 @@ char *pages_resize(char *start, size_t length, size_t new_length)
     if (larger &&
         mremap(start, length, new_length, MREMAP_MAYMOVE | MREMAP_FIXED, larger) != MAP_FAILED)
         return larger;
-    /* `larger` is left: a failed move may have unmapped it, and another thread may own it now. */
+    /*
+     * `larger` is not unmapped: a failed move may have unmapped it, and another thread may own it
+     * now.
+     */
     munmap(start, length);
     return NULL;
 }

@@ -12,10 +12,10 @@ char *pages_map(const struct mapping *staging);
 /* Memory for one operation: huge pages where there are any, and nothing for a forked child. */
 char *pages_map_own(size_t length);
 
-/* Addresses that cannot be touched: those from `address`, or else from a huge page's boundary. */
+/* Reserves addresses that cannot be touched: at `address`, or if NULL on a huge page's boundary. */
 char *pages_reserve(void *address, size_t length);
 
-/* Whether a limit counts the process's mappings, so that each of ours takes from the host's. */
+/* Whether a limit counts the process's mappings, so that each of ours leaves the host less. */
 bool pages_are_limited(void);
 
 /* Keeps the pages that fit. On failure the old mapping is gone too, and the result is NULL. */

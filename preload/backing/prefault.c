@@ -33,7 +33,8 @@ void prefault_pause(struct prefault *prefault, size_t offset)
 
 /*
  * Threads that meet in an absent huge page each clear one, and all but one throw theirs away. So
- * the copy stays behind the pages that are being faulted in, of which there is one for each thread.
+ * the copy stays behind the pages that are being faulted in, and each thread faults in a page of
+ * its own.
  */
 bool prefault_keep_ahead(struct prefault *prefault, size_t offset, size_t size, unsigned threads)
 {

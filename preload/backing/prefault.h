@@ -29,7 +29,9 @@ void prefault_all_from(struct prefault *prefault, size_t offset);
 /* Stops the steps; they will not go back before `offset`. */
 void prefault_pause(struct prefault *prefault, size_t offset);
 
-/* Before a copy to that range. Returns whether the caller had to fault pages in itself. */
+/*
+ * Call this before a copy to that range. Returns whether the caller had to fault pages in itself.
+ */
 bool prefault_keep_ahead(struct prefault *prefault, size_t offset, size_t size, unsigned threads);
 
 bool prefault_wants(const struct prefault *prefault, unsigned worker);

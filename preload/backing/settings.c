@@ -3,7 +3,7 @@
 #include "common/setting.h"
 #include "preload/workers/pool.h"
 
-/* Off, with a line, where what it changes is off. */
+/* A switch that can have no effect counts as off, with one line on stderr. */
 static bool read_switch(const char *variable, bool has_effect, const char *needs)
 {
     bool is_on = setting_is_on(variable, false);

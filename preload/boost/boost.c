@@ -16,7 +16,7 @@ static struct backing_context context = {.settings = &settings};
 static atomic_bool is_acting;
 static _Atomic enum boost_state state;
 
-/* In the order in which they are asked, up to a NULL. */
+/* The backings in the order in which they are asked, up to a NULL. */
 static const struct backing *const all_backings[] = {&store_backing, &memory_backing, NULL};
 static const struct backing *const *backings = all_backings;
 

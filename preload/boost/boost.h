@@ -14,7 +14,7 @@ void boost_attach(const char *libcuda_path);
 /* Whether boost would act with that libcuda. It also publishes the answer. */
 bool boost_meet_driver(const char *driver_version);
 
-/* Around a checkpoint or restore. No thread or fd of boost's is left after the end. */
+/* These enclose a checkpoint or restore. No thread or fd of boost's is left after the end. */
 void boost_begin(const char *driver_version, int gpu_node);
 void boost_end(struct event_boost *summary);
 

@@ -5,7 +5,7 @@
 #include "preload/backing/ranges.h"
 #include "preload/workers/backoff.h"
 
-/* One for each GPU of a process. Any more are mapped as the driver would. */
+/* A process has one buffer for each GPU. Any more are mapped as the driver would. */
 #define BUFFERS_MAX 16
 
 /* Small enough that the driver's own mmap calls never wait long for the address space. */
@@ -15,8 +15,8 @@ static struct buffer buffers[BUFFERS_MAX];
 static atomic_bool mapped_in_this_operation;
 
 /*
- * Takes the buffer for this thread alone. It may wait for workers at an idle task in it, since they
- * are our own threads, which CRIU has not frozen.
+ * Takes the buffer for this thread alone. It may wait for the workers that are busy with the
+ * buffer, since they are our own threads, which CRIU has not frozen.
  */
 static bool take(struct buffer *buffer, enum buffer_state expected)
 {
@@ -69,7 +69,7 @@ struct buffer *buffer_map(const struct mapping *staging, int node)
         return NULL;
     if (!map_pages(buffer, staging, kept)) {
         buffer->state = BUFFER_UNUSED;
-        unmap_kept(); /* the driver's own attempt gets all the room that it would have had */
+        unmap_kept(); /* the driver's own attempt gets all the memory that it would have had */
         return NULL;
     }
 

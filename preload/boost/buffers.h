@@ -39,13 +39,13 @@ struct buffer {
     _Atomic size_t emptied; /* bytes handed out to be emptied */
 };
 
-/* NULL if it cannot be had. `node` is where its pages should be, or -1. */
+/* NULL if no buffer can be had. `node` is where its pages should be, or -1. */
 struct buffer *buffer_map(const struct mapping *staging, int node);
 
 /* The buffer in use that holds the whole range, or NULL. */
 struct buffer *buffer_holding(const void *address, size_t size);
 
-/* Returns false if the caller must unmap it at once. */
+/* Returns false if the caller must unmap the buffer at once. */
 bool buffer_release(struct buffer *buffer, bool keep);
 
 void buffers_disown(void *address, size_t length);
@@ -55,8 +55,8 @@ bool buffers_do_idle_task(unsigned worker);
 void buffers_finish_idle_tasks(void);
 
 /*
- * For when the workers have left. To offer a huge page back, the kernel interrupts every other CPU
- * that runs the process, so one thread alone is many times faster than the pool.
+ * Call this once the workers have left. To offer a huge page back, the kernel interrupts every
+ * other CPU that runs the process, so one thread alone is many times faster than the pool.
  */
 void buffers_keep_those_set_aside(void);
 

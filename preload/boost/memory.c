@@ -44,7 +44,7 @@ static void *map(const struct mapping *staging)
     return buffer->start;
 }
 
-/* Reading first, since writing zeros over zeros would make the page real. */
+/* Reads first, since writing zeros over zeros would allocate the page. */
 static void clear(char *into, size_t size)
 {
     if (!bytes_are_zero(into, size))

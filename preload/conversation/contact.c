@@ -35,7 +35,7 @@ static const char *below_process(const char *path, const char *folder, int32_t *
 }
 
 /*
- * A caller looks for the driver's thread by reading /proc/PID/task. One that wants only the
+ * A caller looks for the driver's thread by reading /proc/PID/task. A caller that wants only the
  * thread's id does nothing else, so its first such read is traced as its start.
  */
 void contact_before_fopen(const char *path)

@@ -1,15 +1,16 @@
 /*
- * A caller's moves before it asks for an action, if it ever does: it looks for the driver's thread,
- * opens the target's pipes, says hello, and may ask for the state. Per thread.
+ * A contact is what a caller does before it asks for an action, if it ever does: it looks for the
+ * driver's thread, opens the target's pipes, says hello, and may ask for the state. Each thread has
+ * its own contact.
  */
 #pragma once
 
 #include "tracepoints/events.h"
 
-/* Whether it is /proc/PID/fd/N. */
+/* Whether the path is /proc/PID/fd/N. */
 bool contact_is_pipe_path(const char *path);
 
-/* Before the open of such a path, and after any. errno is still that of a failed one. */
+/* Called before an open of such a path, and after any open. errno must still be the open's own. */
 void contact_before_open(const char *path);
 void contact_after_open(int fd);
 
@@ -24,5 +25,5 @@ void contact_step(enum contact_step step);
 /* `error` is an errno, or 0 if all was answered or the rest is not understood. */
 void contact_end(int error);
 
-/* Ends it, since a request follows. Returns the target's pid. */
+/* Ends the contact, since a request follows. Returns the target's pid. */
 int32_t contact_hand_over(void);

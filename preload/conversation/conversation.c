@@ -1,4 +1,7 @@
-/* The protocol is described in docs/driver.md. Anything that is not exactly it is left alone. */
+/*
+ * The protocol is described in docs/driver.md. A message that does not match it exactly is left
+ * alone.
+ */
 #include "preload/conversation/conversation.h"
 
 #include <errno.h>

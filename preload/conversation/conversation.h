@@ -17,7 +17,10 @@ void conversation_write_failed(int fd, size_t size);
 
 /* unknown_conversation.c */
 
-/* This thread has read from a pipe what may be a request: the time to load the sink, if any is. */
+/*
+ * This thread has read from a pipe what may be a request: if a sink is to be loaded, now is the
+ * time.
+ */
 void unknown_conversation_heard(void);
 
 /* Makes a mapping that looks like staging outside any operation; traced on the driver's thread. */

@@ -5,7 +5,7 @@
 
 #include "preload/workers/pool.h"
 
-/* Several for each thread, so that a late one holds nobody up. */
+/* Each thread gets several slices of a chunk, so that a late thread holds nobody up. */
 #define SLICE (16 * KIB)
 
 struct transfer {

@@ -14,7 +14,7 @@ static const struct vector_copy portable = {"memcpy", copy_portably, copy_portab
 #define LINE 64
 #define EVICTION_STEP 4096
 
-/* Each moves whole lines to a line's boundary, past the cache. */
+/* A line copier moves whole cache lines to an aligned address, past the cache. */
 typedef void line_copier(char *into, const char *from, size_t size);
 typedef void line_evictor(const char *from, size_t size);
 

@@ -15,7 +15,7 @@ struct vector_copy {
 
 #define VECTOR_COPIES_MAX 10
 
-/* Lists those that this processor can run, best first; the last is plain memcpy. */
+/* Lists the copy loops that this processor can run, best first; the last is plain memcpy. */
 size_t vector_copy_list(const struct vector_copy *list[VECTOR_COPIES_MAX]);
 
 const struct vector_copy *vector_copy_best(void);

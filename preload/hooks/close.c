@@ -23,7 +23,10 @@ void closefrom(int first);
 
 static void *_Atomic next_close, *_Atomic next_close_range, *_Atomic next_closefrom;
 
-/* Now, because these are also called between fork and exec, and from signal handlers. */
+/*
+ * The lookup is done at once, because these functions are also called between fork and exec, and
+ * from signal handlers.
+ */
 __attribute__((constructor)) static void find_next_definitions(void)
 {
     next_definition("close", &next_close);

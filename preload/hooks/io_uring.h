@@ -9,7 +9,7 @@
 
 #define IO_URING_GATE "syscall" /* the function by which libuv and others ask for a ring */
 
-/* Reads the setting, once. Only constructors get here first. */
+/* Reads the setting, once. The first call always comes from a constructor. */
 void io_uring_configure(void);
 bool io_uring_is_denied(void);
 

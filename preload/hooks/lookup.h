@@ -1,4 +1,4 @@
-/* Where the host comes by the wrappers: in its import slots, and from dlsym. */
+/* Where the host gets our wrappers: in its import slots, and from dlsym. */
 #pragma once
 
 #include "common/loaded_object.h"
@@ -8,5 +8,8 @@ void lookup_wrap_imports(const struct loaded_object *object);
 
 /* main.c */
 
-/* Attaches to libcuda if it is loaded and nobody has yet. Until then it takes the loader's lock. */
+/*
+ * Attaches to libcuda if it is loaded and not yet attached. Until then, each call takes the
+ * loader's lock.
+ */
 void look_for_driver(void);

@@ -49,7 +49,7 @@ static void abandon_thread(void)
     operation_abandon();
 }
 
-/* Only constructors get here first, and the loader runs them one at a time. */
+/* The first call always comes from a constructor, and the loader runs those one at a time. */
 static void configure(void)
 {
     static bool is_configured;
@@ -70,7 +70,7 @@ static void attach(const struct loaded_object *libcuda)
     if (!driver_bind(libcuda, wrappers_learn))
         return;
     configure();
-    /* A target learns of its first action, where problems are told, only through the hooks. */
+    /* Problems are told at the first action, and a target learns of that only through the hooks. */
     if (!sink_is_wanted() && !boost_is_wanted() && !warn_earlier_problem(0))
         return;
 

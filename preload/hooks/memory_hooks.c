@@ -131,7 +131,7 @@ static void copy_chunk(enum call_kind kind, struct staging_place place, void *in
         struct call call =
             call_begin(kind, 0, (struct event){.id = EVENT_COPY_BEGIN, .copy_begin = begin});
         copy(into, from, size);
-        copy_runs_interrupt(); /* another thread's */
+        copy_runs_interrupt(); /* another thread may have a run open */
         call_end(&call, (struct event){.id = EVENT_COPY_END, .copy_end = {kind, size}});
     }
 

@@ -14,12 +14,18 @@ enum {
     FUNCTIONS,
 };
 
-/* A function may be defined by the driver, a layer in front of it and shims. Each needs a set. */
+/*
+ * The driver, a layer in front of it and shims may all define a function. Each definition needs a
+ * set of wrappers.
+ */
 #define SETS 4
 
 static void *_Atomic definitions[SETS][FUNCTIONS];
 
-/* By address and not by name: under the same name a later driver may hand out another signature. */
+/*
+ * Finds the wrapper by address and not by name: under the same name a later driver may hand out
+ * another signature.
+ */
 static int wrap_result(int result, void **found)
 {
     for (int set = 0; result == CUDA_RESULT_SUCCESS && found && *found && set < SETS; set++)

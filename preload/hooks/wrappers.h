@@ -8,7 +8,10 @@
 /* The number of a function that we wrap, or -1. */
 int wrapper_function_named(const char *name);
 
-/* A wrapper that calls `definition`. NULL, a wrapper, or one definition too many comes back. */
+/*
+ * A wrapper that calls `definition`. `definition` itself is returned if it is NULL or a wrapper, or
+ * if no wrapper is free.
+ */
 void *wrapper_for(int function, void *definition);
 
 /* Makes wrappers for what a handle of dlsym's defines, so that cuGetProcAddress can give them. */

@@ -3,7 +3,7 @@
 
 #include "preload/ioctl/family.h"
 
-/* Takes a number and the dot after it. One above 999 gives 999, so that nothing overflows. */
+/* Takes a number and the dot after it. A number above 999 gives 999, so that nothing overflows. */
 static int take_version_part(const char **text)
 {
     int part = 0;

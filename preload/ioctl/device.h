@@ -7,9 +7,9 @@ enum ioctl_device {
     IOCTL_DEVICE_UVM,
 };
 
-/* By the last part of the name that the fd has in /proc/self/fd. The answer is remembered. */
+/* Decides by the last part of the fd's name in /proc/self/fd. The answer is remembered. */
 enum ioctl_device ioctl_device_of(int fd);
 
-/* For when the number may come to mean another file. */
+/* Call this when the fd's number may come to mean another file. */
 void ioctl_device_forget(int fd);
 void ioctl_device_forget_all(void);

@@ -26,7 +26,7 @@ enum gpu_view_change {
     GPU_VIEW_FREED, /* of the view, only `start` is known */
 };
 
-/* After a call of the driver's that returned no error. */
+/* Reads how an ioctl of the driver's changed a view. The ioctl must have returned no error. */
 enum gpu_view_change gpu_view_read(const struct ioctl_call *call, int fd, struct gpu_view *view);
 
 enum gpu_view_state {

@@ -114,7 +114,7 @@ void uvm_read_outcome(const struct ioctl_call *call, int driver, struct event_io
             read_fields(layout, call->argument, end);
 }
 
-/* Its struct starts with the GPU's UUID in every version. */
+/* The request's struct starts with the GPU's UUID in every version. */
 bool ioctl_read_gpu(int fd, unsigned long request, const void *address, struct gpu_uuid *uuid)
 {
     if (request != CALL_UVM_REGISTER_CHANNEL - CALL_UVM_BASE ||

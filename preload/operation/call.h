@@ -12,6 +12,9 @@ struct call {
 struct call call_begin(enum call_kind kind, uint32_t subject, struct event begin);
 void call_end(const struct call *call, struct event end);
 
-/* The same for a call on a file. The end takes its result, with errno its own, and returns it. */
+/*
+ * The same for a call on a file. file_call_end() takes the call's result, while errno is still the
+ * call's own, and returns that result.
+ */
 struct call file_call_begin(enum call_kind kind, int fd, const char *path);
 int file_call_end(const struct call *call, int result);

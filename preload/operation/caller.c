@@ -15,7 +15,7 @@ static _Thread_local struct {
     unsigned functions; /* in progress: a shim's may call the driver's, and both are wrapped */
     bool in_contact;
     bool in_request;
-    bool traced; /* it holds the sink, as it may while in any of those three */
+    bool traced; /* the thread holds the sink, in a function, a contact or a request */
     enum action action;
     int32_t target_pid;
 } caller;

@@ -8,8 +8,8 @@
 #include "preload/operation/operation.h"
 
 /*
- * A hang or a kill loses the open run, so a run is short beside what the trace already shows: at
- * most as large, and from 256 MiB on an eighth of it. That makes about 70 runs of 32 GiB.
+ * A hang or a kill loses the open run. So a run is at most as large as what the trace already
+ * shows, and from 256 MiB on at most an eighth of that. A copy of 32 GiB has about 70 runs.
  */
 #define PLAIN_RUN_BYTES (32 * MIB)
 #define RUN_SHARE 8

@@ -14,15 +14,18 @@ bool copy_runs_are_wanted(void);
 /* Before an operation's first call. */
 void copy_runs_reset(void);
 
-/* Round each copy, on any thread. The end takes what the begin returned. */
+/* These enclose each copy, on any thread. The end takes what the begin returned. */
 int64_t copy_runs_begin_copy(enum call_kind kind);
 void copy_runs_end_copy(int64_t start_ns, struct staging_place place, size_t bytes);
 
 /* Emits the open run, if there is one, so that the next event follows it. */
 void copy_runs_flush(void);
 
-/* The same round a copy that is traced alone. The next run starts small, and without a pause. */
+/*
+ * Flushes before and after a copy that is traced alone. The next run starts small, and without a
+ * pause.
+ */
 void copy_runs_interrupt(void);
 
-/* The same, and neither the threads nor the pause since the last copy count in the next phase. */
+/* Flushes at a phase's end. The next phase counts neither these threads nor the last pause. */
 void copy_runs_end_phase(void);

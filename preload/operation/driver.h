@@ -3,7 +3,7 @@
 
 #include "common/loaded_object.h"
 
-/* Whether the object is a libcuda, by its file's name or its own, that has yet to be bound. */
+/* Whether the object is a libcuda, by its file's name or its soname, that has yet to be bound. */
 bool driver_is_new(const struct loaded_object *object);
 
 /*
@@ -14,7 +14,10 @@ bool driver_bind(const struct loaded_object *libcuda, void (*learn_functions)(vo
 
 bool driver_is_loaded(void);
 
-/* The library's, such as "580.178.04", or else the kernel module's; empty if neither is known. */
+/*
+ * The library's version, such as "580.178.04", or else the kernel module's; empty if neither is
+ * known.
+ */
 const char *driver_version(void);
 
 /* The kernel module's version, which decides an ioctl's layout, or else the library's. */

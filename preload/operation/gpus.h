@@ -6,7 +6,7 @@
 /* Returns whether the GPU is a new one. */
 bool gpus_add(const struct gpu_uuid *uuid);
 
-/* For a process that has lost its contexts: a restore may put it on other GPUs. */
+/* Call this when the process has lost its contexts: a restore may put it on other GPUs. */
 void gpus_forget(void);
 
 void gpus_emit(struct event_origin origin, const struct gpu_uuid *uuid);

@@ -9,7 +9,7 @@
 /* What may explain a slow checkpoint, as the calling thread finds it. */
 struct event_host_state host_state_read(const struct cgroup_cpu *cpu);
 
-/* Known by the device files that libcuda has opened. */
+/* Where the GPUs are, as told by the device files that libcuda has opened. */
 struct gpu_location {
     int node;             /* -1 if unknown, or if the GPUs are on several */
     int64_t link_nominal; /* bytes per second of the slowest link; -1 if unknown */

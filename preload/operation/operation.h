@@ -18,13 +18,13 @@ void operation_abandon(void);
 
 void operation_forget_parent(void);
 
-/* On any thread, in an operation or not: the driver has given the process a channel there. */
+/* On any thread, in an operation or not: the driver has given the process a channel on that GPU. */
 void operation_note_gpu(const struct gpu_uuid *uuid);
 
 /* Whether this thread's calls belong to an operation. Outside one, this is one load. */
 bool operation_involves_thread(void);
 
-/* The rest is for threads that are involved. */
+/* The functions below are only for a thread that an operation involves. */
 bool operation_is_on_this_thread(void);
 enum action operation_action(void);
 

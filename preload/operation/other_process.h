@@ -3,8 +3,8 @@
 
 #include "tracepoints/events.h"
 
-/* By a signal. One that CRIU or a debugger holds is not. */
+/* Whether a signal has stopped the process. Being held by CRIU or a debugger does not count. */
 bool other_process_is_stopped(int32_t pid);
 
-/* How it is ending, which the kernel tells only until its parent has reaped it. */
+/* How the process is ending. The kernel tells that only until the parent has reaped it. */
 bool other_process_read_exit(int32_t pid, struct event_exit *end);

@@ -22,7 +22,7 @@ static _Atomic uint64_t bytes_of[PHASE_KINDS];
 static _Atomic uint64_t tracer_ns;
 static atomic_bool has_copied;
 
-/* A thread that finds this set skips its change of phase: the holder is making a like one. */
+/* A thread that finds this set skips its change of phase: the holder is making a similar change. */
 static atomic_flag is_changing = ATOMIC_FLAG_INIT;
 static struct event_origin origin;
 static enum action action;

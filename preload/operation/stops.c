@@ -9,8 +9,8 @@
 #define STATUS_SIZE 8192
 
 /*
- * The wait, CRIU's two stops, and the wait again, which for poll is an EINTR. One SIGSTOP, or one
- * freezing of the cgroup, gives three.
+ * A dump makes the thread sleep four times: in its wait, in CRIU's two stops, and in the wait
+ * again, which for poll is an EINTR. One SIGSTOP, or one freezing of the cgroup, gives three.
  */
 #define SLEEPS_OF_A_DUMP 4
 

@@ -12,17 +12,23 @@
 
 #include <stdbool.h>
 
-/* At the end of a checkpoint. */
+/* Call this at the end of a checkpoint. */
 void stops_begin_watch(void);
 
-/* Before and after each of those calls. `was_interrupted`: it gave EINTR. errno stays as it is. */
+/*
+ * Call this before and after each read, write, close or poll. `was_interrupted` says that the call
+ * gave EINTR. errno stays as it is.
+ */
 void stops_look(bool was_interrupted);
 
-/* Around an operation, whose own work sleeps often. */
+/* These enclose an operation, whose own work sleeps often. */
 void stops_pause(void);
 void stops_go_on(void);
 
-/* False also where that cannot be told, and in a process that was restored from an image. */
+/*
+ * Whether the thread was surely never stopped. False where that cannot be told, and in a process
+ * that was restored from an image.
+ */
 bool stops_are_ruled_out(void);
 
 void stops_end_watch(void);

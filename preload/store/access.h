@@ -8,7 +8,7 @@
 
 struct stored_buffer;
 
-/* So many segments in a row may be got before the first is used. */
+/* A caller may get() so many segments in a row before it uses the first. */
 #define ACCESS_WINDOW 4
 
 struct access {
@@ -20,7 +20,8 @@ struct access {
 
     /*
      * The segment's 2 MiB, not yet checked. What is written there is saved in time. On failure it
-     * gives NULL and sets `open.facts.error`. It may move any other segment to memory, or this one.
+     * gives NULL and sets `open.facts.error`. The call may move any segment to memory, also this
+     * one.
      */
     char *(*get)(struct stored_buffer *buffer, size_t segment);
 
@@ -56,7 +57,7 @@ extern const struct access streamed_access;
 #define RING_SLOTS 64
 #endif
 
-/* Each has one segment in flight, and a fast disk needs some 64 MiB of them to stay busy. */
+/* Each thread has one segment in flight, and a fast disk needs some 64 MiB of them to stay busy. */
 #define RING_THREADS (RING_SLOTS / 2)
 
 struct ring_task {

@@ -1,4 +1,4 @@
-/* A block's entry in the index. These run on workers too. */
+/* A block's entry in the index. These functions run on workers too. */
 #pragma once
 
 #include "common/store/format.h"

@@ -47,7 +47,7 @@ void stored_forget(struct stored_buffer *buffer)
     buffer->has_file = false;
 }
 
-/* Two heads, each with room for an index that reaches up to the data, and the segments' counts. */
+/* Two heads, each with space for an index that reaches up to the data, and the segments' counts. */
 static size_t open_state_size(const struct stored_buffer *buffer)
 {
     return 2 * buffer->layout.data_offset + (buffer->layout.segments + 1) * sizeof(uint32_t);
@@ -187,7 +187,7 @@ void stored_note_loss(struct stored_buffer *buffer, int error)
     buffer->error = error;
 }
 
-/* The second try is for a process that has run out of mappings: this one needs no new one. */
+/* The second try is for a process that has run out of mappings: it needs no new mapping. */
 static bool make_accessible(const struct stored_buffer *buffer, char *start, size_t size)
 {
     pages_make_huge(buffer->start, buffer->length);
@@ -226,7 +226,9 @@ void stored_move_all_to_memory(struct stored_buffer *buffer)
         bool is_in_file = stored_is_in_file(buffer, segment);
         stored_move_to_memory(buffer, segment,
                               is_in_file ? buffer->open.access->get(buffer, segment) : NULL);
-        /* So that tmpfs and the process never hold the same bytes twice. */
+        /*
+         * The file gives the segment up, so that tmpfs and the process never both hold its bytes.
+         */
         if (is_in_file && !buffer->has_file)
             store_punch(&buffer->file, stored_segment_offset(buffer, segment), STORE_SEGMENT);
     }

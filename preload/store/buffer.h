@@ -17,7 +17,7 @@
 #include "preload/store/access.h"
 #include "preload/store/file.h"
 
-/* One for each GPU of a process. Any more stay in memory. */
+/* A process has one buffer for each GPU. Any more stay in memory. */
 #define STORED_BUFFERS_MAX 16
 
 /* The start of a file, as it is read and written. */
@@ -62,13 +62,13 @@ struct stored_buffer {
     struct streamed_access streamed;
 };
 
-/* The range and the receipt's page. Returns 0 or an errno value. */
+/* Reserves the buffer's range and the receipt's page. Returns 0 or an errno value. */
 int stored_reserve(struct stored_buffer *buffer, const struct mapping *staging);
 
-/* All but the range, which is the driver's. */
+/* Frees all that the buffer holds except its range, which is the driver's. */
 void stored_forget(struct stored_buffer *buffer);
 
-/* Room for the heads. Returns 0 or an errno value. */
+/* Maps the memory for the two heads. Returns 0 or an errno value. */
 int stored_begin_opening(struct stored_buffer *buffer, bool for_writing);
 
 /* Fills `data_before`, once the index has been read. */
@@ -87,7 +87,7 @@ static inline struct store_hash *hashes_of(struct file_head *head, size_t segmen
 
 #define SEGMENT_HASHES_SIZE (STORE_BLOCKS_PER_SEGMENT * sizeof(struct store_hash))
 
-/* Of the buffer, so the last one may be short. */
+/* How many of the buffer's bytes lie in the segment. The last segment may be short. */
 size_t stored_segment_size(const struct stored_buffer *buffer, size_t segment);
 
 uint64_t stored_segment_offset(const struct stored_buffer *buffer, size_t segment);
@@ -95,14 +95,19 @@ bool stored_is_in_file(const struct stored_buffer *buffer, size_t segment);
 uint64_t stored_memory_bytes(const struct stored_buffer *buffer);
 uint64_t stored_zero_bytes(const struct stored_buffer *buffer);
 
-/* The first reason stays, unless bytes are lost. No more go to the file after it. */
+/*
+ * The first problem noted is kept, unless a loss follows. After it, no more bytes go to the file.
+ */
 void stored_note_failed_write(struct stored_buffer *buffer, int error);
 void stored_note_loss(struct stored_buffer *buffer, int error);
 
-/* `bytes` is what the access has of the segment, or NULL. What is missing or wrong is lost. */
+/*
+ * `bytes` is what the access has of the segment, or NULL. A block that is missing or wrong there is
+ * lost.
+ */
 void stored_move_to_memory(struct stored_buffer *buffer, size_t segment, const char *bytes);
 
-/* Every segment, so that the file is no longer needed. */
+/* Moves every segment to memory, so that the file is no longer needed. */
 void stored_move_all_to_memory(struct stored_buffer *buffer);
 
 /* checkpoint.c */

@@ -22,7 +22,7 @@ static int open_file(struct stored_buffer *buffer)
 {
     const char *folder = buffer->context->settings->store;
     struct store_id *id = &buffer->open.head->header.id;
-    /* libc's is a cancellation point, and from glibc 2.41 takes a lock. */
+    /* libc's getrandom is a cancellation point, and from glibc 2.41 takes a lock. */
     if (syscall(SYS_getrandom, id, sizeof *id, GRND_NONBLOCK) != sizeof *id)
         return errno;
     int error = store_file_choose_path(&buffer->file, folder, *id);
@@ -74,8 +74,8 @@ bool stored_create(struct stored_buffer *buffer, const struct mapping *staging,
 }
 
 /*
- * Room was taken ahead of the copy, or by the checkpoint before. A failure matters only in a reused
- * file, which would keep that checkpoint's bytes.
+ * The file's space was allocated ahead of the copy, or by the checkpoint before. A failure matters
+ * only in a reused file, which would keep that checkpoint's bytes.
  */
 static int punch_what_is_not_in_file(struct stored_buffer *buffer)
 {

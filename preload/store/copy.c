@@ -164,7 +164,9 @@ static bool changes_nothing(const struct window *window)
     return transfer_is_zero(window->driver_bytes, window->size);
 }
 
-/* Gives NULL after moving the segment to memory. A file that has its name is never changed. */
+/*
+ * Gives NULL after moving the segment to memory. A file that has its final name is never changed.
+ */
 static char *place_to_write(struct stored_buffer *buffer, size_t segment)
 {
     if (buffer->in_memory[segment])

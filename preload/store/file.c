@@ -78,7 +78,7 @@ int store_file_take_over(struct store_file *file, const char *old_path)
     return open_as(file, partial.text, O_RDWR | O_NOFOLLOW);
 }
 
-/* ext4 takes one direct write at a time into a hole, and many at once into allocated room. */
+/* ext4 takes one direct write at a time into a hole, and many at once into allocated space. */
 static void allocate_data_if_it_fits(const struct store_file *file, uint64_t size)
 {
     struct statfs system;

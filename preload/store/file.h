@@ -25,21 +25,23 @@ int store_file_create(struct store_file *file, const char *folder);
 /* Takes an earlier file for rewriting. Whatever the result, its old name is gone. */
 int store_file_take_over(struct store_file *file, const char *old_path);
 
-/* Sets its size, and takes the room for the header and the index. */
+/* Sets the file's size, and allocates the space for the header and the index. */
 int store_file_resize(struct store_file *file, const struct store_layout *layout);
 
-/* Syncs it and gives it its name. */
+/* Syncs the file and gives it its final name. */
 int store_file_publish(struct store_file *file);
 
 int store_file_open(struct store_file *file, const char *path);
 
-/* Nobody else can change or cut it. They wait, and the host gets no signal. */
+/*
+ * Keeps other processes from changing or cutting the file. They wait, and the host gets no signal.
+ */
 int store_file_lease(const struct store_file *file, bool for_writing);
 
-/* Closing does not end it while a forked child has the fd too. */
+/* Closing the file does not end the lease while a forked child has the fd too. */
 void store_file_end_lease(const struct store_file *file);
 
-/* Takes away whichever name it has. It stays open. */
+/* Removes the file's name, partial or final. The file stays open. */
 void store_file_remove(struct store_file *file);
 
 void store_file_close(struct store_file *file);

@@ -25,7 +25,10 @@ int store_write(struct store_file *file, const void *from, uint64_t offset, size
  */
 void store_use_cache(const struct store_file *file, bool wanted);
 
-/* With the cache in use: whether it has the byte at that offset. It does not wait for the disk. */
+/*
+ * With the cache in use: whether the cache has the byte at that offset. This does not wait for the
+ * disk.
+ */
 bool store_is_cached(const struct store_file *file, uint64_t offset);
 
 /* Whether a writer is still filling the file. common/store/format.h has the rule. */
@@ -34,8 +37,8 @@ bool store_is_arriving(const struct store_file *file);
 /* Returns once that range of an arriving file is whole, or its writer has gone. */
 void store_await_arrival(const struct store_file *file, uint64_t offset, size_t size);
 
-/* Takes a range's room, where the file system can. The range lies within the file. */
+/* Allocates a range's space, where the file system can. The range lies within the file. */
 int store_allocate(const struct store_file *file, uint64_t offset, uint64_t size);
 
-/* Empties a range and gives its room back. Not every file system can. */
+/* Empties a range and frees its space. Not every file system can. */
 int store_punch(const struct store_file *file, uint64_t offset, uint64_t size);

@@ -166,7 +166,7 @@ static char *get(struct stored_buffer *buffer, size_t segment)
 {
     struct mapped_access *mapped = &buffer->mapped;
     size_t offset = segment * STORE_SEGMENT;
-    /* Only a little ahead, since what follows may be zeros, which are to take no room. */
+    /* Only a little ahead, since what follows may be zeros, which are to take no space. */
     if (buffer->open.is_writing && !buffer->problem)
         prefault_keep_ahead(&mapped->prefault, offset, STORE_SEGMENT, workers_threads());
     fault_in(buffer, offset, STORE_SEGMENT);

@@ -8,5 +8,5 @@ struct event_store outcome_of(const struct stored_buffer *buffer);
 void outcome_tell(const struct event_store *outcome);
 void outcome_warn(const struct event_store *outcome);
 
-/* The driver cannot be stopped, and would go on with wrong bytes. */
+/* Ends the process, since the driver cannot be stopped and would go on with wrong bytes. */
 _Noreturn void outcome_end_host(const struct stored_buffer *buffer, enum store_problem problem);

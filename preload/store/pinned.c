@@ -18,7 +18,7 @@ struct pinned {
 
 static struct pinned candidates[CANDIDATES];
 static unsigned next_place;
-static atomic_uint with_zeros; /* how many candidates hold any */
+static atomic_uint with_zeros; /* how many candidates hold zeros */
 static atomic_flag is_locked = ATOMIC_FLAG_INIT;
 
 static void lock(void)

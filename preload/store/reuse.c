@@ -45,7 +45,10 @@ static bool is_untouched(const struct store_file *file, const struct stat *befor
            now.st_mtim.tv_nsec == before->st_mtim.tv_nsec;
 }
 
-/* Without holes, what the server has wiped would stay in the file. The old index goes first. */
+/*
+ * Where holes cannot be punched, what the server has wiped would stay in the file. The old index
+ * goes first.
+ */
 static bool can_be_wiped(const struct stored_buffer *buffer)
 {
     return store_punch(&buffer->file, 0, buffer->layout.data_offset) == 0;

@@ -3,7 +3,7 @@
 
 #include "preload/store/buffer.h"
 
-/* The driver has done with the buffer, whose file is still open. */
+/* Keeps the file of a buffer that the driver has finished with. The file must still be open. */
 void reuse_keep(const struct stored_buffer *buffer);
 
 /*

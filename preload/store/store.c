@@ -96,7 +96,7 @@ static bool starts_long_run(const struct stored_buffer *buffer, size_t offset)
     return before && end <= buffer->layout.segments && before[first] == before[end];
 }
 
-/* Returns whether the GPU gets them without a write. */
+/* Returns whether the GPU gets the zeros without a write. */
 static bool pass_zeros(struct stored_buffer *buffer, char *into, size_t offset, size_t size)
 {
     enum zeros_way way = pinned_take_zeros(buffer, into, size, starts_long_run(buffer, offset));
@@ -220,7 +220,10 @@ static void clear_away(struct entry *entry)
     entry->state = ENTRY_UNUSED;
 }
 
-/* What the driver leaves of a buffer becomes ordinary memory, since its copies no longer come. */
+/*
+ * What the driver leaves of a buffer becomes ordinary memory, since the driver's copies to it no
+ * longer come to the store.
+ */
 static void bring_into_memory(struct entry *entry)
 {
     struct stored_buffer *buffer = lock_and_open(entry);
@@ -305,7 +308,7 @@ void store_close_all(void)
         finish_entry(entry);
     }
     if (has_checkpointed)
-        reuse_remove_all(); /* those that it has not taken over */
+        reuse_remove_all(); /* the kept files that this checkpoint has not taken over */
     has_no_image = false;
 }
 

@@ -13,7 +13,7 @@ extern const struct backing store_backing;
 typedef void store_listener(const struct event_store *outcome);
 void store_listen(store_listener *listener);
 
-/* Whether it holds any buffer, or has one to clear away. */
+/* Whether the store holds any buffer, or has one to clear away. */
 bool store_has_buffers(void);
 
 /* After boost_begin() and before the driver starts. False: the restore must be refused. */

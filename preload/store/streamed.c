@@ -27,7 +27,7 @@
 #define KEPT_BEHIND (2 * ACCESS_WINDOW)
 _Static_assert(RING_SLOTS > KEPT_BEHIND, "the ring has room to read ahead");
 
-/* A fast disk reads one segment in the time that the GPU takes for so many of zeros. */
+/* A fast disk reads one segment in the time that the GPU takes for so many segments of zeros. */
 #define ZEROS_PER_READ 16
 
 /* The most that a ring grows to: this size, and this part of the memory that is free. */
@@ -124,7 +124,7 @@ static void settle(struct stored_buffer *buffer, struct ring_slot *slot)
     *slot = (struct ring_slot){.segment = NO_SEGMENT};
 }
 
-/* From the first changed block to the last. With reuse, there is often none. */
+/* Writes from the first changed block to the last. With reuse, often no block has changed. */
 static void save_if_changed(struct stored_buffer *buffer, struct ring_slot *slot)
 {
     if (slot->segment == NO_SEGMENT || !stored_is_in_file(buffer, slot->segment))

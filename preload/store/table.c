@@ -57,7 +57,9 @@ void entry_unlock(struct entry *entry)
     atomic_flag_clear(&entry->is_locked);
 }
 
-/* The child has none of their mappings but the driver's ranges, which it cannot use. */
+/*
+ * A forked child has none of the entries' mappings except the driver's ranges, which it cannot use.
+ */
 void entries_forget_parent(void)
 {
     for (struct entry *entry = entries; entry < entries_end(); entry++) {

@@ -33,10 +33,13 @@ struct entry *entry_claim(void);
 
 bool entry_is_held(const struct entry *entry);
 
-/* The one in that state whose buffer holds the whole range, or NULL. */
+/* The entry in that state whose buffer holds the whole range, or NULL. */
 struct entry *entry_holding(const void *address, size_t size, enum entry_state state);
 
-/* For all but `state`. Only the driver's threads hold it, and never while they are frozen. */
+/*
+ * The lock guards every field but `state`. Only the driver's threads hold it, and never while they
+ * are frozen.
+ */
 void entry_lock(struct entry *entry);
 void entry_unlock(struct entry *entry);
 

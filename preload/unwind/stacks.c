@@ -17,7 +17,7 @@ void stacks_load(const char *private_dir)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" UNWIND_MODULE_FILE, private_dir);
-    /* Local, or libunwind's _Unwind_RaiseException would take over the host's exceptions. */
+    /* RTLD_LOCAL, or libunwind's _Unwind_RaiseException would take over the host's exceptions. */
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (module)
         unwind = dlsym(module, UNWIND_MODULE_SYMBOL);

@@ -3,7 +3,7 @@
 
 #include "tracepoints/events.h"
 
-/* Outside any operation: this takes the loader's lock. */
+/* Call this outside any operation, since it takes the loader's lock. */
 void stacks_load(const char *private_dir);
 
 /* Emits this thread's frames, less our own. */

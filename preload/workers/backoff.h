@@ -10,5 +10,5 @@ struct backoff {
 
 void backoff_wait(struct backoff *backoff);
 
-/* Whether it has slept so long, beyond the spinning. */
+/* Whether the waiter has slept for `ns`, not counting the time that it spun. */
 bool backoff_has_slept(const struct backoff *backoff, int64_t ns);

@@ -21,8 +21,8 @@ typedef void pool_task(void *context, size_t slice);
 typedef bool pool_idle_task(unsigned worker);
 
 /*
- * Has up to that many workers, on `cpus` unless that is NULL, and returns how many it could have.
- * One thread at a time resizes and stops the pool.
+ * Starts or ends workers until there are `count`, on `cpus` unless that is NULL. Returns how many
+ * there are, which may be fewer. One thread at a time resizes and stops the pool.
  */
 unsigned pool_resize(unsigned count, pool_idle_task *idle_task, const cpu_set_t *cpus);
 void pool_stop(void);

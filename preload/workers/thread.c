@@ -15,7 +15,9 @@
 /* A debugger that has not reaped the thread must not hold up the reply for good. */
 #define LONGEST_EXIT_NS (200 * NS_PER_MS)
 
-/* Those of pthread_create but for the TLS, so that sandboxes which allow threads allow these. */
+/*
+ * The flags of pthread_create but for the TLS, so that sandboxes which allow threads allow these.
+ */
 #define THREAD_FLAGS                                                                               \
     (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |            \
      CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
@@ -28,7 +30,7 @@ static int run(void *context)
     return 0;
 }
 
-/* The system call, because libc keeps two signals of its own from being blocked. */
+/* Makes the system call itself, because libc keeps two signals of its own from being blocked. */
 static uint64_t set_blocked_signals(uint64_t blocked)
 {
     uint64_t before = 0;

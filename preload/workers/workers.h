@@ -14,10 +14,10 @@ void workers_begin(unsigned threads, int node, pool_idle_task *idle_task);
 /* Brings the pool to its size, which changes as other ranks come and go. Cheap to call often. */
 void workers_adjust(void);
 
-/* The workers, and one for the driver's thread. */
+/* The number of workers, plus one for the driver's thread. */
 unsigned workers_threads(void);
 
-/* Returns the most that there were. */
+/* Stops the workers. Returns the most threads and ranks that there were. */
 struct workers_peak workers_end(void);
 
 void workers_forget_parent(void);

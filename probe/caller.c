@@ -70,8 +70,8 @@ static bool run_cold_start(const struct plan *plan, const struct link_rates *lin
 /*
  * Both steps share one CUDA context, which is slow to make. It is released before a target starts.
  */
-static bool check_room_and_measure_link(const struct plan *plan, struct link_rates *link,
-                                        GError **error)
+static bool check_space_and_measure_link(const struct plan *plan, struct link_rates *link,
+                                         GError **error)
 {
     if (!driver_use_device(0, error))
         return false;
@@ -87,7 +87,7 @@ static bool run(GError **error)
     struct link_rates link;
     return plan_parse(&wanted, wanted.replay, &plan, error) && (program = find_target(error)) &&
            program_open_driver(wanted.replay, error) && driver_has_checkpoint_api(error) &&
-           check_room_and_measure_link(&plan, &link, error) &&
+           check_space_and_measure_link(&plan, &link, error) &&
            (check_only ||
             (ckscope && snapshot ? run_cold_start : run_sweep)(&plan, &link, program, error));
 }

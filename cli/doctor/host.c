@@ -30,18 +30,18 @@ void check_huge_pages(void)
 void check_memory(pid_t pid, uint64_t card_memory)
 {
     struct cgroup_memory group = cgroup_memory(pid);
-    int64_t room = host_memory_available();
+    int64_t space = host_memory_available();
     int64_t below_limit = process_memory_below_limit(pid);
-    bool limit_binds = below_limit >= 0 && (room < 0 || below_limit < room);
-    room = limit_binds ? below_limit : room;
+    bool limit_binds = below_limit >= 0 && (space < 0 || below_limit < space);
+    space = limit_binds ? below_limit : space;
 
     g_autofree char *free_text =
-        room >= 0 ? g_strdup_printf(", %s free", format_bytes(room).text) : g_strdup("");
+        space >= 0 ? g_strdup_printf(", %s free", format_bytes(space).text) : g_strdup("");
     g_autofree char *state =
         g_strconcat(group.limit >= 0 ? format_bytes(group.limit).text : "none", free_text, NULL);
-    if (room < 0)
+    if (space < 0)
         verdict_unknown("memory limit", "mount /proc", "the free memory cannot be read");
-    else if ((uint64_t)room >= card_memory)
+    else if ((uint64_t)space >= card_memory)
         verdict_ok("memory limit", "%s", state);
     else
         verdict_warning("memory limit",

@@ -61,7 +61,7 @@ static uint64_t bytes_in_use(const struct gpus *gpus)
     return bytes;
 }
 
-static void check_room(const struct statfs *system, pid_t pid)
+static void check_space(const struct statfs *system, pid_t pid)
 {
     g_autoptr(Helper) helper = helper_start(NULL, NULL);
     struct request request = {.kind = REQUEST_GPUS};
@@ -70,22 +70,22 @@ static void check_room(const struct statfs *system, pid_t pid)
     /* NVML does not list a tree's root, nor a process in another pid namespace. */
     uint64_t own = cards ? bytes_of_process(&cards->gpus, pid) : 0;
     uint64_t needed = own || !cards ? own : bytes_in_use(&cards->gpus);
-    uint64_t room = (uint64_t)system->f_bavail * system->f_frsize;
+    uint64_t space = (uint64_t)system->f_bavail * system->f_frsize;
     g_autofree char *use = needed ? g_strdup_printf("; %s %s of GPU memory",
                                                     own ? "the process uses" : "the host uses",
                                                     format_bytes(needed).text)
                                   : g_strdup("");
     if (system->f_blocks == 0)
         verdict_ok("store room", "the file system states no limit%s", use);
-    else if (room > needed)
-        verdict_ok("store room", "%s free%s", format_bytes(room).text, use);
+    else if (space > needed)
+        verdict_ok("store room", "%s free%s", format_bytes(space).text, use);
     else
         verdict_warning("store room",
                         system->f_type == TMPFS_MAGIC
                             ? "delete store files that no image needs, or enlarge it (mount -o "
                               "remount,size=; docker --shm-size)"
                             : "delete store files that no image needs, or name a larger disk",
-                        "%s free%s; what does not fit stays in memory", format_bytes(room).text,
+                        "%s free%s; what does not fit stays in memory", format_bytes(space).text,
                         use);
 }
 
@@ -155,7 +155,7 @@ bool check_store(const char *named, pid_t pid)
     verdict_ok("store", "%s, %s", name,
                is_tmpfs ? "on tmpfs: its files count against the memory limit"
                         : "not on tmpfs: streamed, at the disk's rate");
-    check_room(&system, pid);
+    check_space(&system, pid);
     check_old_files(name, path);
     if (is_tmpfs)
         check_huge_pages_of(file);

@@ -18,7 +18,7 @@ struct watch {
     unsigned long long inode;
     union {
         struct file_handle handle;
-        char room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
+        char bytes[sizeof(struct file_handle) + MAX_HANDLE_SZ];
     };
 };
 

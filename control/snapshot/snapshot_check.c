@@ -40,7 +40,7 @@ static void check_root(struct job *job)
 
 static void check_process(struct job *job, const struct process_stat *process)
 {
-    int64_t tracer = process_status_number(process->pid, "TracerPid:");
+    int64_t debugger = process_status_number(process->pid, "TracerPid:");
     bool is_another_users = process_status_number(process->pid, "Uid:") != getuid() ||
                             process_status_number(process->pid, "Gid:") != getgid();
     if (process->pid == getpid() && job->server->root.pid != 1)
@@ -49,9 +49,9 @@ static void check_process(struct job *job, const struct process_stat *process)
             "this command is itself below pid %d (%s), and would be saved with it; run it "
             "from another shell",
             job->server->root.pid, job->server->root.name);
-    if (tracer > 0)
+    if (debugger > 0)
         obstacles_add(job->obstacles, "debugger", "pid %d (%s) is traced by pid %d; end that",
-                      process->pid, process->name, (pid_t)tracer);
+                      process->pid, process->name, (pid_t)debugger);
     if (is_another_users && process_is_alive(process->pid) && geteuid() == 0 &&
         !have_capability(CAP_SYS_RESOURCE))
         obstacles_add(job->obstacles, "privileges",

@@ -123,7 +123,7 @@ static void end_boost(void)
 }
 
 /* A process that was restored and never unlocked still has the files of its last checkpoint. */
-static void make_room_for_checkpoint(void)
+static void clear_last_checkpoint(void)
 {
     spent_remove_names();
     spent_free();
@@ -156,7 +156,7 @@ bool operation_begin(const struct request *request)
     thread_end_watch();
     store_listen(emit_store);
     if (action == ACTION_CHECKPOINT)
-        make_room_for_checkpoint();
+        clear_last_checkpoint();
     if (moves_memory() && boost_is_wanted())
         boost_begin(driver_version(), gpu_location().node);
     is_refused = action == ACTION_RESTORE && had_buffers && !open_store();

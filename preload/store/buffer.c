@@ -55,14 +55,14 @@ static size_t open_state_size(const struct stored_buffer *buffer)
 
 int stored_begin_opening(struct stored_buffer *buffer, bool for_writing)
 {
-    char *room = pages_map_own(open_state_size(buffer));
-    if (!room)
+    char *memory = pages_map_own(open_state_size(buffer));
+    if (!memory)
         return errno;
     size_t head_size = buffer->layout.data_offset;
     buffer->open.is_writing = for_writing;
-    buffer->open.head = (struct file_head *)room;
-    buffer->open.old_head = (struct file_head *)(for_writing ? room + head_size : room);
-    uint32_t *counts = (uint32_t *)(room + 2 * head_size);
+    buffer->open.head = (struct file_head *)memory;
+    buffer->open.old_head = (struct file_head *)(for_writing ? memory + head_size : memory);
+    uint32_t *counts = (uint32_t *)(memory + 2 * head_size);
     buffer->open.filled = for_writing ? counts : NULL;
     buffer->open.data_before = for_writing ? NULL : counts;
     return 0;

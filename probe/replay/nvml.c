@@ -40,13 +40,13 @@ static uint64_t bytes_shown_by(const char *link, unsigned *pid)
 int nvmlDeviceGetComputeRunningProcesses_v3(size_t card, unsigned *count,
                                             struct nvml_process *users)
 {
-    unsigned room = *count;
+    unsigned capacity = *count;
     glob_t links;
     *count = 0;
     if (card != strspn(settings.cards, "x") ||
         glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links) != 0)
         return 0;
-    for (size_t i = 0; i < links.gl_pathc && *count < room; i++) {
+    for (size_t i = 0; i < links.gl_pathc && *count < capacity; i++) {
         struct nvml_process *user = &users[*count];
         user->bytes = bytes_shown_by(links.gl_pathv[i], &user->pid);
         *count += user->bytes > 0;

@@ -10,7 +10,7 @@ add_library(ckscope_cli STATIC
   process/interruption.c
   process/say.c
   options/arguments.c
-  options/moments.c
+  options/dates.c
   options/registry_flags.c
   options/spelling.c
   options/values.c

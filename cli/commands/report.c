@@ -3,7 +3,7 @@
 #include "analysis/render/output.h"
 #include "analysis/render/text.h"
 #include "cli/options/command.h"
-#include "cli/options/moments.h"
+#include "cli/options/dates.h"
 #include "cli/options/values.h"
 #include "cli/process/say.h"
 
@@ -69,7 +69,7 @@ static bool parse_labels(struct selection *selection, GError **error)
 static bool parse_selection(struct selection *selection, GError **error)
 {
     return (!label_texts || parse_labels(selection, error)) &&
-           (!since_text || parse_moment("--since", since_text, &selection->since_unix_ns, error)) &&
+           (!since_text || parse_date("--since", since_text, &selection->since_unix_ns, error)) &&
            (!last_text || parse_last(last_text, selection, error));
 }
 

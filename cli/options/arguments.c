@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "cli/options/moments.h"
+#include "cli/options/dates.h"
 #include "cli/options/spelling.h"
 #include "cli/options/values.h"
 
@@ -53,7 +53,7 @@ static bool continues(const GOptionEntry *option, const GString *value, const ch
     char last = value->str[value->len - 1];
     if (strstr(option->arg_description, ",...") && (last == ',' || *word == ','))
         return true;
-    if (g_str_equal(option->arg_description, "TIME") && continues_moment(word))
+    if (g_str_equal(option->arg_description, "TIME") && continues_date(word))
         return true;
     if (g_strv_contains((const char *[]){"DURATION", "TIME", NULL}, option->arg_description) ||
         g_str_equal(option->long_name, "last"))

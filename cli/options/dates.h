@@ -10,7 +10,7 @@
  * The zone is the local one unless it is given. Where the year or the day is left out, the latest
  * time that fits and has passed is taken.
  */
-bool parse_moment(const char *what, const char *text, int64_t *unix_ns, GError **error);
+bool parse_date(const char *what, const char *text, int64_t *unix_ns, GError **error);
 
 /* Whether the word can only be more of a date that the shell has split. */
-bool continues_moment(const char *word);
+bool continues_date(const char *word);

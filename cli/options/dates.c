@@ -2,7 +2,7 @@
  * The time of day and its zone are taken out first, and strptime reads the day that is left. GLib's
  * parsers read ISO 8601 alone or guess at 01/02/2030, and libcurl's takes local time for UTC.
  */
-#include "cli/options/moments.h"
+#include "cli/options/dates.h"
 
 #include <string.h>
 #include <time.h>
@@ -178,7 +178,7 @@ static const char *combine(struct tm date, struct tm period, const struct clock 
 }
 
 /* Returns what is wrong with the text, or NULL. */
-static const char *parse_date(const char *text, int64_t *unix_ns)
+static const char *parse_day_and_time(const char *text, int64_t *unix_ns)
 {
     struct clock clock;
     g_autofree char *rest = take_clock(text, &clock);
@@ -227,19 +227,19 @@ static bool parse_age(const char *text, int64_t *unix_ns)
     return true;
 }
 
-bool parse_moment(const char *what, const char *text, int64_t *unix_ns, GError **error)
+bool parse_date(const char *what, const char *text, int64_t *unix_ns, GError **error)
 {
     g_autofree char *words = replace("\\s+", text, " ");
     const char *fault = NULL;
     if (!parse_unix_time(words, unix_ns) && !parse_age(words, unix_ns))
-        fault = parse_date(words, unix_ns);
+        fault = parse_day_and_time(words, unix_ns);
     if (fault)
         return fail_usage(error, "%s cannot be '%s'; %s", what, text, fault);
     *unix_ns = MAX(*unix_ns, 1);
     return true;
 }
 
-bool continues_moment(const char *word)
+bool continues_date(const char *word)
 {
     return g_regex_match_simple("^(ago|[ap]m|UTC|\\d\\d?:\\d\\d(:[\\d.]+)?([ap]m|Z|[+-][\\d:]+)?)$",
                                 word, G_REGEX_CASELESS | G_REGEX_RAW, 0);

@@ -16,7 +16,7 @@ static const char *server_state(const struct server *server)
     return server_count(server, first) == server->ranks->len ? rank_state_name(first) : "mixed";
 }
 
-static bool is_there(const struct store_file *file)
+static bool is_there(const struct rank_store_file *file)
 {
     return g_file_test(file->our_path, G_FILE_TEST_EXISTS);
 }
@@ -42,7 +42,8 @@ static json_t *rank_as_json(const struct server *server, const struct rank *rank
 {
     json_t *files = json_array();
     for (guint i = 0; i < rank->store_files->len; i++) {
-        const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        const struct rank_store_file *file =
+            &g_array_index(rank->store_files, struct rank_store_file, i);
         json_array_append_new(files, json_pack("{so sI sb}", "path", text_to_json(file->path),
                                                "bytes", (json_int_t)file->header.length, "present",
                                                is_there(file)));
@@ -97,7 +98,8 @@ static void print_rank(struct screen *screen, const struct rank *rank, const str
     print_memory(screen, rank, gpus);
     screen_end_line(screen);
     for (guint i = 0; i < rank->store_files->len; i++) {
-        const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        const struct rank_store_file *file =
+            &g_array_index(rank->store_files, struct rank_store_file, i);
         screen_print(screen, is_there(file) ? STYLE_DIM : STYLE_RED, "    %s%s", file->path,
                      is_there(file) ? "" : " is missing");
         screen_end_line(screen);

@@ -92,8 +92,8 @@ static uint64_t snapshot_bytes(const struct server *server, dev_t device)
             bytes += rank_bytes(rank);
         for (guint i = 0; rank->state == RANK_CHECKPOINTED && i < rank->store_files->len; i++) {
             struct stat status;
-            if (stat(g_array_index(rank->store_files, struct store_file, i).our_path, &status) ==
-                    0 &&
+            if (stat(g_array_index(rank->store_files, struct rank_store_file, i).our_path,
+                     &status) == 0 &&
                 status.st_dev != device)
                 bytes += status.st_blocks * S_BLKSIZE;
         }

@@ -66,11 +66,12 @@ static bool has_store_files(const struct server *server, GError **error)
 {
     FOR_EACH_RANK (rank, server) {
         for (guint i = 0; i < rank->store_files->len; i++) {
-            const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+            const struct rank_store_file *file =
+                &g_array_index(rank->store_files, struct rank_store_file, i);
             /* A link is followed in the process's own root, which only that process can do. */
             if (g_file_test(file->our_path, G_FILE_TEST_IS_SYMLINK))
                 continue;
-            int fd = store_file_open(file, file->our_path, error);
+            int fd = rank_store_file_open(file, file->our_path, error);
             if (fd < 0)
                 return false;
             close(fd);
@@ -151,7 +152,8 @@ static void name_kept_files(const struct job *job)
         if (rank->state != RANK_RUNNING || rank->setup.reuses_store)
             continue;
         for (guint i = 0; i < rank->store_files->len; i++) {
-            const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+            const struct rank_store_file *file =
+                &g_array_index(rank->store_files, struct rank_store_file, i);
             struct stat status;
             if (lstat(file->our_path, &status) == 0 && S_ISREG(status.st_mode))
                 job_note(job, "%s is kept, as an image may need it; delete it if none does",

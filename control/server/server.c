@@ -33,7 +33,7 @@ struct rank *server_add_rank(struct server *server)
     *rank = (struct rank){
         .state = RANK_UNKNOWN,
         .shares = g_array_new(FALSE, FALSE, sizeof(struct gpu_share)),
-        .store_files = g_array_new(FALSE, FALSE, sizeof(struct store_file)),
+        .store_files = g_array_new(FALSE, FALSE, sizeof(struct rank_store_file)),
         .claim = -1,
     };
     g_ptr_array_add(server->ranks, rank);

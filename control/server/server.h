@@ -40,7 +40,7 @@ struct rank {
 
     /* These three describe the rank's latest checkpoint. */
     uint64_t staged_bytes;
-    GArray *store_files;   /* struct store_file */
+    GArray *store_files;   /* struct rank_store_file */
     bool owns_store_files; /* ckscope caused them, and knows of no other image that needs them */
 
     int claim; /* an fd whose lock keeps other commands off, or -1 */

@@ -117,7 +117,8 @@ void rank_read_checkpoint(struct rank *rank)
     rank->store_files = store_files_of(rank->process.pid);
     rank->staged_bytes = rank->store_files->len ? 0 : largest_anonymous_mapping(rank->process.pid);
     for (guint i = 0; i < rank->store_files->len; i++)
-        rank->staged_bytes += g_array_index(rank->store_files, struct store_file, i).header.length;
+        rank->staged_bytes +=
+            g_array_index(rank->store_files, struct rank_store_file, i).header.length;
 }
 
 bool rank_may_be_on(const struct rank *rank, const struct gpu *gpu)

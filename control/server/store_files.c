@@ -14,7 +14,7 @@
 
 static void clear_file(void *data)
 {
-    struct store_file *file = data;
+    struct rank_store_file *file = data;
     g_free(file->path);
     g_free(file->our_path);
     g_clear_pointer(&file->user, rights_free);
@@ -41,10 +41,10 @@ static void add_receipts(pid_t pid, int memory, struct mapping rest, GArray *fil
         if (!read_receipt(memory, &rest, &receipt))
             continue;
         g_autofree char *root = process_path(pid, "/");
-        struct store_file file = {.path = g_strdup(receipt.path),
-                                  .link_target = -1,
-                                  .header = receipt.header,
-                                  .awaits_arrival = receipt.awaits_arrival != 0};
+        struct rank_store_file file = {.path = g_strdup(receipt.path),
+                                       .link_target = -1,
+                                       .header = receipt.header,
+                                       .awaits_arrival = receipt.awaits_arrival != 0};
         file.root = open(root, O_PATH | O_CLOEXEC);
         file.our_path = g_strdup_printf("/proc/self/fd/%d%s", file.root, file.path);
         g_array_append_val(files, file);
@@ -53,7 +53,7 @@ static void add_receipts(pid_t pid, int memory, struct mapping rest, GArray *fil
 
 GArray *store_files_of(pid_t pid)
 {
-    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct store_file));
+    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct rank_store_file));
     g_array_set_clear_func(files, clear_file);
     g_autoptr(GArray) mappings = process_mappings(pid);
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
@@ -70,7 +70,7 @@ GArray *store_files_of(pid_t pid)
     return files;
 }
 
-static const char *find_fault(const struct store_file *file, int fd)
+static const char *find_fault(const struct rank_store_file *file, int fd)
 {
     struct stat status;
     struct store_header header = {0};
@@ -83,7 +83,7 @@ static const char *find_fault(const struct store_file *file, int fd)
                : NULL;
 }
 
-int store_file_open(const struct store_file *file, const char *path, GError **error)
+int rank_store_file_open(const struct rank_store_file *file, const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     const char *fault = find_fault(file, fd);
@@ -96,12 +96,12 @@ int store_file_open(const struct store_file *file, const char *path, GError **er
     return -1;
 }
 
-static bool is_link(const struct store_file *file)
+static bool is_link(const struct rank_store_file *file)
 {
     return g_file_test(file->our_path, G_FILE_TEST_IS_SYMLINK);
 }
 
-static bool leads_to(const struct store_file *file, const char *target)
+static bool leads_to(const struct rank_store_file *file, const char *target)
 {
     g_autofree char *now = g_file_read_link(file->our_path, NULL);
     return g_strcmp0(now, target) == 0;
@@ -119,7 +119,7 @@ static void share_lock(int fd)
 }
 
 /* A link to another copy of the snapshot, or a copy of the file that was cut off. */
-static bool is_stale(const struct store_file *file, const char *target)
+static bool is_stale(const struct rank_store_file *file, const char *target)
 {
     if (is_link(file))
         return !leads_to(file, target);
@@ -131,7 +131,7 @@ static bool is_stale(const struct store_file *file, const char *target)
 }
 
 /* On another host the store's folder may be missing. The process's next checkpoint needs it too. */
-static bool make_link(const struct store_file *file, const char *target)
+static bool make_link(const struct rank_store_file *file, const char *target)
 {
     g_autofree char *folder = g_path_get_dirname(file->our_path);
     return g_mkdir_with_parents(folder, 0700) == 0 &&
@@ -139,9 +139,10 @@ static bool make_link(const struct store_file *file, const char *target)
            (symlink(target, file->our_path) == 0 || errno == EEXIST);
 }
 
-bool store_file_link(struct store_file *file, const char *target, pid_t pid, GError **error)
+bool rank_store_file_link(struct rank_store_file *file, const char *target, pid_t pid,
+                          GError **error)
 {
-    if ((file->link_target = store_file_open(file, target, error)) < 0)
+    if ((file->link_target = rank_store_file_open(file, target, error)) < 0)
         return false;
     share_lock(file->link_target);
     file->user = process_rights(pid);
@@ -155,7 +156,7 @@ bool store_file_link(struct store_file *file, const char *target, pid_t pid, GEr
                 file->path, g_strerror(errno));
 }
 
-void store_file_unlink(struct store_file *file)
+void rank_store_file_unlink(struct rank_store_file *file)
 {
     if (file->link_target < 0)
         return;
@@ -168,9 +169,9 @@ void store_file_unlink(struct store_file *file)
     file->link_target = -1;
 }
 
-static void remove_file(const struct store_file *file, bool unless_linked)
+static void remove_file(const struct rank_store_file *file, bool unless_linked)
 {
-    int fd = is_link(file) ? -1 : store_file_open(file, file->our_path, NULL);
+    int fd = is_link(file) ? -1 : rank_store_file_open(file, file->our_path, NULL);
     if (fd < 0)
         return;
     struct stat status;
@@ -182,5 +183,5 @@ static void remove_file(const struct store_file *file, bool unless_linked)
 void store_files_remove(const GArray *files, bool unless_linked)
 {
     for (guint i = 0; i < files->len; i++)
-        remove_file(&g_array_index(files, struct store_file, i), unless_linked);
+        remove_file(&g_array_index(files, struct rank_store_file, i), unless_linked);
 }

@@ -8,7 +8,7 @@
 #include "common/store/format.h"
 #include "control/server/process.h"
 
-struct store_file {
+struct rank_store_file {
     char *path;          /* as the process sees it */
     char *our_path;      /* as we do, also once the process has ended */
     int root;            /* the process's, for `our_path` */
@@ -18,20 +18,21 @@ struct store_file {
     bool awaits_arrival; /* as the receipt says */
 };
 
-/* struct store_file */
+/* struct rank_store_file */
 GArray *store_files_of(pid_t pid);
 
 /* Opens `path` for reading if it is whole and the one that `file` asks for. Otherwise -1. */
-int store_file_open(const struct store_file *file, const char *path, GError **error);
+int rank_store_file_open(const struct rank_store_file *file, const char *path, GError **error);
 
 /*
  * Checks `target`, and puts a link to it at the file's path, unless the file itself is there. The
  * link and its folder are made with the rights of the process, which chose that path.
  */
-bool store_file_link(struct store_file *file, const char *target, pid_t pid, GError **error);
+bool rank_store_file_link(struct rank_store_file *file, const char *target, pid_t pid,
+                          GError **error);
 
 /* Takes the link away, unless a restore of the same snapshot in another container needs it. */
-void store_file_unlink(struct store_file *file);
+void rank_store_file_unlink(struct rank_store_file *file);
 
 /* With `unless_linked`, a file that has a second name stays. */
 void store_files_remove(const GArray *files, bool unless_linked);

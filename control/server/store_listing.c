@@ -90,7 +90,7 @@ static bool may_use(pid_t pid, const struct listed_file *file, const struct serv
         return true;
     g_autoptr(GArray) needed = store_files_of(pid);
     for (guint i = 0; i < needed->len; i++)
-        if (g_str_equal(basename(g_array_index(needed, struct store_file, i).path),
+        if (g_str_equal(basename(g_array_index(needed, struct rank_store_file, i).path),
                         basename(file->path)))
             return true;
     return false;

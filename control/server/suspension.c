@@ -29,7 +29,8 @@ static json_t *store_file_ids(const struct rank *rank)
 {
     json_t *ids = json_array();
     for (guint i = 0; i < rank->store_files->len; i++) {
-        const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        const struct rank_store_file *file =
+            &g_array_index(rank->store_files, struct rank_store_file, i);
         json_array_append_new(ids, json_string(store_id_text(file->header.id).text));
     }
     return ids;

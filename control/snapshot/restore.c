@@ -196,10 +196,10 @@ static void recall_rank(struct rank *rank, const struct server *recorded)
 static bool link_store_files(const struct rank *rank, const char *snapshot, GError **error)
 {
     for (guint i = 0; i < rank->store_files->len; i++) {
-        struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        struct rank_store_file *file = &g_array_index(rank->store_files, struct rank_store_file, i);
         g_autofree char *path =
             g_build_filename(snapshot, SNAPSHOT_STORE, basename(file->path), NULL);
-        if (!store_file_link(file, path, rank->process.pid, error))
+        if (!rank_store_file_link(file, path, rank->process.pid, error))
             return false;
     }
     return true;
@@ -228,7 +228,8 @@ static bool find_ranks(struct restore *restore, GError **error)
 static void look_for_damage(const struct rank *rank, GError **failure)
 {
     for (guint i = 0; i < rank->store_files->len; i++) {
-        const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        const struct rank_store_file *file =
+            &g_array_index(rank->store_files, struct rank_store_file, i);
         g_autofree char *target = g_file_read_link(file->our_path, NULL);
         GError *damage = NULL;
         if (!store_verify(file->our_path, target ?: file->path, file->header.header_hash,
@@ -243,7 +244,7 @@ static bool ranks_await_arrival(const struct server *server)
 {
     FOR_EACH_RANK (rank, server)
         for (guint i = 0; i < rank->store_files->len; i++)
-            if (!g_array_index(rank->store_files, struct store_file, i).awaits_arrival)
+            if (!g_array_index(rank->store_files, struct rank_store_file, i).awaits_arrival)
                 return false;
     return true;
 }
@@ -272,7 +273,7 @@ static bool bring_back_ranks(struct restore *restore, GError **error)
         if (is_linked && !runs && rank->state != RANK_LOCKED && job_may_go_on(job, NULL))
             look_for_damage(rank, error);
         for (guint i = 0; i < rank->store_files->len; i++)
-            store_file_unlink(&g_array_index(rank->store_files, struct store_file, i));
+            rank_store_file_unlink(&g_array_index(rank->store_files, struct rank_store_file, i));
     }
     return runs;
 }

@@ -150,10 +150,11 @@ bool snapshot_folder_add_store_files(const struct snapshot_folder *folder, struc
 {
     FOR_EACH_RANK (rank, job->server) {
         for (guint i = 0; i < rank->store_files->len; i++) {
-            const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+            const struct rank_store_file *file =
+                &g_array_index(rank->store_files, struct rank_store_file, i);
             g_autofree char *path =
                 g_build_filename(folder->partial, SNAPSHOT_STORE, basename(file->path), NULL);
-            int from = store_file_open(file, file->our_path, error);
+            int from = rank_store_file_open(file, file->our_path, error);
             if (from < 0)
                 return false;
             bool added =

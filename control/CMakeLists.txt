@@ -39,11 +39,11 @@ add_library(ckscope_control STATIC
   server/store_listing.c
   server/suspension.c
   server/watches.c
-  job/gpu_room.c
+  job/gpu_space.c
   job/job.c
   job/move.c
   job/ready.c
-  job/room.c
+  job/space.c
   job/spool_tail.c
   job/suspend.c
   job/trace_output.c

@@ -14,26 +14,26 @@
 #define SMALLEST (128 * KIB)
 #define MOST_IN_ALL (512 * MIB)
 
-struct buffer_room buffer_room_here(void)
+struct buffer_space buffer_space_here(void)
 {
     struct statvfs shm = {0};
     statvfs("/dev/shm", &shm);
-    return (struct buffer_room){
+    return (struct buffer_space){
         .shared_memory = (int64_t)(shm.f_bavail * shm.f_frsize),
         .memory_limit = cgroup_memory(0).smallest_limit,
         .cpus = sysconf(_SC_NPROCESSORS_CONF),
     };
 }
 
-uint64_t buffer_size(struct buffer_room room)
+uint64_t buffer_size(struct buffer_space space)
 {
     /* The server needs /dev/shm too (NCCL does), and needs its memory for the checkpoint. */
-    uint64_t allowed = room.shared_memory / 2;
-    if (room.memory_limit >= 0)
-        allowed = MIN(allowed, (uint64_t)room.memory_limit / 16);
+    uint64_t allowed = space.shared_memory / 2;
+    if (space.memory_limit >= 0)
+        allowed = MIN(allowed, (uint64_t)space.memory_limit / 16);
 
     for (uint64_t size = LARGEST; size >= SMALLEST; size /= 2) {
-        uint64_t total = size * BUFFERS_PER_CPU * room.cpus;
+        uint64_t total = size * BUFFERS_PER_CPU * space.cpus;
         if (total <= allowed && (total <= MOST_IN_ALL || size == SMALLEST))
             return size;
     }

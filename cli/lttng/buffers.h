@@ -5,13 +5,13 @@
 
 #define BUFFERS_PER_CPU 8
 
-struct buffer_room {
+struct buffer_space {
     int64_t shared_memory; /* free in /dev/shm */
     int64_t memory_limit;  /* of the cgroup, or -1 */
     long cpus;
 };
 
-struct buffer_room buffer_room_here(void);
+struct buffer_space buffer_space_here(void);
 
-/* The size of one buffer, or 0 if there is no room for buffers worth having. */
-uint64_t buffer_size(struct buffer_room room);
+/* The size of one buffer, or 0 if there is no space for buffers worth having. */
+uint64_t buffer_size(struct buffer_space space);

@@ -83,7 +83,7 @@ static bool enable_events(LttngHandle *handle, const char *number, GError **erro
 static bool set_up(void *data, GError **error)
 {
     struct session *session = data;
-    uint64_t size = buffer_size(buffer_room_here());
+    uint64_t size = buffer_size(buffer_space_here());
     if (!size)
         return fail(error, "LTTng's buffers do not fit /dev/shm or the memory limit; enlarge them");
     if (!create(session, error))

@@ -19,7 +19,7 @@ struct job_options {
     const char *snapshot; /* the folder to write or to read */
     const char *trace;
     int64_t timeout_ns;
-    bool force; /* past the checks for room, and for forked children */
+    bool force; /* past the checks for space, and for forked children */
     bool only_checks;
     char **carried; /* absolute paths; may be NULL */
     bool keep_store;

@@ -2,8 +2,8 @@
 
 #include "analysis/names/names.h"
 #include "common/clock.h"
-#include "control/job/gpu_room.h"
-#include "control/job/room.h"
+#include "control/job/gpu_space.h"
+#include "control/job/space.h"
 #include "control/server/process_end.h"
 #include "control/server/suspension.h"
 
@@ -204,16 +204,16 @@ bool move_all(struct job *job, enum rank_state goal, GError **error)
 }
 
 /* Another process may have taken the memory that the ranks freed. */
-static bool has_room(struct job *job, const struct step *step, GError **error)
+static bool has_space(struct job *job, const struct step *step, GError **error)
 {
     if (step->action == ACTION_CHECKPOINT)
         move_remove_old_store_files(job, true);
     if (job->options.force || !copies(step))
         return true;
     if (step->action == ACTION_CHECKPOINT)
-        return room_on_host(job->server, NULL, error);
+        return space_on_host(job->server, NULL, error);
     const struct gpus *gpus = job_read_gpus(job, error);
-    return gpus && room_on_gpus(job->server, gpus, &job->map, error);
+    return gpus && space_on_gpus(job->server, gpus, &job->map, error);
 }
 
 static void go_back(struct job *job, const GArray *states, bool names_stages, GError **error)
@@ -226,7 +226,7 @@ static void go_back(struct job *job, const GArray *states, bool names_stages, GE
         if (names_stages)
             tracer_stage(job->tracer, step->stage);
         GError **first = all_back ? error : NULL;
-        if (!has_room(job, step, first) || !take_step(job, step, ranks, first))
+        if (!has_space(job, step, first) || !take_step(job, step, ranks, first))
             all_back = false;
     }
 }

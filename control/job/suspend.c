@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "control/job/gpu_room.h"
+#include "control/job/gpu_space.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
-#include "control/job/room.h"
+#include "control/job/space.h"
 #include "control/server/store_listing.h"
 
 static bool has_no_other_gpu_holder(const struct job *job, GError **error)
@@ -22,7 +22,7 @@ static bool has_no_other_gpu_holder(const struct job *job, GError **error)
                 holder->pid, holder->name);
 }
 
-bool suspend_has_room(struct job *job, const char *snapshot, GError **error)
+bool suspend_has_space(struct job *job, const char *snapshot, GError **error)
 {
     FOR_EACH_RANK (rank, job->server) {
         if (rank->state != RANK_CHECKPOINTED && !rank->is_measured) {
@@ -32,7 +32,7 @@ bool suspend_has_room(struct job *job, const char *snapshot, GError **error)
             break;
         }
     }
-    return job->options.force || room_on_host(job->server, snapshot, error);
+    return job->options.force || space_on_host(job->server, snapshot, error);
 }
 
 static bool move_or_roll_back(struct job *job, enum rank_state goal, GError **error)
@@ -58,7 +58,7 @@ static bool suspend(struct job *job, GError **error)
     return job_begin(job, TRANSITION_SUSPEND, error) && job_claim_ranks(job, &gpus, error) &&
            move_has_same_ranks(job->server, RANK_CHECKPOINTED, error) &&
            (is_already(job, RANK_CHECKPOINTED, "suspended") ||
-            (has_no_other_gpu_holder(job, error) && suspend_has_room(job, NULL, error) &&
+            (has_no_other_gpu_holder(job, error) && suspend_has_space(job, NULL, error) &&
              move_or_roll_back(job, RANK_CHECKPOINTED, error)));
 }
 
@@ -90,7 +90,7 @@ static bool resume_check(struct job *job, const struct gpus *gpus, GError **erro
                  device_map_complete(&job->map, &own, &own, error)))
         return false;
     return has_store_files(job->server, error) &&
-           (job->options.force || room_on_gpus(job->server, &own, &job->map, error));
+           (job->options.force || space_on_gpus(job->server, &own, &job->map, error));
 }
 
 static void close_fd(void *fd)

@@ -3,4 +3,4 @@
 #include "control/job/job.h"
 
 /* Whether the ranks' bytes fit. `snapshot` is on the file system that takes a dump, or is NULL. */
-bool suspend_has_room(struct job *job, const char *snapshot, GError **error);
+bool suspend_has_space(struct job *job, const char *snapshot, GError **error);

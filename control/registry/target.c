@@ -97,7 +97,7 @@ static void chain_places(struct target *target)
 }
 
 /* What fills a tmpfs takes memory, and a cgroup that has too little kills. */
-static bool has_room(struct target *target, const char *folder, GError **error)
+static bool has_space(struct target *target, const char *folder, GError **error)
 {
     struct statfs system;
     if (statfs(folder, &system) != 0)
@@ -221,7 +221,7 @@ struct target *target_open(const char *folder, const struct catalog *catalog, co
         place += target.files[i].data.places;
     }
     chain_places(&target);
-    if (!claim_folder(&target, folder, digest, error) || !has_room(&target, folder, error))
+    if (!claim_folder(&target, folder, digest, error) || !has_space(&target, folder, error))
         return NULL;
     for (guint i = 0; i < catalog->files->len; i++)
         if (!create(&target, &target.files[i], error))

@@ -335,7 +335,7 @@ static int count_bytes(const char *path G_GNUC_UNUSED, const struct stat *status
 }
 
 /* The new snapshot is expected to be as large as the one that was used last. */
-void shelf_make_room(const char *shelf)
+void shelf_make_space(const char *shelf)
 {
     shelf_tidy(shelf);
     g_autoptr(GArray) entries = list_entries(shelf);

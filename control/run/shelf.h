@@ -61,7 +61,7 @@ void shelf_note_registry(const char *entry, const char *address);
 void shelf_tidy(const char *shelf);
 
 /* The same, and then the least recently used until a new snapshot may fit. */
-void shelf_make_room(const char *shelf);
+void shelf_make_space(const char *shelf);
 
 /* The right to make the snapshot of one recipe. */
 struct draft {

@@ -328,7 +328,7 @@ static void blame_pull(const struct pulling *pulling, const struct job *job, con
 static bool restore_pulling(const char *address)
 {
     const struct run_options *options = &the.run->options;
-    shelf_make_room(options->snapshots);
+    shelf_make_space(options->snapshots);
     g_autofree char *snapshot = g_build_filename(the.draft.path, ENTRY_SNAPSHOT, NULL);
     g_autofree char *entry = g_strconcat(snapshot, LANDING_ENDING "/" SNAPSHOT_RUN, NULL);
     g_auto(GStrv) neighbours = shelf_list_snapshots(options->snapshots);
@@ -465,7 +465,7 @@ static bool prepare(struct job *job, pid_t server, enum reach *reach, GError **e
     *reach = RECORDED;
     if (cold)
         return fail(error, "%s", cold->message);
-    shelf_make_room(options->snapshots);
+    shelf_make_space(options->snapshots);
     *reach = PREPARED;
     return hook_run(job, BEFORE_SNAPSHOT(options->before_snapshot), server, error);
 }

@@ -2,7 +2,7 @@
 
 #include "control/criu/image_sockets.h"
 #include "control/job/ready.h"
-#include "control/job/room.h"
+#include "control/job/space.h"
 #include "control/server/cpu.h"
 #include "control/server/pids.h"
 #include "control/snapshot/host_memory.h"
@@ -37,7 +37,7 @@ static void check_host(struct job *job, const struct manifest *manifest, uint64_
         obstacles_take(job->obstacles, "driver", &error);
     if (!job->options.force && !cpu_has_features(manifest->cpu_features, &error))
         obstacles_take(job->obstacles, "cpu", &error);
-    if (!job->options.force && !room_for_image(bytes, &error))
+    if (!job->options.force && !space_for_image(bytes, &error))
         obstacles_take(job->obstacles, "room", &error);
     if (job->tracer && pids_have_zombie(manifest->ids))
         tracer_stage(job->tracer, STAGE_OLD_PIDS);

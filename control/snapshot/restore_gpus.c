@@ -1,6 +1,6 @@
 #include "control/snapshot/restore_gpus.h"
 
-#include "control/job/gpu_room.h"
+#include "control/job/gpu_space.h"
 
 static bool is_used(const struct manifest *manifest, const struct gpu *gpu)
 {
@@ -49,5 +49,5 @@ bool restore_check_gpus(struct job *job, const struct manifest *manifest, const 
                         GError **error)
 {
     return find_places(job, manifest, here, error) &&
-           (job->options.force || room_on_gpus(manifest->server, here, &job->map, error));
+           (job->options.force || space_on_gpus(manifest->server, here, &job->map, error));
 }

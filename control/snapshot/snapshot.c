@@ -3,7 +3,7 @@
 #include "control/criu/criu.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
-#include "control/job/room.h"
+#include "control/job/space.h"
 #include "control/server/suspension.h"
 #include "control/snapshot/dump.h"
 #include "control/snapshot/snapshot_check.h"
@@ -36,7 +36,7 @@ static bool save_store_files(struct job *job, const struct snapshot_folder *fold
     tracer_stage(job->tracer, STAGE_SAVE);
     g_autofree char *parent = g_path_get_dirname(folder->path);
     /* Only now is it known how much of the GPU's memory is not zeros. */
-    return (job->options.force || room_on_host(job->server, parent, error)) &&
+    return (job->options.force || space_on_host(job->server, parent, error)) &&
            snapshot_folder_add_store_files(folder, job, error);
 }
 

@@ -7,7 +7,7 @@
 #include "common/sysfile.h"
 #include "control/criu/criu.h"
 #include "control/files/scratch.h"
-#include "control/job/room.h"
+#include "control/job/space.h"
 #include "control/job/suspend.h"
 
 bool snapshot_shares_our_host(const struct server *server)
@@ -135,7 +135,7 @@ struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
     g_autofree char *parent = folder->path ? nearest_existing_parent(folder->path) : NULL;
     if (parent && !job->options.only_checks)
         snapshot_folder_remove_abandoned(folder);
-    if (has_ranks && !suspend_has_room(job, parent, &error))
+    if (has_ranks && !suspend_has_space(job, parent, &error))
         obstacles_take(job->obstacles, "room", &error);
     return stock;
 }

@@ -4,7 +4,7 @@
 
 static uint64_t size_with(int64_t shared_memory, int64_t memory_limit, long cpus)
 {
-    return buffer_size((struct buffer_room){shared_memory, memory_limit, cpus});
+    return buffer_size((struct buffer_space){shared_memory, memory_limit, cpus});
 }
 
 UNIT_TEST(a_roomy_host_gets_the_largest)

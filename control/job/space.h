@@ -7,7 +7,7 @@
  * Checks that host memory and the store's folder can take a checkpoint of the ranks that are on a
  * GPU. Given `snapshot`, a folder, it also checks what CRIU and the store will put there.
  */
-bool room_on_host(const struct server *server, const char *snapshot, GError **error);
+bool space_on_host(const struct server *server, const char *snapshot, GError **error);
 
 /* Checks that host memory can take so many bytes of CRIU's image. */
-bool room_for_image(uint64_t bytes, GError **error);
+bool space_for_image(uint64_t bytes, GError **error);

@@ -7,5 +7,5 @@
 /*
  * Checks a restore of the checkpointed ranks. It looks at their `shares` and `staged_bytes` alone.
  */
-bool room_on_gpus(const struct server *server, const struct gpus *gpus,
-                  const struct device_map *map, GError **error);
+bool space_on_gpus(const struct server *server, const struct gpus *gpus,
+                   const struct device_map *map, GError **error);

@@ -1,4 +1,4 @@
-#include "control/job/room.h"
+#include "control/job/space.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -174,7 +174,7 @@ static GPtrArray *list_old_files(const struct server *server)
     return all;
 }
 
-bool room_on_host(const struct server *server, const char *snapshot, GError **error)
+bool space_on_host(const struct server *server, const char *snapshot, GError **error)
 {
     g_autoptr(GError) lack = NULL;
     if (fits_host(server, snapshot, &lack))
@@ -185,7 +185,7 @@ bool room_on_host(const struct server *server, const char *snapshot, GError **er
                  : fail(error, "%s", lack->message);
 }
 
-bool room_for_image(uint64_t bytes, GError **error)
+bool space_for_image(uint64_t bytes, GError **error)
 {
     struct need need = {.bytes = bytes};
     return fits_memory(need, host_memory_available(), "", error) &&

@@ -1,4 +1,4 @@
-#include "control/job/gpu_room.h"
+#include "control/job/gpu_space.h"
 
 #include "common/units.h"
 
@@ -70,8 +70,8 @@ static bool reaches_its_gpus(const struct server *server, const struct gpus *gpu
     return true;
 }
 
-bool room_on_gpus(const struct server *server, const struct gpus *gpus,
-                  const struct device_map *map, GError **error)
+bool space_on_gpus(const struct server *server, const struct gpus *gpus,
+                   const struct device_map *map, GError **error)
 {
     if (!gpus_within_reach(gpus) && server_count(server, RANK_CHECKPOINTED))
         return fail(error,

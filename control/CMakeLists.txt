@@ -47,7 +47,7 @@ add_library(ckscope_control STATIC
   job/spool_tail.c
   job/suspend.c
   job/trace_output.c
-  job/tracer.c
+  job/job_trace.c
   criu/criu.c
   criu/criu_log.c
   criu/criu_options.c

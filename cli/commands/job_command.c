@@ -81,8 +81,8 @@ static bool print_report(const struct job *job, bool done, GError **error)
 {
     int64_t since_ns = g_get_real_time() * NS_PER_US - (monotonic_ns() - start_ns) - CLOCK_SLACK_NS;
     g_autoptr(GError) problem = NULL;
-    if (job->tracer && (done || job_flags.json) &&
-        !print_transition(stdout, tracer_folder(job->tracer), tracer_op(job->tracer), since_ns,
+    if (job->trace && (done || job_flags.json) &&
+        !print_transition(stdout, job_trace_folder(job->trace), job_trace_op(job->trace), since_ns,
                           job_flags.json, job_flags.verbose, &problem)) {
         if (done && (job_flags.json || ferror(stdout)))
             return fail(error, "all else is done, but there is no report: %s", problem->message);

@@ -39,9 +39,9 @@ bool job_has_no_obstacle(struct job *job, GError **error)
 
 void job_progress(const struct job *job, const char *detail)
 {
-    if (!job->tracer)
+    if (!job->trace)
         return;
-    g_autofree char *line = g_strjoin(": ", tracer_current_stage(job->tracer), detail, NULL);
+    g_autofree char *line = g_strjoin(": ", job_trace_current_stage(job->trace), detail, NULL);
     job->options.observer.progress(line);
 }
 
@@ -56,7 +56,7 @@ void job_note(const struct job *job, const char *format, ...)
 
 bool job_may_go_on(const struct job *job, GError **error)
 {
-    return !job->tracer || !job->options.observer.is_interrupted() || fail(error, "interrupted");
+    return !job->trace || !job->options.observer.is_interrupted() || fail(error, "interrupted");
 }
 
 int64_t job_time_for(const struct job *job, uint64_t bytes)
@@ -84,8 +84,8 @@ bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, cons
 /* Needs both the helper and the trace. Either may start first, so it is called after each. */
 static void remove_temporary_trace_at_end(const struct job *job)
 {
-    if (job->helper && job->tracer && !job->options.trace)
-        helper_remove_at_end(job->helper, tracer_folder(job->tracer));
+    if (job->helper && job->trace && !job->options.trace)
+        helper_remove_at_end(job->helper, job_trace_folder(job->trace));
 }
 
 bool job_start_driver(struct job *job, const char *version, GError **error)
@@ -163,18 +163,18 @@ bool job_inspect(struct job *job, const struct gpus **gpus, GError **error)
     return job_find(job, error) && job_read_ranks(job, gpus, error);
 }
 
-bool job_begin_transition(struct job *job, struct tracer_start start, GError **error)
+bool job_begin_transition(struct job *job, struct job_trace_start start, GError **error)
 {
     start.named = job->options.trace;
     start.private_dir = job->options.private_dir;
-    if (job->tracer)
-        tracer_learn_server(job->tracer, &start);
+    if (job->trace)
+        job_trace_learn_server(job->trace, &start);
     else
-        job->tracer = tracer_begin(&start, error);
-    if (job->tracer)
-        tracer_stage(job->tracer, STAGE_CHECK);
+        job->trace = job_trace_begin(&start, error);
+    if (job->trace)
+        job_trace_stage(job->trace, STAGE_CHECK);
     remove_temporary_trace_at_end(job);
-    return job->tracer;
+    return job->trace;
 }
 
 bool job_begin(struct job *job, enum transition_command command, GError **error)
@@ -184,7 +184,7 @@ bool job_begin(struct job *job, enum transition_command command, GError **error)
     const struct rank *rank = server_first_rank(job->server);
     const struct setup *setup = &rank->setup;
     g_autofree char *spool = setup->spool ? process_path(rank->process.pid, setup->spool) : NULL;
-    struct tracer_start start = {
+    struct job_trace_start start = {
         .command = command,
         .root = &job->server->root,
         .driver = setup->driver,
@@ -194,7 +194,7 @@ bool job_begin(struct job *job, enum transition_command command, GError **error)
     };
     if (!job_begin_transition(job, start, error))
         return false;
-    tracer_add_ranks(job->tracer, job->server);
+    job_trace_add_ranks(job->trace, job->server);
     return true;
 }
 
@@ -215,7 +215,7 @@ bool job_end(struct job *job, GError *failure, GError **error)
         job->supply.settle(job, &failure);
     if (!failure && job->options.on_success)
         job->options.on_success(job);
-    if (job->tracer && !tracer_end(job->tracer, failure, &loss))
+    if (job->trace && !job_trace_end(job->trace, failure, &loss))
         job_note(job, "the trace lacks events: %s", loss->message);
     if (failure)
         g_propagate_error(error, failure);
@@ -241,7 +241,7 @@ char *job_advice(const struct job *job)
 
 void job_clear(struct job *job)
 {
-    g_clear_pointer(&job->tracer, tracer_free);
+    g_clear_pointer(&job->trace, job_trace_free);
     g_clear_pointer(&job->server, server_free);
     g_clear_pointer(&job->helper, helper_stop);
     g_clear_pointer(&job->obstacles, g_ptr_array_unref);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/driver/device_map.h"
-#include "control/job/tracer.h"
+#include "control/job/job_trace.h"
 #include "control/server/obstacles.h"
 
 /* How the user is kept informed, and can step in. */
@@ -47,7 +47,7 @@ struct job_supply {
 
 struct job {
     struct job_options options;
-    struct tracer *tracer; /* NULL until the transition has begun */
+    struct job_trace *trace; /* NULL until the transition has begun */
     struct helper *helper;
     const struct reply *driver, *init, *first_gpus; /* asked for as the helper starts */
     struct server *server;
@@ -92,7 +92,7 @@ const struct gpus *job_read_gpus(struct job *job, GError **error);
  * Begins the trace and its stage `check`. The job's options complete `start`. If the trace began
  * before its server was known, this adds the server to it.
  */
-bool job_begin_transition(struct job *job, struct tracer_start start, GError **error);
+bool job_begin_transition(struct job *job, struct job_trace_start start, GError **error);
 
 /* For a server that exists: finds it, starts the driver and begins the transition. */
 bool job_begin(struct job *job, enum transition_command command, GError **error);

@@ -146,7 +146,7 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
         is_traced = is_traced && rank->setup.spool;
     }
     if (!is_traced)
-        tracer_set_bytes(job->tracer, bytes);
+        job_trace_set_bytes(job->trace, bytes);
 
     int64_t allowed_ns = job_time_for(job, copies(step) ? most_bytes(job, bytes) : 0) + LOCK_GRACE;
     int64_t deadline = monotonic_ns() + allowed_ns;
@@ -194,7 +194,7 @@ bool move_all(struct job *job, enum rank_state goal, GError **error)
             continue;
         if (!job_may_go_on(job, error) || !move_has_same_ranks(job->server, goal, error))
             return false;
-        tracer_stage(job->tracer, step->stage);
+        job_trace_stage(job->trace, step->stage);
         if (!take_step(job, step, ranks, error))
             return false;
     }
@@ -224,7 +224,7 @@ static void go_back(struct job *job, const GArray *states, bool names_stages, GE
         if (!ranks->len)
             continue;
         if (names_stages)
-            tracer_stage(job->tracer, step->stage);
+            job_trace_stage(job->trace, step->stage);
         GError **first = all_back ? error : NULL;
         if (!has_space(job, step, first) || !take_step(job, step, ranks, first))
             all_back = false;
@@ -265,7 +265,7 @@ void move_roll_back(struct job *job, const GArray *states, GError **failure)
 {
     g_autoptr(GError) obstacle = NULL;
     if (!is_as_saved(job->server, states)) {
-        tracer_stage(job->tracer, STAGE_ROLLBACK);
+        job_trace_stage(job->trace, STAGE_ROLLBACK);
         go_back(job, states, false, &obstacle);
     }
     g_autoptr(GString) message = g_string_new((*failure)->message);

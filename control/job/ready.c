@@ -141,8 +141,8 @@ bool hook_run(struct job *job, struct hook hook, pid_t server, GError **error)
 {
     if (!hook.command)
         return true;
-    if (job->tracer)
-        tracer_stage(job->tracer, hook.stage);
+    if (job->trace)
+        job_trace_stage(job->trace, hook.stage);
     struct attempt attempt = attempt_new(job, hook.command, server);
     return try_command(&attempt, error) &&
            (attempt.status == 0 || give_up(&attempt, hook.flag, "failed", error));
@@ -174,6 +174,6 @@ bool ready_await(struct job *job, GError **error)
         return false;
     if (!job->options.ready)
         return true;
-    tracer_stage(job->tracer, STAGE_READY);
+    job_trace_stage(job->trace, STAGE_READY);
     return ready_poll(job, server, error);
 }

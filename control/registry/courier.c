@@ -46,7 +46,7 @@ static _Noreturn void carry_out(struct transfer transfer, const char *module_pat
 }
 
 bool courier_start(struct courier *courier, const struct job *job, struct transfer_request request,
-                   struct tracer_start start, GError **error)
+                   struct job_trace_start start, GError **error)
 {
     g_autofree char *module = g_build_filename(job->options.private_dir, REGISTRY_MODULE, NULL);
     struct transfer_state *state =
@@ -139,13 +139,13 @@ bool courier_is_well(struct courier *courier, const atomic_bool *goal, GError **
 static bool trace(const struct courier *courier, struct job *job, const struct transfer_news *news,
                   GError **error)
 {
-    if (job->tracer)
-        tracer_set_bytes(job->tracer, news->bytes);
+    if (job->trace)
+        job_trace_set_bytes(job->trace, news->bytes);
     if (!*news->stage || job->options.only_checks)
         return true;
-    if (!job->tracer && !job_begin_transition(job, courier->start, error))
+    if (!job->trace && !job_begin_transition(job, courier->start, error))
         return false;
-    tracer_stage(job->tracer, courier->stage);
+    job_trace_stage(job->trace, courier->stage);
     return true;
 }
 
@@ -186,13 +186,13 @@ bool courier_await(struct courier *courier, const struct job *job, const atomic_
 void courier_trace_figures(const struct courier *courier, const struct job *job)
 {
     const struct transfer_state *state = courier->transfer.state;
-    if (!job->tracer || !state)
+    if (!job->trace || !state)
         return;
     struct event_transfer figures = state->is_whole ? state->figures : (struct event_transfer){0};
     figures.sent_bytes = state->sent_bytes;
     figures.received_bytes = state->received_bytes;
     figures.digest = state->is_whole ? state->digest : "";
-    tracer_note_transfer(job->tracer, figures);
+    job_trace_note_transfer(job->trace, figures);
 }
 
 void courier_clear(struct courier *courier)

@@ -6,7 +6,7 @@
 
 struct courier {
     struct transfer transfer; /* `news` is -1 once the process has ended */
-    struct tracer_start start;
+    struct job_trace_start start;
     pid_t pid;
     pid_t last_pid; /* the kernel's count before it, to go back to; or 0 */
     const char *stage;
@@ -15,7 +15,7 @@ struct courier {
 
 /* The job's transition begins with the transfer's first stage. */
 bool courier_start(struct courier *courier, const struct job *job, struct transfer_request request,
-                   struct tracer_start start, GError **error);
+                   struct job_trace_start start, GError **error);
 
 /* Waits for one of the state's flags. The transfer's stages are the job's meanwhile. */
 bool courier_follow(struct courier *courier, struct job *job, const atomic_bool *goal,

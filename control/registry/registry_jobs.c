@@ -22,8 +22,8 @@ char *job_push(struct job *job, struct transfer_request request, const char *spo
     g_autoptr(Saved) saved = saved_open(request.folder, error);
     if (!saved)
         return NULL;
-    struct tracer_start start = {TRANSITION_PUSH, &no_server, .labels = saved->manifest->labels,
-                                 .spool = spool};
+    struct job_trace_start start = {TRANSITION_PUSH, &no_server, .labels = saved->manifest->labels,
+                                    .spool = spool};
     struct courier courier = {0};
     GError *failure = NULL;
     request.folder = saved->path;
@@ -46,7 +46,7 @@ static bool begin(struct job *job, struct pulling *pulling, enum transition_comm
     g_auto(GStrv) beside = request.neighbours ? NULL : landing_list_neighbours(&pulling->landing);
     request.folder = job->options.snapshot = pulling->landing.partial;
     request.neighbours = request.neighbours ?: beside;
-    struct tracer_start start = {command, &no_server, .spool = pulling->spool};
+    struct job_trace_start start = {command, &no_server, .spool = pulling->spool};
     return courier_start(&pulling->courier, job, request, start, error);
 }
 

@@ -97,8 +97,8 @@ static void announce(struct job *job, enum start_kind kind)
     the.outcome.kind = kind;
     the.outcome.duration_ns = monotonic_ns() - the.run->began_ns;
     the.outcome.reason = the.why ?: "";
-    if (job->tracer)
-        tracer_note_start(job->tracer, the.outcome);
+    if (job->trace)
+        job_trace_note_start(job->trace, the.outcome);
 }
 
 /* A transition of ours about a server that runs. It does without a trace if it must. */
@@ -107,13 +107,13 @@ static void begin(struct job *job, enum transition_command command, pid_t server
     struct process_stat root;
     process_stat(server, &root);
     g_strlcpy(root.name, basename(*the.run->options.command), sizeof root.name);
-    job_begin_transition(job, (struct tracer_start){command, &root, .spool = spool()}, NULL);
+    job_begin_transition(job, (struct job_trace_start){command, &root, .spool = spool()}, NULL);
 }
 
 static void enter(const struct job *job, const char *stage)
 {
-    if (job->tracer)
-        tracer_stage(job->tracer, stage);
+    if (job->trace)
+        job_trace_stage(job->trace, stage);
 }
 
 static void end(struct job *job, const GError *failure)
@@ -205,7 +205,7 @@ static bool has_obstacle(const GPtrArray *obstacles, const char *const *ids)
 /* What the checks refuse is the host's trouble, unless they say otherwise. All else is a fault. */
 static enum start_cause judge(const struct job *job)
 {
-    const char *stage = job->tracer ? tracer_current_stage(job->tracer) : "";
+    const char *stage = job->trace ? job_trace_current_stage(job->trace) : "";
     if (has_obstacle(job->obstacles, (const char *[]){"damage", NULL}))
         return START_CAUSE_FAULTY;
     if (has_obstacle(job->obstacles, (const char *[]){"changed", "missing", "driver", "cpu", NULL}))

@@ -159,11 +159,11 @@ static bool move_memory(const struct dump *dump, GError **error)
     if (criu_has_option(job, "unprivileged"))
         return true;
     uint64_t before = criu_image_bytes(dump->images);
-    tracer_stage(job->tracer, STAGE_HOST_MEMORY);
+    job_trace_stage(job->trace, STAGE_HOST_MEMORY);
     if (!host_memory_save(dump->folder->partial, error))
         return false;
-    tracer_set_bytes(job->tracer, before - criu_image_bytes(dump->images));
-    tracer_stage(job->tracer, STAGE_SAVE);
+    job_trace_set_bytes(job->trace, before - criu_image_bytes(dump->images));
+    job_trace_stage(job->trace, STAGE_SAVE);
     return true;
 }
 
@@ -198,12 +198,12 @@ static bool on_hook(const char *hook, void *data, GError **error)
     struct job *job = dump->job;
     if (!g_str_equal(hook, "post-dump"))
         return true;
-    tracer_set_bytes(job->tracer, criu_image_bytes(dump->images));
-    tracer_stage(job->tracer, STAGE_SAVE);
+    job_trace_set_bytes(job->trace, criu_image_bytes(dump->images));
+    job_trace_stage(job->trace, STAGE_SAVE);
     job_progress(job, "syncing");
     if (!save(dump, error))
         return false;
-    tracer_stage(job->tracer, STAGE_CRIU_EXIT);
+    job_trace_stage(job->trace, STAGE_CRIU_EXIT);
     return true;
 }
 
@@ -272,7 +272,7 @@ bool dump_tree(struct job *job, struct snapshot_folder *folder, struct manifest 
     struct dump dump = {job, folder, manifest, images, .clients = clients};
     for (int try = 1;; try++) {
         bool was_overtaken = false;
-        tracer_stage(job->tracer, STAGE_CRIU_DUMP);
+        job_trace_stage(job->trace, STAGE_CRIU_DUMP);
         if (try_dump(&dump, try == TRIES, &was_overtaken, error))
             return true;
         if (!was_overtaken || try == TRIES)

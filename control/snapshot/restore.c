@@ -87,23 +87,23 @@ static bool passes_slow_checks(struct restore *restore, GError **error)
 static bool complete_tree(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
-    tracer_set_bytes(job->tracer, restore->plan.image_bytes);
+    job_trace_set_bytes(job->trace, restore->plan.image_bytes);
     if (restore->plan.memory_bytes) {
-        tracer_stage(job->tracer, STAGE_HOST_MEMORY);
+        job_trace_stage(job->trace, STAGE_HOST_MEMORY);
         if (!host_memory_restore(restore->saved, restore->run->root, error))
             return false;
-        tracer_set_bytes(job->tracer, restore->plan.memory_bytes);
+        job_trace_set_bytes(job->trace, restore->plan.memory_bytes);
     }
-    tracer_stage(job->tracer, STAGE_HOST_FILES);
+    job_trace_stage(job->trace, STAGE_HOST_FILES);
     if (!passes_slow_checks(restore, error))
         return false;
-    tracer_stage(job->tracer, STAGE_DRIVER_START);
+    job_trace_stage(job->trace, STAGE_DRIVER_START);
     if (!job_await_init(job, error))
         return false;
-    tracer_stage(job->tracer, STAGE_CHECK);
+    job_trace_stage(job->trace, STAGE_CHECK);
     if (!has_gpus(restore, error))
         return false;
-    tracer_stage(job->tracer, STAGE_CRIU_RESUME);
+    job_trace_stage(job->trace, STAGE_CRIU_RESUME);
     return true;
 }
 
@@ -113,15 +113,15 @@ static bool on_hook(const char *hook, void *data, GError **error)
     struct job *job = restore->job;
     if (g_str_equal(hook, "pre-restore") && helper_wait(job->helper, job->first_gpus, 0) &&
         !restore_check_gpus(job, restore->saved->manifest, &job->first_gpus->gpus, error)) {
-        tracer_stage(job->tracer, STAGE_CHECK); /* which is what failed */
+        job_trace_stage(job->trace, STAGE_CHECK); /* which is what failed */
         return false;
     }
 
     /* Only a tree with namespaces has a hook between these two stages. */
     if (g_str_equal(hook, "setup-namespaces"))
-        tracer_stage(job->tracer, STAGE_CRIU_TREE);
+        job_trace_stage(job->trace, STAGE_CRIU_TREE);
     if (g_str_equal(hook, "pre-restore") || g_str_equal(hook, "post-setup-namespaces"))
-        tracer_stage(job->tracer, STAGE_CRIU_MEMORY);
+        job_trace_stage(job->trace, STAGE_CRIU_MEMORY);
     return !g_str_equal(hook, "post-restore") || complete_tree(restore, error);
 }
 
@@ -152,7 +152,7 @@ static bool run_criu(struct restore *restore, const char *images, GError **error
     criu_add(run, "--restore-detached");
     for (char **option = restore->saved->manifest->criu_options; *option; option++)
         criu_add(run, "%s", *option);
-    tracer_stage(job->tracer, STAGE_CRIU_TREE);
+    job_trace_stage(job->trace, STAGE_CRIU_TREE);
     bool restored = hand_over(restore, run, error) && criu_run(job, run, error);
     restore->tree->root = run->root;
     return restored;
@@ -212,7 +212,7 @@ static bool find_ranks(struct restore *restore, GError **error)
     job->server = server_find(restore->tree->root, error);
     if (!job->server || !server_claim(job->server, error))
         return false;
-    tracer_add_ranks(job->tracer, job->server);
+    job_trace_add_ranks(job->trace, job->server);
     if (job->server->ranks->len != recorded->ranks->len)
         return fail(error, "%u of the server's %u ranks came back", job->server->ranks->len,
                     recorded->ranks->len);
@@ -254,7 +254,7 @@ static void wait_for_older_ranks(struct job *job)
 {
     for (char *arrival; !ranks_await_arrival(job->server) && (arrival = job_describe_supply(job));
          g_free(arrival)) {
-        tracer_stage(job->tracer, STAGE_FETCH);
+        job_trace_stage(job->trace, STAGE_FETCH);
         job->options.observer.progress(arrival);
         g_usleep(ARRIVAL_POLL_US);
     }
@@ -282,7 +282,7 @@ static bool bring_back(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
     const struct manifest *manifest = restore->saved->manifest;
-    struct tracer_start start = {
+    struct job_trace_start start = {
         .command = TRANSITION_RESTORE,
         .root = &manifest->server->root,
         .driver = manifest->driver,

@@ -39,12 +39,12 @@ static void check_host(struct job *job, const struct manifest *manifest, uint64_
         obstacles_take(job->obstacles, "cpu", &error);
     if (!job->options.force && !space_for_image(bytes, &error))
         obstacles_take(job->obstacles, "room", &error);
-    if (job->tracer && pids_have_zombie(manifest->ids))
-        tracer_stage(job->tracer, STAGE_OLD_PIDS);
+    if (job->trace && pids_have_zombie(manifest->ids))
+        job_trace_stage(job->trace, STAGE_OLD_PIDS);
     if (!pids_are_free(manifest->ids, &error))
         obstacles_take(job->obstacles, "pid", &error);
-    if (job->tracer)
-        tracer_stage(job->tracer, STAGE_CHECK);
+    if (job->trace)
+        job_trace_stage(job->trace, STAGE_CHECK);
 }
 
 /* A store file is checked by whoever reads it, block by block. */

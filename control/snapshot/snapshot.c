@@ -11,7 +11,7 @@
 static bool prepare(struct job *job, struct snapshot_folder *folder, struct manifest *manifest,
                     GError **error)
 {
-    tracer_stage(job->tracer, STAGE_CHECK);
+    job_trace_stage(job->trace, STAGE_CHECK);
     const struct gpus *gpus;
     g_autoptr(Stock) stock = snapshot_check(job, folder, &gpus);
     /* The obstacles would name a rank that started late too, but would call it a forked child. */
@@ -26,14 +26,14 @@ static bool prepare(struct job *job, struct snapshot_folder *folder, struct mani
     gpus_keep_those_of(&manifest->gpus, rank->process.pid);
     manifest->spool = g_strdup(rank->setup.spool);
     manifest->labels = g_strdup(rank->setup.labels);
-    tracer_stage(job->tracer, STAGE_HOST_FILES);
+    job_trace_stage(job->trace, STAGE_HOST_FILES);
     dump_prepare(stock);
     return job_may_go_on(job, error);
 }
 
 static bool save_store_files(struct job *job, const struct snapshot_folder *folder, GError **error)
 {
-    tracer_stage(job->tracer, STAGE_SAVE);
+    job_trace_stage(job->trace, STAGE_SAVE);
     g_autofree char *parent = g_path_get_dirname(folder->path);
     /* Only now is it known how much of the GPU's memory is not zeros. */
     return (job->options.force || space_on_host(job->server, parent, error)) &&

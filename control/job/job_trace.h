@@ -8,7 +8,7 @@
 #include "control/server/server.h"
 #include "tracepoints/stage_names.h"
 
-struct tracer_start {
+struct job_trace_start {
     enum transition_command command;
     const struct process_stat *root;
     const char *driver;      /* may be NULL */
@@ -23,31 +23,31 @@ struct tracer_start {
  * A process can trace many transitions, one after the other. It loads LTTng only once, so all
  * transitions that use LTTng go to the recording of the first.
  */
-struct tracer *tracer_begin(const struct tracer_start *start, GError **error);
+struct job_trace *job_trace_begin(const struct job_trace_start *start, GError **error);
 
 /* Takes the root and the spool of a server that was not known at the begin. */
-void tracer_learn_server(struct tracer *tracer, const struct tracer_start *start);
+void job_trace_learn_server(struct job_trace *trace, const struct job_trace_start *start);
 
 /* From now on, what these ranks trace belongs to the transition. */
-void tracer_add_ranks(struct tracer *tracer, const struct server *server);
+void job_trace_add_ranks(struct job_trace *trace, const struct server *server);
 
 /* Ends the stage that is open, and begins this one. */
-void tracer_stage(struct tracer *tracer, const char *name);
+void job_trace_stage(struct job_trace *trace, const char *name);
 
 /* Sets how many bytes the open stage moves. */
-void tracer_set_bytes(struct tracer *tracer, uint64_t bytes);
+void job_trace_set_bytes(struct job_trace *trace, uint64_t bytes);
 
-void tracer_note_start(struct tracer *tracer, struct event_started started);
+void job_trace_note_start(struct job_trace *trace, struct event_started started);
 
-void tracer_note_transfer(struct tracer *tracer, struct event_transfer transfer);
+void job_trace_note_transfer(struct job_trace *trace, struct event_transfer transfer);
 
-const char *tracer_current_stage(const struct tracer *tracer);
+const char *job_trace_current_stage(const struct job_trace *trace);
 
 /* `failure` is NULL if all went well. Fails if some events cannot be copied to their folder. */
-bool tracer_end(struct tracer *tracer, const GError *failure, GError **error);
+bool job_trace_end(struct job_trace *trace, const GError *failure, GError **error);
 
-const char *tracer_folder(const struct tracer *tracer);
-uint64_t tracer_op(const struct tracer *tracer);
+const char *job_trace_folder(const struct job_trace *trace);
+uint64_t job_trace_op(const struct job_trace *trace);
 
 /* Removes the folder, unless it is the user's. */
-void tracer_free(struct tracer *tracer);
+void job_trace_free(struct job_trace *trace);

@@ -29,6 +29,7 @@ add_library(ckscope_control STATIC
   server/obstacles.c
   server/pids.c
   server/process.c
+  server/process_end.c
   server/server.c
   server/server_state.c
   server/setup.c
@@ -38,14 +39,15 @@ add_library(ckscope_control STATIC
   server/store_listing.c
   server/suspension.c
   server/watches.c
-  job/gpu_room.c
+  job/gpu_space.c
   job/job.c
   job/move.c
   job/ready.c
-  job/room.c
+  job/space.c
   job/spool_tail.c
   job/suspend.c
-  job/tracer.c
+  job/trace_output.c
+  job/job_trace.c
   criu/criu.c
   criu/criu_log.c
   criu/criu_options.c

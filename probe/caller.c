@@ -11,7 +11,7 @@ static gboolean json;
 static gboolean check_only;
 static char *ckscope, *snapshot; /* of a cold start */
 
-/* A bare name is one of the caller's neighbours. */
+/* A name without a folder is looked up beside this program. */
 static char *find_target(GError **error)
 {
     const char *name = wanted.target ? wanted.target : "probe-target";
@@ -67,9 +67,11 @@ static bool run_cold_start(const struct plan *plan, const struct link_rates *lin
     return cold_start_run(plan, &options, ckscope, snapshot, error);
 }
 
-/* Both share one context, which is slow to make. It is released before a target starts. */
-static bool check_room_and_measure_link(const struct plan *plan, struct link_rates *link,
-                                        GError **error)
+/*
+ * Both steps share one CUDA context, which is slow to make. It is released before a target starts.
+ */
+static bool check_space_and_measure_link(const struct plan *plan, struct link_rates *link,
+                                         GError **error)
 {
     if (!driver_use_device(0, error))
         return false;
@@ -85,7 +87,7 @@ static bool run(GError **error)
     struct link_rates link;
     return plan_parse(&wanted, wanted.replay, &plan, error) && (program = find_target(error)) &&
            program_open_driver(wanted.replay, error) && driver_has_checkpoint_api(error) &&
-           check_room_and_measure_link(&plan, &link, error) &&
+           check_space_and_measure_link(&plan, &link, error) &&
            (check_only ||
             (ckscope && snapshot ? run_cold_start : run_sweep)(&plan, &link, program, error));
 }

@@ -3,7 +3,7 @@
 #include "analysis/render/output.h"
 #include "analysis/render/text.h"
 #include "cli/options/command.h"
-#include "cli/options/moments.h"
+#include "cli/options/dates.h"
 #include "cli/options/values.h"
 #include "cli/process/say.h"
 
@@ -56,7 +56,9 @@ static bool parse_labels(struct selection *selection, GError **error)
     struct labels_problem problem = labels_parse(pieces, &labels);
     if (problem.why)
         return fail_usage(error, "--label cannot have '%.40s': %s", problem.label, problem.why);
-    /* A server's empty label is none. Here an unset shell variable would select other servers. */
+    /*
+     * An empty value is refused: it may be an unset shell variable, and would select other servers.
+     */
     if (!labels.count || g_regex_match_simple("(^|,)[^=,]*=[\\s'\"]*(,|$)", typed, G_REGEX_RAW, 0))
         return fail_usage(
             error, "--label cannot be '%s'; give each name a value, as in model=llama", typed);
@@ -67,7 +69,7 @@ static bool parse_labels(struct selection *selection, GError **error)
 static bool parse_selection(struct selection *selection, GError **error)
 {
     return (!label_texts || parse_labels(selection, error)) &&
-           (!since_text || parse_moment("--since", since_text, &selection->since_unix_ns, error)) &&
+           (!since_text || parse_date("--since", since_text, &selection->since_unix_ns, error)) &&
            (!last_text || parse_last(last_text, selection, error));
 }
 
@@ -162,6 +164,7 @@ const struct command report_command = {
                    "findings with their remedies. DIR is a folder from 'ckscope record' or "
                    "'ckscope probe', an LTTng session's folder, or a spool.",
     .operands = "DIR",
+    .reads_traces = true,
     .options = options,
     .examples = examples,
     .run = run_report,

@@ -8,6 +8,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "common/clock.h"
+#include "control/server/process_end.h"
 
 bool run_with_time_limit(void (*check)(void), unsigned seconds)
 {
@@ -27,10 +28,10 @@ bool run_with_time_limit(void (*check)(void), unsigned seconds)
     int64_t deadline = monotonic_ns() + seconds * NS_PER_S;
     while (waitpid(child, &status, WNOHANG) == 0) {
         if (monotonic_ns() > deadline) {
-            kill(child, SIGKILL); /* and no wait: it may be stuck beyond that too */
+            kill(child, SIGKILL); /* and no wait, since SIGKILL may not end it either */
             return false;
         }
-        g_usleep(1000);
+        sleep_until_end(child, -1, deadline);
     }
     verdict_add_problems(WEXITSTATUS(status));
     return WIFEXITED(status);

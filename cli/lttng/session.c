@@ -44,7 +44,7 @@ static bool create(struct session *session, GError **error)
     return session->created || check_lttng(-code, "create a session", error);
 }
 
-/* A `size` of 0 keeps LTTng's own. Returns LTTng's code. */
+/* A `size` of 0 keeps LTTng's default size. Returns LTTng's code. */
 static int add_channel(LttngHandle *handle, const char *name, uint64_t size)
 {
     g_autoptr(LttngChannel) channel = lttng_channel_create(&domain);
@@ -83,7 +83,7 @@ static bool enable_events(LttngHandle *handle, const char *number, GError **erro
 static bool set_up(void *data, GError **error)
 {
     struct session *session = data;
-    uint64_t size = buffer_size(buffer_room_here());
+    uint64_t size = buffer_size(buffer_space_here());
     if (!size)
         return fail(error, "LTTng's buffers do not fit /dev/shm or the memory limit; enlarge them");
     if (!create(session, error))

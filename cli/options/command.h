@@ -24,12 +24,15 @@ struct command {
 
     /*
      * Ended by G_OPTION_ENTRY_NULL. Name a value DIR, FILE or PATH to have paths completed, or
-     * "a|b|c" to have those words completed. Take paths as G_OPTION_ARG_FILENAME, which keeps
-     * their bytes in any locale.
+     * "a|b|c" to have those words completed. A value is a G_OPTION_ARG_STRING, which must be ASCII,
+     * a G_OPTION_ARG_FILENAME, which may hold any byte, or an array of either. Its variable starts
+     * as NULL.
      */
     const GOptionEntry *options;
 
     const struct example *examples; /* ended by {0} */
+
+    bool reads_traces; /* its operands are traces, whose size decides how much memory it needs */
 
     /*
      * Runs with the options set and the right number of operands. An error is printed as one line,

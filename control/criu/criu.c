@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 
 #include "common/clock.h"
 #include "control/files/scratch.h"
+#include "control/server/process_end.h"
 
 #define LOG_NAME "criu.log"
 
@@ -21,8 +21,8 @@ struct criu {
     struct criu_run *run;
     pid_t pid;
     int hooks[2], verdicts[2]; /* the pipes of criu-relay */
-    GError *objection;         /* ours, at a hook */
-    bool has_passed_last_hook; /* it has passed post-dump or post-restore */
+    GError *objection;         /* why we stopped CRIU at a hook */
+    bool has_passed_last_hook; /* post-dump or post-restore */
 };
 
 uint64_t criu_image_bytes(const char *images)
@@ -39,8 +39,8 @@ uint64_t criu_image_bytes(const char *images)
 }
 
 /*
- * A dump that is cut short leaves the server in pieces. A restore must heed SIGTERM, with which
- * CRIU ends a helper of its own, and what it leaves we can end.
+ * A dump that is cut short leaves the server in pieces, so it ignores SIGTERM too. A restore must
+ * heed SIGTERM, with which CRIU ends a helper of its own. We can end whatever a restore leaves.
  */
 static void prepare_child(void *data)
 {
@@ -137,13 +137,13 @@ static void show_progress(const struct criu *criu)
     job_progress(criu->job, detail);
 }
 
-/* Returns the wait status. The deadline leaves room for CRIU's own timeout to come first. */
+/* Returns the wait status. The deadline leaves time for CRIU's own timeout to come first. */
 static int supervise(struct criu *criu)
 {
     int64_t allowed_ns =
         job_time_for(criu->job, criu->run->bytes) + 2 * criu->job->options.timeout_ns;
     int64_t deadline = monotonic_ns() + allowed_ns;
-    struct pollfd hooks = {.fd = criu->hooks[0], .events = POLLIN};
+    int hooks = criu->hooks[0];
     int status;
     while (waitpid(criu->pid, &status, WNOHANG) == 0) {
         if (monotonic_ns() > deadline) {
@@ -154,14 +154,12 @@ static int supervise(struct criu *criu)
             criu->run->was_killed = true;
             return -1;
         }
-        if (hooks.fd < 0)
-            g_usleep(200);
-        else if (poll(&hooks, 1, PROGRESS_INTERVAL_MS) <= 0)
+        if (!sleep_until_end(criu->pid, hooks, monotonic_ns() + PROGRESS_INTERVAL_MS * NS_PER_MS))
             show_progress(criu);
         else if (answer_hook(criu))
             deadline = monotonic_ns() + allowed_ns;
         else
-            hooks.fd = -1;
+            hooks = -1;
     }
     return status;
 }
@@ -176,7 +174,7 @@ static bool conclude(struct criu *criu, int status, const char *work, GError **e
     g_autofree char *path = g_build_filename(work, LOG_NAME, NULL);
     g_autofree char *log = NULL;
     g_file_get_contents(path, &log, NULL, NULL);
-    /* Its configuration files can make it succeed without doing what it was started for. */
+    /* CRIU's configuration files can make it succeed without doing what it was started for. */
     bool done = status == 0 && criu->has_passed_last_hook;
     if (done && log && criu->run->log_to)
         copy_log(log, criu->run->log_to);

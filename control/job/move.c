@@ -2,8 +2,9 @@
 
 #include "analysis/names/names.h"
 #include "common/clock.h"
-#include "control/job/gpu_room.h"
-#include "control/job/room.h"
+#include "control/job/gpu_space.h"
+#include "control/job/space.h"
+#include "control/server/process_end.h"
 #include "control/server/suspension.h"
 
 #define LOCK_GRACE NS_PER_S /* for the driver to report its own timeout */
@@ -60,7 +61,7 @@ static bool has_ended(pid_t pid, enum cuda_result result)
     while (process_driver_thread(pid) != DRIVER_THREAD_NONE) {
         if (monotonic_ns() > deadline)
             return false;
-        g_usleep(1000);
+        sleep_until_end(pid, -1, deadline);
     }
     return true;
 }
@@ -124,7 +125,7 @@ static char *describe_wait(const GPtrArray *replies, uint64_t bytes)
                            bytes ? format_bytes(bytes).text : "");
 }
 
-/* Waits for all, also after a failure: a rank cannot be put back while it moves. */
+/* Waits for all ranks, also after a failure: a rank cannot be put back while it moves. */
 static bool take_step(struct job *job, const struct step *step, const GPtrArray *ranks,
                       GError **error)
 {
@@ -145,7 +146,7 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
         is_traced = is_traced && rank->setup.spool;
     }
     if (!is_traced)
-        tracer_set_bytes(job->tracer, bytes);
+        job_trace_set_bytes(job->trace, bytes);
 
     int64_t allowed_ns = job_time_for(job, copies(step) ? most_bytes(job, bytes) : 0) + LOCK_GRACE;
     int64_t deadline = monotonic_ns() + allowed_ns;
@@ -193,7 +194,7 @@ bool move_all(struct job *job, enum rank_state goal, GError **error)
             continue;
         if (!job_may_go_on(job, error) || !move_has_same_ranks(job->server, goal, error))
             return false;
-        tracer_stage(job->tracer, step->stage);
+        job_trace_stage(job->trace, step->stage);
         if (!take_step(job, step, ranks, error))
             return false;
     }
@@ -203,16 +204,16 @@ bool move_all(struct job *job, enum rank_state goal, GError **error)
 }
 
 /* Another process may have taken the memory that the ranks freed. */
-static bool has_room(struct job *job, const struct step *step, GError **error)
+static bool has_space(struct job *job, const struct step *step, GError **error)
 {
     if (step->action == ACTION_CHECKPOINT)
         move_remove_old_store_files(job, true);
     if (job->options.force || !copies(step))
         return true;
     if (step->action == ACTION_CHECKPOINT)
-        return room_on_host(job->server, NULL, error);
+        return space_on_host(job->server, NULL, error);
     const struct gpus *gpus = job_read_gpus(job, error);
-    return gpus && room_on_gpus(job->server, gpus, &job->map, error);
+    return gpus && space_on_gpus(job->server, gpus, &job->map, error);
 }
 
 static void go_back(struct job *job, const GArray *states, bool names_stages, GError **error)
@@ -223,9 +224,9 @@ static void go_back(struct job *job, const GArray *states, bool names_stages, GE
         if (!ranks->len)
             continue;
         if (names_stages)
-            tracer_stage(job->tracer, step->stage);
+            job_trace_stage(job->trace, step->stage);
         GError **first = all_back ? error : NULL;
-        if (!has_room(job, step, first) || !take_step(job, step, ranks, first))
+        if (!has_space(job, step, first) || !take_step(job, step, ranks, first))
             all_back = false;
     }
 }
@@ -264,7 +265,7 @@ void move_roll_back(struct job *job, const GArray *states, GError **failure)
 {
     g_autoptr(GError) obstacle = NULL;
     if (!is_as_saved(job->server, states)) {
-        tracer_stage(job->tracer, STAGE_ROLLBACK);
+        job_trace_stage(job->trace, STAGE_ROLLBACK);
         go_back(job, states, false, &obstacle);
     }
     g_autoptr(GString) message = g_string_new((*failure)->message);

@@ -250,7 +250,7 @@ GBytes *frame_unpack(const struct cipher *cipher, const char *name, void *frame,
     if (!opened.size || *layout != AS_IT_IS)
         return NULL;
     uint64_t content_size = ZSTD_getFrameContentSize(layout + 1, opened.size - 1);
-    char *content = content_size <= largest_content ? g_try_malloc(content_size) : NULL;
+    char *content = content_size <= largest_content ? g_malloc(content_size) : NULL;
     if (content &&
         ZSTD_decompress(content, content_size, layout + 1, opened.size - 1) == content_size)
         return g_bytes_new_take(content, content_size);

@@ -22,8 +22,8 @@ char *job_push(struct job *job, struct transfer_request request, const char *spo
     g_autoptr(Saved) saved = saved_open(request.folder, error);
     if (!saved)
         return NULL;
-    struct tracer_start start = {TRANSITION_PUSH, &no_server, .labels = saved->manifest->labels,
-                                 .spool = spool};
+    struct job_trace_start start = {TRANSITION_PUSH, &no_server, .labels = saved->manifest->labels,
+                                    .spool = spool};
     struct courier courier = {0};
     GError *failure = NULL;
     request.folder = saved->path;
@@ -46,8 +46,8 @@ static bool begin(struct job *job, struct pulling *pulling, enum transition_comm
     g_auto(GStrv) beside = request.neighbours ? NULL : landing_list_neighbours(&pulling->landing);
     request.folder = job->options.snapshot = pulling->landing.partial;
     request.neighbours = request.neighbours ?: beside;
-    struct tracer_start start = {command, &no_server, .spool = pulling->spool,
-                                 .stage = STAGE_CATALOG};
+    struct job_trace_start start = {command, &no_server, .spool = pulling->spool,
+                                    .stage = STAGE_CATALOG};
     return courier_start(&pulling->courier, job, request, start, error);
 }
 
@@ -71,7 +71,7 @@ bool job_pull(struct job *job, struct pulling *pulling, GError **error)
     GError *failure = NULL;
     if (begin(job, pulling, TRANSITION_PULL, &failure) &&
         courier_follow(courier, job, &courier->transfer.state->is_whole, &failure)) {
-        tracer_stage(job->tracer, STAGE_SYNC);
+        job_trace_stage(job->trace, STAGE_SYNC);
         landing_commit(&pulling->landing, &failure);
     }
     return end_transfer(job, pulling, failure, error);

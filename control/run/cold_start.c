@@ -18,13 +18,14 @@ static void begin(struct job *job, enum transition_command command, pid_t server
     struct process_stat root;
     process_stat(server, &root);
     g_strlcpy(root.name, basename(*this_start.run->options.command), sizeof root.name);
-    job_begin_transition(job, (struct tracer_start){command, &root, .spool = start_spool()}, NULL);
+    job_begin_transition(job, (struct job_trace_start){command, &root, .spool = start_spool()},
+                         NULL);
 }
 
 static void enter(const struct job *job, const char *stage)
 {
-    if (job->tracer)
-        tracer_stage(job->tracer, stage);
+    if (job->trace)
+        job_trace_stage(job->trace, stage);
 }
 
 static void end(struct job *job, const GError *failure)
@@ -132,7 +133,7 @@ static bool prepare(struct job *job, pid_t server, enum reach *reach, GError **e
     *reach = RECORDED;
     if (cold)
         return fail(error, "%s", cold->message);
-    shelf_make_room(options->snapshots);
+    shelf_make_space(options->snapshots);
     *reach = PREPARED;
     return hook_run(job, BEFORE_SNAPSHOT(options->before_snapshot), server, error);
 }

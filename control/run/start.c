@@ -64,8 +64,8 @@ void start_announce(struct job *job, enum start_kind kind)
     this_start.outcome.kind = kind;
     this_start.outcome.duration_ns = monotonic_ns() - this_start.run->began_ns;
     this_start.outcome.reason = this_start.why ?: "";
-    if (job->tracer)
-        tracer_note_start(job->tracer, this_start.outcome);
+    if (job->trace)
+        job_trace_note_start(job->trace, this_start.outcome);
 }
 
 char *start_describe_failure(const struct job *job, const GError *failure, const char *entry)

@@ -26,7 +26,7 @@ static bool has_obstacle(const GPtrArray *obstacles, const char *const *ids)
 /* What the checks refuse is the host's trouble, unless they say otherwise. All else is a fault. */
 static enum start_cause judge(const struct job *job)
 {
-    const char *stage = job->tracer ? tracer_current_stage(job->tracer) : "";
+    const char *stage = job->trace ? job_trace_current_stage(job->trace) : "";
     if (has_obstacle(job->obstacles, (const char *[]){"damage", NULL}))
         return START_CAUSE_FAULTY;
     if (has_obstacle(job->obstacles, (const char *[]){"changed", "missing", "driver", "cpu", NULL}))
@@ -154,7 +154,7 @@ static void blame_pull(const struct pulling *pulling, const struct job *job, con
 static bool restore_pulling(const char *address)
 {
     const struct run_options *options = &this_start.run->options;
-    shelf_make_room(options->snapshots);
+    shelf_make_space(options->snapshots);
     g_autofree char *snapshot = g_build_filename(this_start.draft.path, ENTRY_SNAPSHOT, NULL);
     g_autofree char *entry = g_strconcat(snapshot, LANDING_ENDING "/" SNAPSHOT_RUN, NULL);
     g_auto(GStrv) neighbours = shelf_list_snapshots(options->snapshots);

@@ -33,7 +33,7 @@ struct rank *server_add_rank(struct server *server)
     *rank = (struct rank){
         .state = RANK_UNKNOWN,
         .shares = g_array_new(FALSE, FALSE, sizeof(struct gpu_share)),
-        .store_files = g_array_new(FALSE, FALSE, sizeof(struct store_file)),
+        .store_files = g_array_new(FALSE, FALSE, sizeof(struct rank_store_file)),
         .claim = -1,
     };
     g_ptr_array_add(server->ranks, rank);
@@ -167,7 +167,10 @@ bool server_find_late_rank(const struct server *server, struct process_stat *lat
 bool server_claim(struct server *server, GError **error)
 {
     FOR_EACH_RANK (rank, server) {
-        /* Only those who may act on the process can open this folder, and it ends with it. */
+        /*
+         * Only those who may act on the process can open this folder, and the lock on it ends with
+         * the process.
+         */
         g_autofree char *path = g_strdup_printf("/proc/%d/fd", rank->process.pid);
         rank->claim = open(path, O_RDONLY | O_CLOEXEC);
         if (flock(rank->claim, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

@@ -18,7 +18,10 @@
 /* For the deleted files of a tree with mounts of its own, which are left to CRIU. */
 #define LARGEST_DELETED_FILE "64M"
 
-/* The server runs until CRIU freezes it, and may just then get what CRIU was not told of. */
+/*
+ * The server runs until CRIU freezes it, and may just then open a file or socket that CRIU was not
+ * told of.
+ */
 #define TRIES 3
 
 struct dump {
@@ -51,7 +54,7 @@ void dump_prepare(const struct stock *stock)
     identify(stock->holdings);
 }
 
-/* A write through a mapping may leave a file's times as they were, so these get no stamp. */
+/* A write through a mapping may leave a file's times as they were, so such files get no stamp. */
 static bool hash_files(const struct holdings *holdings, GError **error)
 {
     g_autoptr(GPtrArray) written = g_ptr_array_new();
@@ -156,11 +159,11 @@ static bool move_memory(const struct dump *dump, GError **error)
     if (criu_has_option(job, "unprivileged"))
         return true;
     uint64_t before = criu_image_bytes(dump->images);
-    tracer_stage(job->tracer, STAGE_HOST_MEMORY);
+    job_trace_stage(job->trace, STAGE_HOST_MEMORY);
     if (!host_memory_save(dump->folder->partial, error))
         return false;
-    tracer_set_bytes(job->tracer, before - criu_image_bytes(dump->images));
-    tracer_stage(job->tracer, STAGE_SAVE);
+    job_trace_set_bytes(job->trace, before - criu_image_bytes(dump->images));
+    job_trace_stage(job->trace, STAGE_SAVE);
     return true;
 }
 
@@ -195,12 +198,12 @@ static bool on_hook(const char *hook, void *data, GError **error)
     struct job *job = dump->job;
     if (!g_str_equal(hook, "post-dump"))
         return true;
-    tracer_set_bytes(job->tracer, criu_image_bytes(dump->images));
-    tracer_stage(job->tracer, STAGE_SAVE);
+    job_trace_set_bytes(job->trace, criu_image_bytes(dump->images));
+    job_trace_stage(job->trace, STAGE_SAVE);
     job_progress(job, "syncing");
     if (!save(dump, error))
         return false;
-    tracer_stage(job->tracer, STAGE_CRIU_EXIT);
+    job_trace_stage(job->trace, STAGE_CRIU_EXIT);
     return true;
 }
 
@@ -269,7 +272,7 @@ bool dump_tree(struct job *job, struct snapshot_folder *folder, struct manifest 
     struct dump dump = {job, folder, manifest, images, .clients = clients};
     for (int try = 1;; try++) {
         bool was_overtaken = false;
-        tracer_stage(job->tracer, STAGE_CRIU_DUMP);
+        job_trace_stage(job->trace, STAGE_CRIU_DUMP);
         if (try_dump(&dump, try == TRIES, &was_overtaken, error))
             return true;
         if (!was_overtaken || try == TRIES)

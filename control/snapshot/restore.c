@@ -54,8 +54,7 @@ static bool has_gpus(struct restore *restore, GError **error)
     return gpus && restore_check_gpus(restore->job, restore->saved->manifest, gpus, error);
 }
 
-/* A restore waits for every check here only if it is refused anyway, to name all obstacles at once.
- */
+/* The slow checks are awaited here only if the restore is refused anyway, to name all obstacles. */
 static bool check(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
@@ -88,23 +87,23 @@ static bool passes_slow_checks(struct restore *restore, GError **error)
 static bool complete_tree(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
-    tracer_set_bytes(job->tracer, restore->plan.image_bytes);
+    job_trace_set_bytes(job->trace, restore->plan.image_bytes);
     if (restore->plan.memory_bytes) {
-        tracer_stage(job->tracer, STAGE_HOST_MEMORY);
+        job_trace_stage(job->trace, STAGE_HOST_MEMORY);
         if (!host_memory_restore(restore->saved, restore->run->root, error))
             return false;
-        tracer_set_bytes(job->tracer, restore->plan.memory_bytes);
+        job_trace_set_bytes(job->trace, restore->plan.memory_bytes);
     }
-    tracer_stage(job->tracer, STAGE_HOST_FILES);
+    job_trace_stage(job->trace, STAGE_HOST_FILES);
     if (!passes_slow_checks(restore, error))
         return false;
-    tracer_stage(job->tracer, STAGE_DRIVER_START);
+    job_trace_stage(job->trace, STAGE_DRIVER_START);
     if (!job_await_init(job, error))
         return false;
-    tracer_stage(job->tracer, STAGE_CHECK);
+    job_trace_stage(job->trace, STAGE_CHECK);
     if (!has_gpus(restore, error))
         return false;
-    tracer_stage(job->tracer, STAGE_CRIU_RESUME);
+    job_trace_stage(job->trace, STAGE_CRIU_RESUME);
     return true;
 }
 
@@ -114,15 +113,15 @@ static bool on_hook(const char *hook, void *data, GError **error)
     struct job *job = restore->job;
     if (g_str_equal(hook, "pre-restore") && helper_wait(job->helper, job->first_gpus, 0) &&
         !restore_check_gpus(job, restore->saved->manifest, &job->first_gpus->gpus, error)) {
-        tracer_stage(job->tracer, STAGE_CHECK); /* which is what failed */
+        job_trace_stage(job->trace, STAGE_CHECK); /* which is what failed */
         return false;
     }
 
     /* Only a tree with namespaces has a hook between these two stages. */
     if (g_str_equal(hook, "setup-namespaces"))
-        tracer_stage(job->tracer, STAGE_CRIU_TREE);
+        job_trace_stage(job->trace, STAGE_CRIU_TREE);
     if (g_str_equal(hook, "pre-restore") || g_str_equal(hook, "post-setup-namespaces"))
-        tracer_stage(job->tracer, STAGE_CRIU_MEMORY);
+        job_trace_stage(job->trace, STAGE_CRIU_MEMORY);
     return !g_str_equal(hook, "post-restore") || complete_tree(restore, error);
 }
 
@@ -153,7 +152,7 @@ static bool run_criu(struct restore *restore, const char *images, GError **error
     criu_add(run, "--restore-detached");
     for (char **option = restore->saved->manifest->criu_options; *option; option++)
         criu_add(run, "%s", *option);
-    tracer_stage(job->tracer, STAGE_CRIU_TREE);
+    job_trace_stage(job->trace, STAGE_CRIU_TREE);
     bool restored = hand_over(restore, run, error) && criu_run(job, run, error);
     restore->tree->root = run->root;
     return restored;
@@ -197,10 +196,10 @@ static void recall_rank(struct rank *rank, const struct server *recorded)
 static bool link_store_files(const struct rank *rank, const char *snapshot, GError **error)
 {
     for (guint i = 0; i < rank->store_files->len; i++) {
-        struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        struct rank_store_file *file = &g_array_index(rank->store_files, struct rank_store_file, i);
         g_autofree char *path =
             g_build_filename(snapshot, SNAPSHOT_STORE, basename(file->path), NULL);
-        if (!store_file_link(file, path, rank->process.pid, error))
+        if (!rank_store_file_link(file, path, rank->process.pid, error))
             return false;
     }
     return true;
@@ -213,7 +212,7 @@ static bool find_ranks(struct restore *restore, GError **error)
     job->server = server_find(restore->tree->root, error);
     if (!job->server || !server_claim(job->server, error))
         return false;
-    tracer_add_ranks(job->tracer, job->server);
+    job_trace_add_ranks(job->trace, job->server);
     if (job->server->ranks->len != recorded->ranks->len)
         return fail(error, "%u of the server's %u ranks came back", job->server->ranks->len,
                     recorded->ranks->len);
@@ -229,7 +228,8 @@ static bool find_ranks(struct restore *restore, GError **error)
 static void look_for_damage(const struct rank *rank, GError **failure)
 {
     for (guint i = 0; i < rank->store_files->len; i++) {
-        const struct store_file *file = &g_array_index(rank->store_files, struct store_file, i);
+        const struct rank_store_file *file =
+            &g_array_index(rank->store_files, struct rank_store_file, i);
         g_autofree char *target = g_file_read_link(file->our_path, NULL);
         GError *damage = NULL;
         if (!store_verify(file->our_path, target ?: file->path, file->header.header_hash,
@@ -244,7 +244,7 @@ static bool ranks_await_arrival(const struct server *server)
 {
     FOR_EACH_RANK (rank, server)
         for (guint i = 0; i < rank->store_files->len; i++)
-            if (!g_array_index(rank->store_files, struct store_file, i).awaits_arrival)
+            if (!g_array_index(rank->store_files, struct rank_store_file, i).awaits_arrival)
                 return false;
     return true;
 }
@@ -254,7 +254,7 @@ static void wait_for_older_ranks(struct job *job)
 {
     for (char *arrival; !ranks_await_arrival(job->server) && (arrival = job_describe_supply(job));
          g_free(arrival)) {
-        tracer_stage(job->tracer, STAGE_FETCH);
+        job_trace_stage(job->trace, STAGE_FETCH);
         job->options.observer.progress(arrival);
         g_usleep(ARRIVAL_POLL_US);
     }
@@ -273,7 +273,7 @@ static bool bring_back_ranks(struct restore *restore, GError **error)
         if (is_linked && !runs && rank->state != RANK_LOCKED && job_may_go_on(job, NULL))
             look_for_damage(rank, error);
         for (guint i = 0; i < rank->store_files->len; i++)
-            store_file_unlink(&g_array_index(rank->store_files, struct store_file, i));
+            rank_store_file_unlink(&g_array_index(rank->store_files, struct rank_store_file, i));
     }
     return runs;
 }
@@ -282,7 +282,7 @@ static bool bring_back(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
     const struct manifest *manifest = restore->saved->manifest;
-    struct tracer_start start = {
+    struct job_trace_start start = {
         .command = TRANSITION_RESTORE,
         .root = &manifest->server->root,
         .driver = manifest->driver,

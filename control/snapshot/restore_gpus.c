@@ -1,6 +1,6 @@
 #include "control/snapshot/restore_gpus.h"
 
-#include "control/job/gpu_room.h"
+#include "control/job/gpu_space.h"
 
 static bool is_used(const struct manifest *manifest, const struct gpu *gpu)
 {
@@ -18,7 +18,7 @@ static bool must_move(const struct manifest *manifest, const struct gpus *here)
     return false;
 }
 
-/* The used ones come first, so that they get the first of this host's, and those that are whole. */
+/* The GPUs that the server used come first, so that they get this host's first and unsplit GPUs. */
 static void sort_used_first(const struct manifest *manifest, struct gpus *sorted)
 {
     sorted->count = 0;
@@ -49,5 +49,5 @@ bool restore_check_gpus(struct job *job, const struct manifest *manifest, const 
                         GError **error)
 {
     return find_places(job, manifest, here, error) &&
-           (job->options.force || room_on_gpus(manifest->server, here, &job->map, error));
+           (job->options.force || space_on_gpus(manifest->server, here, &job->map, error));
 }

@@ -3,7 +3,7 @@
 #include "control/criu/criu.h"
 #include "control/job/move.h"
 #include "control/job/ready.h"
-#include "control/job/room.h"
+#include "control/job/space.h"
 #include "control/server/suspension.h"
 #include "control/snapshot/dump.h"
 #include "control/snapshot/snapshot_check.h"
@@ -11,10 +11,10 @@
 static bool prepare(struct job *job, struct snapshot_folder *folder, struct manifest *manifest,
                     GError **error)
 {
-    tracer_stage(job->tracer, STAGE_CHECK);
+    job_trace_stage(job->trace, STAGE_CHECK);
     const struct gpus *gpus;
     g_autoptr(Stock) stock = snapshot_check(job, folder, &gpus);
-    /* A late rank is also an obstacle, but there it passes for a forked child. */
+    /* The obstacles would name a rank that started late too, but would call it a forked child. */
     if (!move_has_same_ranks(job->server, RANK_CHECKPOINTED, error) ||
         !job_has_no_obstacle(job, error) || !snapshot_folder_begin(folder, job->server, error))
         return false;
@@ -26,17 +26,17 @@ static bool prepare(struct job *job, struct snapshot_folder *folder, struct mani
     gpus_keep_those_of(&manifest->gpus, rank->process.pid);
     manifest->spool = g_strdup(rank->setup.spool);
     manifest->labels = g_strdup(rank->setup.labels);
-    tracer_stage(job->tracer, STAGE_HOST_FILES);
+    job_trace_stage(job->trace, STAGE_HOST_FILES);
     dump_prepare(stock);
     return job_may_go_on(job, error);
 }
 
 static bool save_store_files(struct job *job, const struct snapshot_folder *folder, GError **error)
 {
-    tracer_stage(job->tracer, STAGE_SAVE);
+    job_trace_stage(job->trace, STAGE_SAVE);
     g_autofree char *parent = g_path_get_dirname(folder->path);
     /* Only now is it known how much of the GPU's memory is not zeros. */
-    return (job->options.force || room_on_host(job->server, parent, error)) &&
+    return (job->options.force || space_on_host(job->server, parent, error)) &&
            snapshot_folder_add_store_files(folder, job, error);
 }
 

@@ -7,7 +7,7 @@
 #include "common/sysfile.h"
 #include "control/criu/criu.h"
 #include "control/files/scratch.h"
-#include "control/job/room.h"
+#include "control/job/space.h"
 #include "control/job/suspend.h"
 
 bool snapshot_shares_our_host(const struct server *server)
@@ -29,7 +29,7 @@ static void check_root(struct job *job)
                       "pid %d (%s) belongs to a session outside this container; start it with "
                       "setsid",
                       root->pid, root->name);
-    /* Who gives CRIU options may have told it about the container's mounts and network. */
+    /* A user who gives CRIU options may have told it about the container's mounts and network. */
     if (!snapshot_shares_our_host(job->server) && !*job->options.criu_options &&
         !job->options.force)
         obstacles_add(job->obstacles, "namespace",
@@ -40,7 +40,7 @@ static void check_root(struct job *job)
 
 static void check_process(struct job *job, const struct process_stat *process)
 {
-    int64_t tracer = process_status_number(process->pid, "TracerPid:");
+    int64_t debugger = process_status_number(process->pid, "TracerPid:");
     bool is_another_users = process_status_number(process->pid, "Uid:") != getuid() ||
                             process_status_number(process->pid, "Gid:") != getgid();
     if (process->pid == getpid() && job->server->root.pid != 1)
@@ -49,9 +49,9 @@ static void check_process(struct job *job, const struct process_stat *process)
             "this command is itself below pid %d (%s), and would be saved with it; run it "
             "from another shell",
             job->server->root.pid, job->server->root.name);
-    if (tracer > 0)
+    if (debugger > 0)
         obstacles_add(job->obstacles, "debugger", "pid %d (%s) is traced by pid %d; end that",
-                      process->pid, process->name, (pid_t)tracer);
+                      process->pid, process->name, (pid_t)debugger);
     if (is_another_users && process_is_alive(process->pid) && geteuid() == 0 &&
         !have_capability(CAP_SYS_RESOURCE))
         obstacles_add(job->obstacles, "privileges",
@@ -60,7 +60,9 @@ static void check_process(struct job *job, const struct process_stat *process)
                       process->pid, process->name);
 }
 
-/* After a failure the ranks must go back onto their GPUs, for which their room must be known. */
+/*
+ * After a failure the ranks must go back onto their GPUs, so the free memory there must be known.
+ */
 static void check_gpus(struct job *job, const struct gpus *all)
 {
     struct gpus own = *all;
@@ -133,7 +135,7 @@ struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
     g_autofree char *parent = folder->path ? nearest_existing_parent(folder->path) : NULL;
     if (parent && !job->options.only_checks)
         snapshot_folder_remove_abandoned(folder);
-    if (has_ranks && !suspend_has_room(job, parent, &error))
+    if (has_ranks && !suspend_has_space(job, parent, &error))
         obstacles_take(job->obstacles, "room", &error);
     return stock;
 }

@@ -2,7 +2,7 @@
 # What ckscope needs, by the names that Debian 12 gives it.
 
 build_packages=(
-    gcc g++ libc6-dev cmake ninja-build pkgconf
+    gcc g++ libc6-dev cmake ninja-build pkgconf debian-archive-keyring
     libglib2.0-dev libjansson-dev libdw-dev libunwind-dev libxxhash-dev node-d3
     liblttng-ust-dev liblttng-ctl-dev lttng-tools libbabeltrace2-dev libmicrohttpd-dev
     libprotobuf-c-dev protobuf-c-compiler libcurl4-gnutls-dev libzstd-dev libssl-dev

@@ -76,10 +76,12 @@ download_packages() {
 
     # shellcheck disable=SC2016 # a field of apt's
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-    echo "deb ${mirror:-http://deb.debian.org/debian} $suite main" >"$work/sources.list"
+    # Ubuntu has Debian's keys in a package, but its apt does not use them by itself.
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+        "${mirror:-http://deb.debian.org/debian} $suite main" >"$work/sources.list"
     local apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=
         -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o Dir::State::status="$work/status"
-        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture")
-    "${apt[@]}" update
-    "${apt[@]}" install --download-only --no-install-recommends "${@:4}"
+        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture"
+        -o Acquire::Languages=none)
+    "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "${@:4}"
 }

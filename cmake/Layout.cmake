@@ -7,6 +7,9 @@ set(CKSCOPE_BUILD_LIBDIR ${PROJECT_BINARY_DIR}/lib)
 set(CKSCOPE_BUILD_PRIVATE_DIR ${CKSCOPE_BUILD_LIBDIR}/ckscope)
 set(CKSCOPE_INSTALL_PRIVATE_DIR ${CMAKE_INSTALL_LIBDIR}/ckscope)
 
+file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+add_compile_definitions(CKSCOPE_BINDIR_TO_LIBDIR="${bindir_to_libdir}")
+
 # Builds and installs a program or module into lib/ckscope/, or into a folder below it.
 function(ckscope_private_target target)
   set_target_properties(${target} PROPERTIES

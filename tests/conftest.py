@@ -66,6 +66,15 @@ def user():
         yield result
 
 
+@pytest.fixture
+def without_own_criu(tmp_path_factory, monkeypatch):
+    """Has the test run a ckscope without the CRIU that ./quickstart may have put into the build."""
+    copy = tmp_path_factory.mktemp("build")
+    for name in "bin", "lib":
+        shutil.copytree(harness.BUILD / name, copy / name, ignore=shutil.ignore_patterns("criu"))
+    monkeypatch.setattr(harness, "CKSCOPE", copy / "bin/ckscope")
+
+
 @pytest.fixture(scope="session")
 def criu_path():
     """A PATH with a CRIU that works here. CI may not pass without one."""

@@ -78,9 +78,9 @@ static bool start(struct criu *criu, const char *work, GError **error)
     const struct criu_run *run = criu->run;
     g_autofree char *relay = g_build_filename(criu->job->options.private_dir, "criu-relay", NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "criu", run->action, "--images-dir", run->images, "--work-dir",
-                            work, "--libdir", work, "--log-file", LOG_NAME, "-v2",
-                            "--action-script", relay, NULL);
+    g_strv_builder_add_many(words, criu_program().path ?: "criu", run->action, "--images-dir",
+                            run->images, "--work-dir", work, "--libdir", work, "--log-file",
+                            LOG_NAME, "-v2", "--action-script", relay, NULL);
     for (guint i = 0; i < run->options->len; i++)
         g_strv_builder_add(words, run->options->pdata[i]);
     g_strv_builder_addv(words, (const char **)criu->job->options.criu_options);

@@ -42,7 +42,15 @@ bool criu_run(struct job *job, struct criu_run *run, GError **error);
 
 bool criu_is_on_path(void);
 
-/* The same, with the remedy. */
+struct criu_program {
+    const char *path; /* NULL if there is none */
+    bool is_our_own;  /* it came with ckscope, in lib/ckscope/criu */
+};
+
+/* The CRIU that ckscope runs: the one on the PATH, unless that is missing or older than 4.0. */
+struct criu_program criu_program(void);
+
+/* Fails, with the remedy, if there is no CRIU. */
 bool criu_require(GError **error);
 
 /* Whether the user's options leave alone what ckscope decides. */

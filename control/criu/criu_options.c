@@ -1,4 +1,5 @@
-/* What CRIU is started with, and what it needs of the host. */
+/* Which CRIU is started, with what, and what it needs of the host. */
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -8,6 +9,7 @@
 #include "control/criu/criu.h"
 
 #define PLAIN_FLAGS "jlx" /* --shell-job, --file-locks and --ext-unix-sk */
+#define OWN_CRIU "ckscope/criu/bin/criu"
 
 static void close_fd(void *fd)
 {
@@ -83,6 +85,49 @@ bool criu_is_on_path(void)
     return program;
 }
 
+static char *find_own_criu(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *bindir = g_path_get_dirname(self ?: "/");
+    g_autofree char *installed = g_build_filename(bindir, CKSCOPE_BINDIR_TO_LIBDIR, OWN_CRIU, NULL);
+    g_autofree char *built = g_build_filename(bindir, "../lib", OWN_CRIU, NULL);
+    return g_find_program_in_path(installed) ?: g_find_program_in_path(built);
+}
+
+static bool is_elf_file(const char *path)
+{
+    char magic[SELFMAG];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_elf = read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    close(fd);
+    return is_elf;
+}
+
+/* A script is not asked: it is the user's choice, and may do more than start CRIU. */
+static bool is_too_old(char *program)
+{
+    char *argv[] = {program, "--version", NULL};
+    g_autofree char *output = NULL;
+    return is_elf_file(program) &&
+           g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
+                        NULL, NULL) &&
+           g_regex_match_simple("^Version: *[0-3]\\.", output, G_REGEX_RAW, 0);
+}
+
+struct criu_program criu_program(void)
+{
+    static struct criu_program chosen;
+    if (chosen.path)
+        return chosen;
+    g_autofree char *own = find_own_criu();
+    g_autofree char *users = g_find_program_in_path("criu");
+    chosen.is_our_own = own && (!users || is_too_old(users));
+    chosen.path = g_strdup(chosen.is_our_own ? own : users);
+    return chosen;
+}
+
 bool criu_has_option(const struct job *job, const char *name)
 {
     for (char **option = job->options.criu_options; *option; option++)
@@ -118,7 +163,7 @@ bool criu_check_options(const struct job *job, GError **error)
 
 bool criu_require(GError **error)
 {
-    return criu_is_on_path() ||
+    return criu_program().path ||
            fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/host.h"
+#include "control/criu/criu.h"
 #include "control/files/content.h"
 #include "control/run/isolation.h"
 #include "control/server/cpu.h"
@@ -221,10 +222,12 @@ char *recipe_host_abilities(void)
 {
     struct utsname kernel;
     struct stat criu = {0};
-    g_autofree char *program = g_find_program_in_path("criu");
+    struct criu_program program = criu_program();
     struct rights *rights = process_rights(getpid());
     uname(&kernel);
-    stat(program ?: "", &criu);
+    /* Our own CRIU goes with our version, and has a new date in each pod that copies the bundle. */
+    if (program.path && !program.is_our_own)
+        stat(program.path, &criu);
     g_autofree char *text =
         g_strdup_printf("%s %s %jd %jd %" PRIx64 " %" PRId64, CKSCOPE_VERSION, kernel.release,
                         (intmax_t)criu.st_size, (intmax_t)criu.st_mtime, rights->capabilities,

@@ -35,7 +35,7 @@ spec:
             limits: {memory: 256Mi}
       containers:
         - name: server
-          image: your-server:1.0 # with CRIU 4 on its PATH
+          image: your-server:1.0
           command:
             - /ckscope/bin/ckscope
             - run

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import socket
 
 import pytest
 
@@ -135,6 +136,25 @@ def test_a_package_traces_and_reads(prefix, tmp_path, with_pages):
     pid = cycle_twice(with_pages, **traced(tmp_path, prefix))
     check_cycles(report(tmp_path, prefix / "bin/ckscope")["operations"], pid, 2)
     assert report(FIXTURES / "probe-lttng", prefix / "bin/ckscope")["operations"]
+
+
+def test_a_package_pulls_as_far_as_the_network(prefix, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{closed.getsockname()[1]}"
+        pull = ["pull", f"oci://{host}/x", "--to", tmp_path / "y"]
+        done = run(*emulated(prefix / "bin/ckscope"), *pull, status=1)
+    assert f"the connection to {host} failed" in done.stderr
+
+
+@pytest.mark.parametrize("prefix", ["bundle"], indirect=True)
+def test_the_bundles_criu_starts(prefix, tmp_path):
+    """As its launcher starts it, but with an empty folder in the place of the sysroot."""
+    criu = prefix / "lib/ckscope/criu"
+    loader = emulated(criu / "lib/criu", ("-L", tmp_path), LD_BIND_NOW=1)
+    libraries = f"{criu}/lib:{prefix}/lib/ckscope/bundled"
+    done = run(*loader, "--library-path", libraries, criu / "libexec/criu", "--version")
+    assert re.match(r"Version: [4-9]", done.stdout)
 
 
 def test_every_file_of_a_package_loads_with_any_page_size(prefix):

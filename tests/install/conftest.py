@@ -9,12 +9,23 @@ import pytest
 
 import harness
 from cli.account import open_folder
+from control.pods import POWERLESS
 
 BUILD_TIMEOUT = 1800
 
 
 def build_step(*command):
     subprocess.run([str(word) for word in command], check=True, timeout=BUILD_TIMEOUT)
+
+
+def quickstart(source, trace, *prefix):
+    """Returns what it said."""
+    command = [*prefix, source / "quickstart", "--replay", "--size=8M", "--sink=spool", "-o", trace]
+    done = subprocess.run(
+        command, cwd=source, stdout=subprocess.PIPE, text=True, timeout=BUILD_TIMEOUT
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
 
 
 def configure(source, folder, *options):
@@ -29,8 +40,8 @@ def made():
         build_step("git", "clone", "--quiet", harness.SOURCE.as_uri(), source)
 
         configure(source, tree, "-DCMAKE_INSTALL_LIBDIR=lib/some-triplet")
-        probe = ["--replay", "--size=8M", "--sink=spool", "-o", root / "first-trace"]
-        build_step(source / "quickstart", *probe)
+        said = quickstart(source, root / "first-trace")
+        powerless_said = os.geteuid() == 0 and quickstart(source, "second-trace", *POWERLESS)
         build_step("cmake", "--install", tree, "--prefix", root / "first place")
         (root / "first place").rename(root / "any prefix")
         for name in ("bin", "lib"):
@@ -57,4 +68,11 @@ def made():
             "deb": root / "deb/usr",
             "bundle": root / "bundle",
         }
-        yield SimpleNamespace(root=root, deb=deb, archive=archive, prefixes=prefixes)
+        yield SimpleNamespace(
+            root=root,
+            deb=deb,
+            archive=archive,
+            prefixes=prefixes,
+            quickstart_said=said,
+            powerless_quickstart_said=powerless_said,
+        )

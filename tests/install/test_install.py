@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,9 @@ def actions(user, prefix, folder):
 
 
 def elf_files(folder):
+    """Without CRIU's, which have a glibc of their own."""
     files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+    files = [path for path in files if not path.is_relative_to(folder / "lib/ckscope/criu")]
     return [path for path in files if path.read_bytes()[:4] == b"\x7fELF"]
 
 
@@ -82,16 +85,12 @@ def test_watch(prefix, tmp_path, monkeypatch):
         check_against_report(watch.metrics(), expected)
 
 
-def test_a_cold_start_through_the_store(prefix, criu_path, tmp_path):
-    def ckscope(*arguments):
-        return run(prefix / "bin/ckscope", *arguments, env={"PATH": criu_path}, cwd=tmp_path)
-
-    done = ckscope("probe", "--cold-start", "--replay", "--size=8M", "--store=store", "-o", "out")
-    assert "every byte was intact" in done.stderr
-    report = json.loads(ckscope("report", "out/store", "--json").stdout)
-    moves = [(each["command"], each["status"]) for each in report["transitions"]]
-    assert moves == [("snapshot", "ok"), ("restore", "ok")]
-    assert [each["mode"] for each in report["operations"] if each["bytes"]] == ["store"] * 2
+def test_pull_gets_as_far_as_the_network(user, prefix):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{closed.getsockname()[1]}"
+        done = user.run(prefix / "bin/ckscope", "pull", f"oci://{host}/x", "--to", "y", status=1)
+    assert f"the connection to {host} failed" in done.stderr
 
 
 def test_the_hook_for_criu_finds_its_ckscope(user, prefix):
@@ -102,12 +101,6 @@ def test_the_hook_for_criu_finds_its_ckscope(user, prefix):
     assert not user.run(prefix / "bin/ckscope-criu-hook", env=env).stderr
     (spool,) = (user.home / "spool").iterdir()
     assert b"pre-restore" in spool.read_bytes()
-
-
-def test_without_criu_the_remedy_is_named(user, prefix):
-    for command in (["probe", "--replay", "--cold-start"], ["snapshot", os.getpid(), "--to=new"]):
-        (line,) = user.run(prefix / "bin/ckscope", *command, status=1).stderr.splitlines()
-        assert "CRIU 4.0 or newer" in line
 
 
 def test_without_lttng_the_remedy_is_named_and_the_spool_steps_in(user, made):
@@ -196,12 +189,19 @@ def test_the_bundle_takes_only_glibc_from_the_host(bundle):
             assert place.startswith(str(bundle)) or re.match(GLIBC_LIBRARY, name), (path, name)
 
 
-def test_the_bundle_names_the_licence_of_what_it_carries(bundle):
-    packages = [
-        line.split(":")[0] for line in (bundle / "licences/SOURCES").read_text().splitlines()
-    ]
-    assert {"lttng-tools", "babeltrace2", "libunwind8", "libxml2"} <= set(packages)
-    assert all((bundle / "licences" / package).stat().st_size for package in packages)
+@pytest.mark.parametrize(
+    "folder, expected",
+    [
+        ("licences", {"lttng-tools", "babeltrace2", "libunwind8", "libxml2", "libssl3"}),
+        ("licences/criu", {"criu", "libc6", "libnftables1"}),
+    ],
+)
+def test_the_bundle_names_the_licence_of_what_it_carries(bundle, folder, expected):
+    packages = re.findall(
+        r"^(\S+): source \S+ \S+$", (bundle / folder / "SOURCES").read_text(), re.M
+    )
+    assert expected <= set(packages)
+    assert all((bundle / folder / package).stat().st_size for package in packages)
 
 
 def test_the_bundle_stays_out_of_the_programs_environment(user, bundle):
@@ -213,7 +213,7 @@ def test_the_bundle_stays_out_of_the_programs_environment(user, bundle):
 
 
 def test_the_bundles_libraries_do_not_pass_for_the_servers_own(bundle):
-    commands_own = {bundle / "lib/ckscope/http.so"}
+    commands_own = {bundle / "lib/ckscope" / name for name in ("http.so", "registry.so")}
     for module in {bundle / "lib/libckscope.so", *bundle.glob("lib/ckscope/*.so")} - commands_own:
         for name in re.findall(r"(\S+) =>", run("ldd", module).stdout):
             assert re.match(rf"{GLIBC_LIBRARY}|liblttng-ust|.*-ckscope$", name), module

@@ -49,8 +49,12 @@ def ckscope(made, user, released):
 
 @pytest.mark.parametrize("trace", TRACES)
 def test_a_trace_gives_all_that_it_gave(ckscope, released, trace):
+    check_report(json.loads(ckscope(f"report {trace} --json")), released, trace)
+
+
+def check_report(report, released, trace):
     then = json.loads((released / f"tests/report/expected/{trace}.json").read_text())
-    now = abridged(json.loads(ckscope(f"report {trace} --json")))
+    now = abridged(report)
     for finding in then.pop("findings"):
         stable = {key: finding[key] for key in ("id", "severity", "evidence", "operations")}
         if (trace, finding["id"]) == ("criu", "boost_recommended"):
@@ -145,6 +149,10 @@ def test_the_variables_that_keep_a_process_out(ckscope, made, sink, change, coun
 
 
 def test_events_keep_their_numbers_names_and_fields(released):
+    check_events(released)
+
+
+def check_events(released):
     def events(tree):
         definitions = (tree / "tracepoints/events.def").read_text().split("\nEVENT(")[1:]
         return {

@@ -1,14 +1,19 @@
-"""A real snapshot by release 1.1.0 restores. That release is built for it, from its commit."""
+"""The flags, traces and real snapshots of release 1.1.0 still work. It is built from its commit."""
 
 import json
+import re
 
 import pytest
 
 import harness
 from control.pods import POWERLESS, Pod
 from install.conftest import build_step, configure
+from install.test_released import check_events, check_report
 
 RELEASE = "8221721"
+
+# Those that release 1.0.0 did not have.
+TRACES = ["cold-start", "criu-store", "driver-590", "driver-595", "eight-ranks", "store-refused"]
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +26,28 @@ def release(tmp_path_factory):
     configure(root, root / "build", "-DCMAKE_BUILD_TYPE=None")
     build_step("cmake", "--build", root / "build")
     return root / "build"
+
+
+def test_every_flag_is_still_accepted(made, release):
+    completion = release / "share/bash-completion/completions/ckscope"
+    flags = re.findall(r"^_ckscope_options\['(\w+) (\S+)'\]='(.*)'", completion.read_text(), re.M)
+    assert ("snapshot", "--to", "DIR") in flags
+    for command, flag, takes in flags:
+        # The first flag that is not accepted ends the command, so nothing is carried out.
+        words = [command, flag, *["1"] * bool(takes), "--no-such-flag"]
+        done = harness.run(made.prefixes["deb"] / "bin/ckscope", *words, status=2)
+        assert "--no-such-flag" in done.stderr, words
+
+
+@pytest.mark.parametrize("trace", TRACES)
+def test_a_trace_gives_all_that_it_gave(made, release, trace):
+    report = [made.prefixes["deb"] / "bin/ckscope", "report", trace, "--json"]
+    done = harness.run(*report, cwd=release.parent / "tests/fixtures")
+    check_report(json.loads(done.stdout), release.parent, trace)
+
+
+def test_events_keep_their_numbers_names_and_fields(release):
+    check_events(release.parent)
 
 
 @pytest.mark.parametrize("is_upgraded", [False, True])

@@ -24,6 +24,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "lttng-tools (>= 2.13)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS babeltrace2)
 # The .deb leaves CRIU to the distribution, as it does every library.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "criu (>= 4.0)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "criu (>= 4.2)")
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} Unspecified /)
 include(CPack)

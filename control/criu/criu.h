@@ -47,7 +47,7 @@ struct criu_program {
     bool is_our_own;  /* it came with ckscope, in lib/ckscope/criu */
 };
 
-/* The CRIU that ckscope runs: the one on the PATH, unless that is missing or older than 4.0. */
+/* The CRIU that ckscope runs: the PATH's, or our own if that one is missing or older than 4.2. */
 struct criu_program criu_program(void);
 
 /* Fails, with the remedy, if there is no CRIU. */

@@ -91,7 +91,8 @@ static char *find_own_criu(void)
     g_autofree char *bindir = g_path_get_dirname(self ?: "/");
     g_autofree char *installed = g_build_filename(bindir, CKSCOPE_BINDIR_TO_LIBDIR, OWN_CRIU, NULL);
     g_autofree char *built = g_build_filename(bindir, "../lib", OWN_CRIU, NULL);
-    return g_find_program_in_path(installed) ?: g_find_program_in_path(built);
+    g_autofree char *found = g_find_program_in_path(installed) ?: g_find_program_in_path(built);
+    return found ? g_canonicalize_filename(found, NULL) : NULL;
 }
 
 static bool is_elf_file(const char *path)
@@ -105,7 +106,10 @@ static bool is_elf_file(const char *path)
     return is_elf;
 }
 
-/* A script is not asked: it is the user's choice, and may do more than start CRIU. */
+/*
+ * CRIU 4.1.1 cannot dump a socket on a recent kernel. A script is not asked for its version: it is
+ * the user's choice, and may do more than start CRIU.
+ */
 static bool is_too_old(char *program)
 {
     char *argv[] = {program, "--version", NULL};
@@ -113,7 +117,7 @@ static bool is_too_old(char *program)
     return is_elf_file(program) &&
            g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
                         NULL, NULL) &&
-           g_regex_match_simple("^Version: *[0-3]\\.", output, G_REGEX_RAW, 0);
+           g_regex_match_simple("^Version: *([0-3]|4\\.[01])\\b", output, G_REGEX_RAW, 0);
 }
 
 struct criu_program criu_program(void)

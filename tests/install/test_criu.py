@@ -10,6 +10,7 @@ import pytest
 import harness
 from harness import SOURCE, run
 from run.conftest import Deployment
+from workloads.troubles import doctors_lines
 
 WAYS = ["as built", "installed", "deb", "bundle"]
 
@@ -52,21 +53,23 @@ def test_quickstart_succeeds_without_the_rights_for_criu(made, criu_path):
 
 
 def test_the_deb_recommends_criu_and_names_the_remedy(user, made):
-    assert run("dpkg-deb", "--field", made.deb, "Recommends").stdout == "criu (>= 4.0)\n"
+    assert run("dpkg-deb", "--field", made.deb, "Recommends").stdout == "criu (>= 4.2)\n"
     ckscope = made.prefixes["deb"] / "bin/ckscope"
     for command in (["probe", "--replay", "--cold-start"], ["snapshot", os.getpid(), "--to=new"]):
         (line,) = user.run(ckscope, *command, status=1).stderr.splitlines()
         assert "CRIU 4.0 or newer" in line
 
 
-@pytest.mark.parametrize("version, is_used", [("3.17.1", False), ("4.0", True), ("10.1", True)])
+@pytest.mark.parametrize(
+    "version, is_used", [("3.17.1", False), ("4.1.1", False), ("4.2", True), ("4.10", True)]
+)
 def test_a_criu_on_the_path_is_used_unless_it_is_too_old(user, made, version, is_used):
     source = f'#include <stdio.h>\nint main() {{ puts("Version: {version}"); }}'
     run("cc", "-xc", "-", "-o", user.home / "path/criu", input=source)
     shown = user.run(made.prefixes["bundle"] / "bin/ckscope", "doctor", status=None).stdout
-    (verdict,) = re.findall(r"^\w+ +CRIU +(.*)", shown, re.M)
-    assert verdict.startswith(f"{version}, but") == is_used
-    assert ("came with ckscope" in verdict) != is_used
+    verdicts = doctors_lines(shown)
+    assert version in verdicts["CRIU"]
+    assert ("ckscope's CRIU" in verdicts) != is_used
 
 
 def test_a_script_on_the_path_is_used_and_not_asked(made, criu_path, tmp_path):

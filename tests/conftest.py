@@ -73,6 +73,7 @@ def without_own_criu(tmp_path_factory, monkeypatch):
     for name in "bin", "lib":
         shutil.copytree(harness.BUILD / name, copy / name, ignore=shutil.ignore_patterns("criu"))
     monkeypatch.setattr(harness, "CKSCOPE", copy / "bin/ckscope")
+    monkeypatch.setattr(harness, "REPLAY", copy / "lib/ckscope/replay")
 
 
 @pytest.fixture(scope="session")

@@ -70,8 +70,8 @@ def user():
 def without_own_criu(tmp_path_factory, monkeypatch):
     """Has the test run a ckscope without the CRIU that ./quickstart may have put into the build."""
     copy = tmp_path_factory.mktemp("build")
-    for name in "bin", "lib":
-        shutil.copytree(harness.BUILD / name, copy / name, ignore=shutil.ignore_patterns("criu"))
+    harness.run("cp", "-a", harness.BUILD / "bin", harness.BUILD / "lib", copy)
+    harness.run("rm", "-rf", copy / "lib/ckscope/criu")
     monkeypatch.setattr(harness, "CKSCOPE", copy / "bin/ckscope")
     monkeypatch.setattr(harness, "REPLAY", copy / "lib/ckscope/replay")
 

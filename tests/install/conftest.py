@@ -38,6 +38,8 @@ def made():
     with open_folder() as root:
         source, tree = root / "clone", root / "clone/build"
         build_step("git", "clone", "--quiet", harness.SOURCE.as_uri(), source)
+        # The tests have no network, so ./runtests has got CRIU for them.
+        shutil.copytree(harness.SOURCE / "build-criu", source / "build-criu")
 
         configure(source, tree, "-DCMAKE_INSTALL_LIBDIR=lib/some-triplet")
         said = quickstart(source, root / "first-trace")

@@ -24,8 +24,11 @@ def prefix(request, made, criu_path, monkeypatch):
     return made.prefixes[request.param]
 
 
-def test_run_starts_cold_and_then_restores(prefix, tmp_path):
-    app = Deployment(tmp_path, os.environ["PATH"])
+def test_run_starts_cold_and_then_restores(prefix, tmp_path, monkeypatch):
+    if " " in str(prefix):  # LD_PRELOAD cannot name it, so `run` has the user move it
+        prefix = shutil.copytree(prefix, tmp_path / "moved", symlinks=True)
+        monkeypatch.setattr(harness, "CKSCOPE", prefix / "bin/ckscope")
+    app = Deployment(tmp_path / "app", os.environ["PATH"])
     (app.env["LD_LIBRARY_PATH"],) = prefix.glob("**/replay")
     try:
         first, second = app.once("first"), app.once("restored")
@@ -87,7 +90,8 @@ def test_the_bundles_criu_takes_nothing_from_the_host_in_any_folder(made, tmp_pa
     (tmp_path / "link").symlink_to(moved / "criu/bin/criu")
     env = {"PATH": "/nowhere", "LD_BIND_NOW": 1, "LD_DEBUG": "libs"}
     done = run(tmp_path / "link", "--version", env=env)
-    loaded = re.findall(r"calling init: (.*)", done.stderr.rpartition("transferring control: /")[2])
+    # The loader logs the launcher's shell too. CRIU is the last program that it starts.
+    loaded = re.findall(r"calling init: (.*)", done.stderr.split("transferring control:")[-2])
     assert loaded and all(path.startswith(str(moved)) for path in loaded)
 
     version = re.fullmatch(r"Version: ([4-9]\S+)\n", done.stdout)[1]

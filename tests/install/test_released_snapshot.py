@@ -56,6 +56,7 @@ def test_it_restores_and_can_be_saved_again(
 ):
     monkeypatch.setenv("PATH", criu_path)
     monkeypatch.setattr(harness, "CKSCOPE", made.prefixes["bundle"] / "bin/ckscope")
+    monkeypatch.setattr(harness, "BUILD", made.root)  # a pod mounts it, and there may be no build
     harness.run("cp", "-r", release / "bin", release / "lib", tmp_path)
     old = {
         "LD_PRELOAD": tmp_path / "lib/libckscope.so",

@@ -85,7 +85,7 @@ static bool run_both_ways(char **caller, const char *traces, const char *place, 
 bool probe_cold_start(char **caller, const char *output, const char *store, bool verbose,
                       GError **error)
 {
-    if (!criu_is_on_path())
+    if (!criu_program().path)
         return fail(error, "a cold start needs CRIU 4.0 or newer on the PATH, and root");
     struct store_folder place = {0};
     struct trace_folder traces = {0};

@@ -5,6 +5,7 @@
 #include "cli/doctor/checks.h"
 #include "cli/doctor/verdict.h"
 #include "cli/lttng/keeper.h"
+#include "control/criu/criu.h"
 #include "control/files/scratch.h"
 
 #define CRIU_WITH_CUDA 4
@@ -85,8 +86,12 @@ static char *plugin_folder(char *criu)
 void check_criu(void)
 {
     g_autofree char *criu = g_find_program_in_path("criu");
+    if (criu_program().is_our_own)
+        verdict_ok(criu ? "ckscope's CRIU" : "CRIU", "run, snapshot and restore use %s",
+                   criu_program().path);
     if (!criu) {
-        verdict_ok("CRIU", "not on the PATH, and needed only to save a process to disk");
+        if (!criu_program().is_our_own)
+            verdict_ok("CRIU", "not on the PATH, and needed only to save a process to disk");
         return;
     }
     g_autofree char *version = ask_criu(criu, "--version", "^Version: *([0-9.]+)");

@@ -66,6 +66,16 @@ def user():
         yield result
 
 
+@pytest.fixture
+def without_own_criu(tmp_path_factory, monkeypatch):
+    """Has the test run a ckscope without the CRIU that ./quickstart may have put into the build."""
+    copy = tmp_path_factory.mktemp("build")
+    harness.run("cp", "-a", harness.BUILD / "bin", harness.BUILD / "lib", copy)
+    harness.run("rm", "-rf", copy / "lib/ckscope/criu")
+    monkeypatch.setattr(harness, "CKSCOPE", copy / "bin/ckscope")
+    monkeypatch.setattr(harness, "REPLAY", copy / "lib/ckscope/replay")
+
+
 @pytest.fixture(scope="session")
 def criu_path():
     """A PATH with a CRIU that works here. CI may not pass without one."""

@@ -42,6 +42,14 @@ bool criu_run(struct job *job, struct criu_run *run, GError **error);
 
 bool criu_is_on_path(void);
 
+struct criu_program {
+    const char *path; /* NULL if there is none */
+    bool is_our_own;  /* it came with ckscope, in lib/ckscope/criu */
+};
+
+/* The CRIU that ckscope runs: the PATH's, or our own if that one is missing or older than 4.2. */
+struct criu_program criu_program(void);
+
 /* Fails, with the remedy, if there is no CRIU. */
 bool criu_require(GError **error);
 

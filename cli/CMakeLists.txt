@@ -2,8 +2,6 @@ add_subdirectory(lttng)
 
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73)
 
-file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-
 add_library(ckscope_cli STATIC
   process/child.c
   process/install_paths.c
@@ -56,8 +54,7 @@ add_library(ckscope_cli STATIC
   commands/watch.c
 )
 target_compile_definitions(ckscope_cli
-  PUBLIC CKSCOPE_DESCRIPTION="${PROJECT_DESCRIPTION}"
-  PRIVATE CKSCOPE_BINDIR_TO_LIBDIR="${bindir_to_libdir}")
+  PUBLIC CKSCOPE_DESCRIPTION="${PROJECT_DESCRIPTION}")
 target_link_libraries(ckscope_cli PUBLIC
   ckscope_common
   ckscope_control

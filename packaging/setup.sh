@@ -35,10 +35,12 @@ install_packages() {
     as_root apt-get -qq update || true
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         install --no-install-recommends "${missing[@]}" >/dev/null
-    # Debian starts it, open to every host. The tests start their own, on loopback.
-    if [[ " ${missing[*]} " == *" prometheus "* ]] && command -v systemctl >/dev/null; then
-        as_root systemctl --quiet disable --now prometheus || true
-    fi
+    # Debian starts these, open to every host. The tests start their own, on loopback.
+    for package in prometheus docker-registry; do
+        if [[ " ${missing[*]} " == *" $package "* ]] && command -v systemctl >/dev/null; then
+            as_root systemctl --quiet disable --now "$package" || true
+        fi
+    done
 }
 
 # build FOLDER [CMAKE_OPTION...]

@@ -85,7 +85,7 @@ bool probe_cold_start(char **caller, const char *output, const char *store, bool
                       GError **error)
 {
     if (!criu_program().path)
-        return fail(error, "a cold start needs CRIU 4.0 or newer on the PATH, and root");
+        return fail(error, "a cold start needs CRIU 4.2 or newer on the PATH, and root");
     struct store_folder place = {0};
     struct trace_folder traces = {0};
     bool done = store_folder_prepare(&place, store ? store : DEFAULT_PLACE, error) &&

@@ -170,7 +170,7 @@ bool criu_check_options(const struct job *job, GError **error)
 bool criu_require(GError **error)
 {
     return criu_program().path ||
-           fail(error, "there is no criu on the PATH; install CRIU 4.0 or newer");
+           fail(error, "there is no criu on the PATH; install CRIU 4.2 or newer");
 }
 
 void criu_check_host(struct job *job)

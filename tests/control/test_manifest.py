@@ -75,7 +75,7 @@ def test_what_is_no_snapshot(snapshot, folder):
     assert "manifest.json' is damaged at line 6, column" in refusal("restore", snapshot)
 
 
-def test_no_criu(snapshot):
+def test_no_criu(without_own_criu, snapshot):
     assert "no criu on the PATH" in refusal("restore", snapshot, env={"PATH": "/nowhere"})
 
 

@@ -60,7 +60,7 @@ def test_the_deb_recommends_criu_and_names_the_remedy(user, made):
     ckscope = made.prefixes["deb"] / "bin/ckscope"
     for command in (["probe", "--replay", "--cold-start"], ["snapshot", os.getpid(), "--to=new"]):
         (line,) = user.run(ckscope, *command, status=1).stderr.splitlines()
-        assert "CRIU 4.0 or newer" in line
+        assert "CRIU 4.2 or newer" in line
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,7 @@ def test_a_full_disk(app, size):
         assert not list(app.snapshots.glob("*.*/*/"))
 
 
-def test_without_root_criu_or_with_an_inherited_fd(app):
+def test_without_root_criu_or_with_an_inherited_fd(without_own_criu, app):
     unprivileged = ["setpriv", "--bounding-set=-sys_admin"]
     replica = app.start("ordinary", prefix=unprivileged)
     assert replica.said == [replica.said[0]] and "run ckscope as root" in replica.said[0]

@@ -6,7 +6,7 @@ import harness
 from workloads.watch import watching
 
 
-def test_the_restored_stand_beside_the_ordinary(app):
+def test_the_restored_stand_beside_the_ordinary(without_own_criu, app):
     spool, labels = app.snapshots / "spool", {"CKSCOPE_LABELS": "model=m"}
     spool.mkdir(parents=True)
     with watching(spool, app.folder / "watch.log") as watch:

@@ -6,12 +6,14 @@
 #include "control/registry/registry_jobs.h"
 
 static struct registry registry, base;
+static gboolean afresh;
 static char *digest;
 
 static bool push(struct job *job, GError **error)
 {
     struct transfer_request request = {&registry, registry.reference ?: DEFAULT_TAG,
-                                       job->options.snapshot, .base = base.reference};
+                                       job->options.snapshot, .base = base.reference,
+                                       .is_afresh = afresh};
     digest = job_push(job, request, g_getenv("CKSCOPE_SPOOL"), error);
     return digest;
 }
@@ -32,6 +34,8 @@ static bool run_push(char **operands, GError **error)
 {
     if (registry_is_named_by(operands[0]))
         return fail_usage(error, "push takes the snapshot's folder first, and then the address");
+    if (afresh && registry_flags.base)
+        return fail_usage(error, "give either --afresh or --base");
     if (!registry_from_flags(&registry, operands[1], true, error) ||
         (registry_flags.base && !parse_base(error)))
         return false;
@@ -49,6 +53,8 @@ static const GOptionEntry options[] = {
     UNENCRYPTED_OPTION,
     {"base", 0, 0, G_OPTION_ARG_STRING, &registry_flags.base,
      "Send no block that this tag has (default: the most alike in the repository)", "TAG"},
+    {"afresh", 0, 0, G_OPTION_ARG_NONE, &afresh,
+     "Send every block in new blobs, for a registry that has damaged the old ones", NULL},
     TRANSFER_OPTIONS,
     G_OPTION_ENTRY_NULL,
 };

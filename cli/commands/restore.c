@@ -1,4 +1,3 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands/job_command.h"
@@ -29,13 +28,13 @@ static bool restore_or_check_pulling(struct job *job, GError **error)
     return tree;
 }
 
-/* A rank of another user must be able to reach its store file. */
 static bool restore_from_registry(struct job *job, GError **error)
 {
-    g_autofree char *scratch = pulling.request.folder ? NULL : scratch_create(SIZE_MAX, error);
-    g_autofree char *temporary = scratch ? g_build_filename(scratch, "snapshot", NULL) : NULL;
+    g_autofree char *scratch = pulling.request.folder ? NULL : landing_create_temporary(error);
+    g_autofree char *temporary =
+        scratch ? g_build_filename(scratch, TEMPORARY_LANDING, NULL) : NULL;
     if (scratch) {
-        chmod(scratch, 0711);
+        job->options.scratch = scratch;
         pulling.request.folder = temporary;
         pulling.is_temporary = true;
     }

@@ -100,6 +100,8 @@ bool job_start_driver(struct job *job, const char *version, GError **error)
     job->init = helper_send(job->helper, &(struct request){.kind = REQUEST_INIT});
     job->first_gpus = helper_send(job->helper, &(struct request){.kind = REQUEST_GPUS});
     remove_temporary_trace_at_end(job);
+    if (job->options.scratch)
+        helper_remove_at_end(job->helper, job->options.scratch);
     return true;
 }
 

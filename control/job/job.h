@@ -18,6 +18,7 @@ struct job_options {
     pid_t pid;
     const char *snapshot; /* the folder to write or to read */
     const char *trace;
+    const char *scratch; /* a folder that must go even if the command is killed; or NULL */
     int64_t timeout_ns;
     bool force; /* past the checks for space, and for forked children */
     bool only_checks;

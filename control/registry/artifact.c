@@ -13,6 +13,7 @@
 
 #define CIPHER_NOTE "ckscope.cipher"
 #define SAMPLE_NOTE "ckscope.sample"
+#define CREATED_NOTE "org.opencontainers.image.created"
 #define CIPHER "aes-256-gcm"
 #define NO_CIPHER "none"
 
@@ -110,6 +111,23 @@ bool artifact_get(struct artifact *artifact, const struct registry *registry, co
                         name_subject(registry, reference, error));
 }
 
+bool artifact_is_later(const char *tag, const char *created, bool *is_later, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) manifest = client_get_manifest(tag, &failure);
+    if (!manifest && !g_error_matches(failure, TRANSFER_ERROR, TRANSFER_ABSENT))
+        return fail(error, "%s", failure->message);
+    json_auto_t *top =
+        manifest ? json_loadb(g_bytes_get_data(manifest, NULL), g_bytes_get_size(manifest), 0, NULL)
+                 : NULL;
+    const char *noted =
+        json_string_value(json_object_get(json_object_get(top, "annotations"), CREATED_NOTE));
+    g_autoptr(GDateTime) theirs = g_date_time_new_from_iso8601(noted ?: "", NULL);
+    g_autoptr(GDateTime) ours = g_date_time_new_from_iso8601(created ?: "", NULL);
+    *is_later = theirs && ours && g_date_time_compare(theirs, ours) > 0;
+    return true;
+}
+
 static bool append(const char *bytes, size_t size, void *string, GError **error G_GNUC_UNUSED)
 {
     return g_string_append_len(string, bytes, (gssize)size);
@@ -130,7 +148,8 @@ struct catalog *artifact_get_catalog(const struct artifact *artifact,
     g_string_free(g_steal_pointer(&frame), TRUE);
     struct catalog *catalog = content ? catalog_decode(content, error) : NULL;
     if (!content)
-        (void)distrust(error, "has been changed: its catalog, the blob %s, fails its check",
+        (void)distrust(error,
+                       "has been changed: its catalog, the blob %s, fails its check" PUSH_AFRESH,
                        digest);
     if (!catalog)
         name_subject(registry, reference, error);
@@ -167,9 +186,10 @@ static GBytes *make_manifest(const struct artifact *artifact, const struct catal
     json_t *config =
         descriptor(CONFIG_TYPE, digest_text(digest_of(CONFIG, strlen(CONFIG))), strlen(CONFIG));
     json_auto_t *top =
-        json_pack("{si ss ss so so s{ss ss}}", "schemaVersion", 2, "mediaType", MANIFEST_TYPE,
+        json_pack("{si ss ss so so s{ss ss ss*}}", "schemaVersion", 2, "mediaType", MANIFEST_TYPE,
                   "artifactType", ARTIFACT_TYPE, "config", config, "layers", layers, "annotations",
-                  CIPHER_NOTE, cipher->is_on ? CIPHER : NO_CIPHER, SAMPLE_NOTE, sample);
+                  CIPHER_NOTE, cipher->is_on ? CIPHER : NO_CIPHER, SAMPLE_NOTE, sample,
+                  CREATED_NOTE, artifact->created);
     char *text = json_dumps(top, JSON_COMPACT);
     return g_bytes_new_take(text, strlen(text));
 }

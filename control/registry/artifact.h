@@ -19,6 +19,7 @@ struct artifact {
     struct digest_text digest, catalog_digest;
     uint64_t catalog_size;
     struct sample sample;
+    const char *created; /* only for a push; may be NULL */
 };
 
 /* Reads a manifest, and so learns whether the key fits. The message follows a name. */
@@ -30,6 +31,9 @@ bool artifact_get(struct artifact *artifact, const struct registry *registry, co
 struct catalog *artifact_get_catalog(const struct artifact *artifact,
                                      const struct registry *registry, const char *reference,
                                      GError **error);
+
+/* Whether the tag has a snapshot that was made after that time. */
+bool artifact_is_later(const char *tag, const char *created, bool *is_later, GError **error);
 
 /* The blob that every manifest needs. Sending it shows whether this login may push. */
 bool artifact_put_config(GError **error);

@@ -2,19 +2,19 @@
  * A snapshot in a registry, version 1. It is an OCI artifact:
  *
  *     manifest     artifactType ARTIFACT_TYPE, which ends in the version, and the empty config.
- *                  Its annotations name the cipher, and hold a sample of the blocks' digests, as a
- *                  frame in base64, by which a push finds the most alike of the repository's tags
+ *                  Its annotations name the cipher and the date, and hold a sample of the blocks'
+ * digests, as a frame in base64, by which a push finds the most alike of the repository's tags
  *     layer 0      the catalog, as one frame
  *     layers 1...  blobs of frames, each frame with up to 32 blocks of 32 KiB. They include every
  *                  blob of another snapshot from which this one takes a block
  *
- * A frame is one byte and then a zstd frame. If that byte is 1, the zstd frame has the even bytes
- * of the content and then the odd ones, which suits weights of 16 bits; if it is 0, the content as
- * it is. With a key, all that is encrypted by AES-256-GCM, between a nonce of 12 bytes and a tag
- * of 16. The associated data is "catalog", "sample", or the records of the frame's blocks. The
- * nonce is an HMAC-SHA-256 of the SHA-256 of that and of the plain text, so an interrupted push
- * makes the same blobs again. The keys of the cipher and of that HMAC are HMACs of the user's key
- * (frame.c).
+ * A frame is one byte and then a zstd frame, which a skippable one may follow. If that byte is 1,
+ * the zstd frame has the even bytes of the content and then the odd ones, which suits weights of 16
+ * bits; if it is 0, the content as it is. With a key, all that is encrypted by AES-256-GCM, between
+ * a nonce of 12 bytes and a tag of 16. The associated data is "catalog", "sample", or the records
+ * of the frame's blocks. The nonce is an HMAC-SHA-256 of the SHA-256 of that and of the plain text,
+ * so an interrupted push makes the same blobs again. The keys of the cipher and of that HMAC are
+ * HMACs of the user's key (frame.c).
  *
  * The catalog is a struct catalog_header and then five arrays, in the order of its counts. Numbers
  * are little-endian. The blobs divide the frames among them in order, and the frames the blocks.
@@ -35,8 +35,8 @@
  *  - without a key, whoever can write to the tag. Name a digest then;
  *  - a registry that withholds a snapshot, or gives another of the same key under a tag. `run`
  *    checks that the snapshot is of its own command and files, and `restore` cannot;
- *  - what sizes tell: how well each blob compresses, and which snapshots of one key share blobs or
- *    frames;
+ *  - what sizes and dates tell: how well each blob compresses, and which snapshots of one key share
+ * blobs or frames;
  *  - the reading of a deleted snapshot's blocks, by one who has the key, from blobs that a later
  *    snapshot has kept alive.
  */

@@ -1,5 +1,6 @@
 #include "control/registry/client.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@
                   "application/vnd.docker.distribution.manifest.list.v2+json"
 
 #define HTTP_FORBIDDEN 403
+#define HTTP_NO_SUCH_RANGE 416
 #define MOST_LOGINS 3   /* for one request: a token may expire on its way */
 #define MOST_SESSIONS 3 /* for one blob: an upload that was cut spoils its session */
 #define MOST_TAG_PAGES 100
@@ -28,7 +30,7 @@ void client_begin(const struct registry *registry, bool writes, int64_t timeout_
     g_autofree char *root = http_begin(registry, timeout_ns);
     the.registry = registry;
     the.root = g_strconcat(root, registry->repository, "/", NULL);
-    the.login = login_new(registry, writes);
+    the.login = login_new(registry, writes, timeout_ns);
 }
 
 static bool ask(struct http_request request, struct http_answer *answer, GError **error)
@@ -51,12 +53,18 @@ static bool refuse(const char *what, const struct http_answer *answer, GError **
     json_auto_t *body = json_loadb(answer->body->str, answer->body->len, 0, NULL);
     const char *words = json_string_value(
         json_object_get(json_array_get(json_object_get(body, "errors"), 0), "message"));
-    g_autofree char *cause =
-        g_strdup_printf("%s refuses to %s, with status %ld%s%.200s", the.registry->host, what,
-                        answer->status, words ? ": " : "", words ?: "");
-    if (answer->status == HTTP_UNAUTHORIZED || answer->status == HTTP_FORBIDDEN)
-        return login_refuse(the.login, cause, error);
-    return fail(error, "%s", cause);
+    g_autoptr(GString) cause = g_string_new(the.registry->host);
+    if (answer->stranger)
+        g_string_printf(cause, "%s, the storage of %s,", answer->stranger, the.registry->host);
+    g_string_append_printf(cause, " refuses to %s, with status %ld", what, answer->status);
+    if (answer->asked_s)
+        g_string_append_printf(cause, ", and asks to wait %" PRId64 " s", answer->asked_s);
+    if (words)
+        g_string_append_printf(cause, ": %.200s", words);
+    if (!answer->stranger &&
+        (answer->status == HTTP_UNAUTHORIZED || answer->status == HTTP_FORBIDDEN))
+        return login_refuse(the.login, cause->str, error);
+    return fail(error, "%s", cause->str);
 }
 
 GBytes *client_get_manifest(const char *reference, GError **error)
@@ -120,8 +128,12 @@ bool client_get_range(const char *digest, uint64_t from, uint64_t to, range_take
     g_autofree char *what = g_strconcat("give the blob ", digest, NULL);
     struct http_request request = {.url = url, .from = from, .to = to, .take = take, .data = data};
     g_auto(HttpAnswer) answer = {0};
-    return ask(request, &answer, error) &&
-           (http_succeeded(&answer) || refuse(what, &answer, error));
+    if (!ask(request, &answer, error))
+        return false;
+    if (answer.status == HTTP_NO_SUCH_RANGE)
+        return distrust(error, "the blob %s in %s has been cut short" PUSH_AFRESH, digest,
+                        the.registry->host);
+    return http_succeeded(&answer) || refuse(what, &answer, error);
 }
 
 bool client_has_blob(const char *digest, bool *has, GError **error)

@@ -5,8 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/units.h"
+
+#define HELPER_PATIENCE 6 /* times the timeout, since it may ask the user */
 #define HUB "docker.io"
 #define HUB_LOGIN "https://index.docker.io/v1/"
 #define NOT_FOUND_BY_HELPER "credentials not found"
@@ -81,12 +86,21 @@ static void read_entry(const json_t *entry, struct credentials *found)
     found->identity_token = text_in(entry, "identitytoken");
 }
 
-static void become_reader_of(void *fd)
+struct helper_setup {
+    int question;
+    unsigned seconds;
+};
+
+/* The alarm and the signal at our death both outlast the exec. */
+static void become_helper(void *data)
 {
-    dup2(GPOINTER_TO_INT(fd), STDIN_FILENO);
+    const struct helper_setup *setup = data;
+    dup2(setup->question, STDIN_FILENO);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm(setup->seconds);
 }
 
-static bool ask_helper(const char *program, const struct registry *registry,
+static bool ask_helper(const char *program, const struct registry *registry, int64_t timeout_ns,
                        struct credentials *found, GError **error)
 {
     const char *host = canonical_host(registry->host);
@@ -96,12 +110,16 @@ static bool ask_helper(const char *program, const struct registry *registry,
     g_autofree char *output = NULL;
     g_autofree char *complaint = NULL;
     g_autoptr(GError) cause = NULL;
-    bool has_run = g_spawn_sync(NULL, (char *[]){(char *)program, "get", NULL}, NULL,
-                                G_SPAWN_SEARCH_PATH, become_reader_of, GINT_TO_POINTER(question),
-                                &output, &complaint, &status, &cause);
+    struct helper_setup setup = {question, HELPER_PATIENCE * timeout_ns / NS_PER_S + 1};
+    bool has_run =
+        g_spawn_sync(NULL, (char *[]){(char *)program, "get", NULL}, NULL, G_SPAWN_SEARCH_PATH,
+                     become_helper, &setup, &output, &complaint, &status, &cause);
     close(question);
     if (!has_run)
         return fail(error, "cannot run the credential helper %s: %s", program, cause->message);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        return fail(error, "the credential helper %s did not answer within %u s", program,
+                    setup.seconds);
     if (status != 0)
         return strstr(output, NOT_FOUND_BY_HELPER) ||
                fail(error, "the credential helper %s failed: %.200s", program,
@@ -123,7 +141,7 @@ static bool has_any(const struct credentials *found)
 }
 
 /* The parser's own message is left out, since it quotes the file. */
-static bool search_file(const char *path, const struct registry *registry,
+static bool search_file(const char *path, const struct registry *registry, int64_t timeout_ns,
                         struct credentials *found, GError **error)
 {
     g_autofree char *text = NULL;
@@ -138,7 +156,7 @@ static bool search_file(const char *path, const struct registry *registry,
                               ?: json_object_get(settings, "credsStore"));
     g_autofree char *program =
         helper && *helper ? g_strconcat("docker-credential-", helper, NULL) : NULL;
-    if (program && !ask_helper(program, registry, found, error))
+    if (program && !ask_helper(program, registry, timeout_ns, found, error))
         return false;
     if (!has_any(found)) {
         g_clear_pointer(&program, g_free);
@@ -154,7 +172,8 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-bool credentials_find(const struct registry *registry, struct credentials *found, GError **error)
+bool credentials_find(const struct registry *registry, int64_t timeout_ns,
+                      struct credentials *found, GError **error)
 {
     const char *runtime = variable("XDG_RUNTIME_DIR");
     g_autofree char *podmans = runtime ? g_build_filename(runtime, "containers/auth.json", NULL)
@@ -171,21 +190,39 @@ bool credentials_find(const struct registry *registry, struct credentials *found
     g_free(found->source);
     *found = (struct credentials){0};
     for (size_t i = 0; i < G_N_ELEMENTS(paths) && !has_any(found); i++)
-        if (!search_file(paths[i], registry, found, error))
+        if (!search_file(paths[i], registry, timeout_ns, found, error))
             return false;
     return true;
 }
 
-char *credentials_find_certificate(const struct registry *registry, const char *ending)
+static void add_authority(int all, const char *path)
+{
+    g_autofree char *text = NULL;
+    if (path && g_file_get_contents(path, &text, NULL, NULL))
+        dprintf(all, "%s\n", text);
+}
+
+struct certificates certificates_find(const struct registry *registry)
 {
     g_autofree char *users = g_build_filename(g_get_user_config_dir(), "containers", NULL);
     const char *places[] = {users, "/etc/containers", "/etc/docker"};
+    struct certificates found = {0};
+    int all = memfd_create("authorities", MFD_CLOEXEC);
+    add_authority(all, variable("SSL_CERT_FILE"));
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *folder = g_build_filename(places[i], "certs.d", registry->host, NULL);
         g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-        for (const char *name; entries && (name = g_dir_read_name(entries));)
-            if (g_str_has_suffix(name, ending))
-                return g_build_filename(folder, name, NULL);
+        for (const char *name; entries && (name = g_dir_read_name(entries));) {
+            g_autofree char *path = g_build_filename(folder, name, NULL);
+            if (g_str_has_suffix(name, ".crt"))
+                add_authority(all, path);
+            if (g_str_has_suffix(name, ".cert") && !found.own) {
+                found.own_key = g_strdup_printf("%.*s.key", (int)(strrchr(path, '.') - path), path);
+                found.own = g_steal_pointer(&path);
+            }
+        }
     }
-    return NULL;
+    if (lseek(all, 0, SEEK_CUR) > 0)
+        found.authorities = g_strdup_printf("/proc/self/fd/%d", all);
+    return found;
 }

@@ -10,10 +10,16 @@ struct credentials {
 };
 
 /* Replaces what was found before. To find none is no failure. */
-bool credentials_find(const struct registry *registry, struct credentials *found, GError **error);
+bool credentials_find(const struct registry *registry, int64_t timeout_ns,
+                      struct credentials *found, GError **error);
 
-/* The first file with that ending in the host's folder of certs.d, or NULL. */
-char *credentials_find_certificate(const struct registry *registry, const char *ending);
+/* Paths, each of which may be NULL. */
+struct certificates {
+    char *authorities; /* one file with those of certs.d and of SSL_CERT_FILE */
+    char *own, *own_key;
+};
+
+struct certificates certificates_find(const struct registry *registry);
 
 /* The host that answers for the name: Docker Hub has several. */
 const char *registry_endpoint(const struct registry *registry);

@@ -11,17 +11,15 @@
 
 #define MOST_THREADS 32
 
-/* An optional transfer must get this far in each such time. */
-#define LEAST_PROGRESS_MIB 16
+/* An optional transfer must receive this much in each such time, while it uses the network. */
+#define LEAST_PROGRESS_MIB 100
 #define PATIENCE_S 10
 #define TOO_SLOW                                                                                   \
-    "the registry gave less than " G_STRINGIFY(LEAST_PROGRESS_MIB) " MiB in " G_STRINGIFY(         \
-        PATIENCE_S) " s"
+    "it received less than " G_STRINGIFY(LEAST_PROGRESS_MIB) " MiB in " G_STRINGIFY(PATIENCE_S) " s"
 
 static struct {
     struct transfer transfer;
     struct transfer_state *state;
-    _Atomic uint64_t progress_bytes;
     uint64_t bytes_before_stage;
     _Atomic uint64_t thread_ns, cpu_ns, disk_ns;
 } the;
@@ -54,11 +52,9 @@ static void give_up(int number G_GNUC_UNUSED)
     fail_with(0, TOO_SLOW);
 }
 
-static void note_progress(uint64_t bytes)
+void crew_watch_network(bool is_used)
 {
-    uint64_t step = LEAST_PROGRESS_MIB * MIB, before = atomic_fetch_add(&the.progress_bytes, bytes);
-    if (the.transfer.request.is_optional && (before + bytes) / step > before / step)
-        alarm(PATIENCE_S);
+    alarm(is_used && the.transfer.request.is_optional ? PATIENCE_S : 0);
 }
 
 void crew_begin(const struct transfer *transfer)
@@ -66,8 +62,6 @@ void crew_begin(const struct transfer *transfer)
     the.transfer = *transfer;
     the.state = transfer->state;
     signal(SIGALRM, give_up);
-    if (transfer->request.is_optional)
-        alarm(PATIENCE_S);
 }
 
 /* A stage's bytes are those on the network, or else those that it has worked on. */
@@ -91,14 +85,15 @@ void crew_stage(const char *name, uint64_t total_bytes)
 void crew_count_done(uint64_t bytes)
 {
     the.state->done_bytes += bytes;
-    note_progress(bytes);
 }
 
 void crew_count_traffic(uint64_t sent_bytes, uint64_t received_bytes)
 {
+    uint64_t step = LEAST_PROGRESS_MIB * MIB;
+    uint64_t before = atomic_fetch_add(&the.state->received_bytes, received_bytes);
     the.state->sent_bytes += sent_bytes;
-    the.state->received_bytes += received_bytes;
-    note_progress(received_bytes);
+    if ((before + received_bytes) / step > before / step)
+        crew_watch_network(true);
 }
 
 void crew_tell_usable(void)
@@ -110,7 +105,7 @@ void crew_tell_usable(void)
 void crew_succeed(const char *digest, uint64_t data_bytes, uint64_t reused_bytes)
 {
     struct event_transfer *figures = &the.state->figures;
-    alarm(0);
+    crew_watch_network(false);
     figures->data_bytes = data_bytes;
     figures->reused_bytes = reused_bytes;
     figures->cpu_ns = the.cpu_ns;

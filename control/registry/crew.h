@@ -15,6 +15,9 @@ void crew_stage(const char *name, uint64_t total_bytes);
 void crew_count_done(uint64_t bytes);
 void crew_count_traffic(uint64_t sent_bytes, uint64_t received_bytes);
 
+/* While the network is used, an optional transfer that is too slow is given up. */
+void crew_watch_network(bool is_used);
+
 void crew_tell_usable(void);
 
 typedef bool crew_task(size_t number, void *data, GError **error);

@@ -20,12 +20,13 @@
 #define UPLOAD_PATIENCE 6
 
 #define HTTP_PARTIAL_CONTENT 206
+#define HTTP_BAD_REQUEST 400
 
 static struct {
     const struct registry *registry;
     int64_t timeout_ns;
     bool is_on_loopback;
-    char *authority, *certificate, *certificate_key; /* files, or NULL */
+    struct certificates tls;
     atomic_bool has_answered, ignores_ranges;
     _Atomic uint64_t gains; /* raised whenever any thread gets something that it wanted */
 } the;
@@ -50,6 +51,7 @@ void http_answer_clear(struct http_answer *answer)
         g_string_free(answer->body, TRUE);
     g_free(answer->location);
     g_free(answer->next_page);
+    g_free(answer->stranger);
     g_free(answer->challenge);
     *answer = (struct http_answer){0};
 }
@@ -218,12 +220,12 @@ static void set_connection(CURL *curl, const char *url)
     if (is_on_loopback(url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     /* The system's folder has the same authorities as its file, and each connection reads both. */
-    if (the.authority)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, the.authority);
+    if (the.tls.authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, the.tls.authorities);
     else
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    curl_easy_setopt(curl, CURLOPT_SSLCERT, the.certificate);
-    curl_easy_setopt(curl, CURLOPT_SSLKEY, the.certificate_key);
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, the.tls.own);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, the.tls.own_key);
 }
 
 static void set_request(CURL *curl, struct exchange *exchange)
@@ -272,13 +274,16 @@ static CURLcode perform(struct exchange *exchange, const char *url)
     CURLcode result = curl_easy_perform(exchange->curl);
     curl_easy_setopt(exchange->curl, CURLOPT_ERRORBUFFER, NULL);
     curl_slist_free_all(headers);
-    if (!is_authorized)
+    if (!is_authorized) {
         g_clear_pointer(&answer->challenge, g_free);
+        answer->stranger = url_part(url, NULL, CURLUPART_HOST);
+    }
     if (answer->status)
         the.has_answered = true;
     if (request->take && http_succeeded(answer))
         return request->from == request->to ? CURLE_OK : result ?: CURLE_PARTIAL_FILE;
-    return result;
+    /* Docker's registry gives a refused range the length of the whole blob. */
+    return result == CURLE_PARTIAL_FILE && answer->status >= HTTP_BAD_REQUEST ? CURLE_OK : result;
 }
 
 /* libcurl's own following would send a header of ours on to another port. */
@@ -353,6 +358,7 @@ bool http_send(struct http_request *request, struct http_answer *answer, GError 
         }
         curl_off_t asked_s = 0;
         curl_easy_getinfo(exchange.curl, CURLINFO_RETRY_AFTER, &asked_s);
+        answer->asked_s = asked_s;
         if (gains != the.gains)
             tries = 1;
         gains = the.gains;
@@ -370,27 +376,26 @@ bool http_ignores_ranges(void)
     return the.ignores_ranges;
 }
 
+/* Without a port in the address, a plain registry has nothing on that of TLS. */
 static bool speaks_tls(const char *url)
 {
     g_auto(HttpAnswer) answer = {0};
     struct exchange exchange = {&(struct http_request){.url = url}, &answer, .failure = NULL};
     CURLcode result = perform(&exchange, url);
     g_clear_error(&exchange.failure);
-    return result != CURLE_SSL_CONNECT_ERROR;
+    bool has_port = g_regex_match_simple(":\\d+$", the.registry->host, G_REGEX_RAW, 0);
+    bool is_unreached = result == CURLE_COULDNT_CONNECT || result == CURLE_ABORTED_BY_CALLBACK;
+    return result != CURLE_SSL_CONNECT_ERROR && (has_port || !is_unreached);
 }
 
 char *http_begin(const struct registry *registry, int64_t timeout_ns)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    const char *named = g_getenv("SSL_CERT_FILE");
     g_autofree char *secure = g_strdup_printf("https://%s/v2/", registry_endpoint(registry));
     the.registry = registry;
     the.timeout_ns = timeout_ns;
     the.is_on_loopback = is_on_loopback(secure);
-    the.authority = credentials_find_certificate(registry, ".crt")
-                        ?: (named && *named ? g_strdup(named) : NULL);
-    the.certificate = credentials_find_certificate(registry, ".cert");
-    the.certificate_key = credentials_find_certificate(registry, ".key");
+    the.tls = certificates_find(registry);
     bool may_be_plain = registry->is_plain_http || the.is_on_loopback;
     return may_be_plain && !speaks_tls(secure)
                ? g_strdup_printf("http://%s/v2/", registry_endpoint(registry))

@@ -31,6 +31,8 @@ struct http_answer {
     long status;
     GString *body;
     char *location, *next_page; /* absolute, or NULL */
+    char *stranger;             /* the host that answered, unless it is the authorized one */
+    int64_t asked_s;            /* Retry-After, or 0 */
     char *challenge;            /* WWW-Authenticate, if it came from the authorized host */
 };
 

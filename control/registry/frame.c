@@ -76,7 +76,7 @@ struct cipher cipher_of(GBytes *key)
         return (struct cipher){.is_on = false};
     struct span users = {g_bytes_get_data(key, NULL), g_bytes_get_size(key)};
     return (struct cipher){true, keyed_digest(users, span_of_text("ckscope 1 cipher")),
-                           keyed_digest(users, span_of_text("ckscope 1 nonce"))};
+                           keyed_digest(users, span_of_text("ckscope 1 nonce")), 0};
 }
 
 struct codec *codec_new(const struct cipher *cipher)
@@ -158,11 +158,20 @@ static size_t compress(struct codec *codec, enum layout layout, struct span cont
 static size_t append_frame(struct codec *codec, struct span associated, enum layout layout,
                            struct span content, GString *blob)
 {
+    struct {
+        uint32_t magic, size;
+        uint64_t value;
+    } salt = {ZSTD_MAGIC_SKIPPABLE_START, sizeof salt.value, codec->cipher.salt};
     size_t start = blob->len, lead = codec->cipher.is_on ? NONCE_SIZE : 0;
-    g_string_set_size(blob, start + lead + 1 + ZSTD_compressBound(content.size) + TAG_SIZE);
+    g_string_set_size(blob,
+                      start + lead + 1 + ZSTD_compressBound(content.size) + sizeof salt + TAG_SIZE);
     uint8_t *frame = (uint8_t *)blob->str + start;
     frame[lead] = layout;
     size_t size = 1 + compress(codec, layout, content, frame + lead + 1);
+    if (salt.value) {
+        memcpy(frame + lead + size, &salt, sizeof salt);
+        size += sizeof salt;
+    }
     if (codec->cipher.is_on) {
         seal(codec, associated, frame, size);
         size += NONCE_SIZE + TAG_SIZE;

@@ -18,6 +18,7 @@ bool block_is(const struct catalog_block *block, const void *bytes);
 struct cipher {
     bool is_on;
     struct digest key, nonce_key;
+    uint64_t salt; /* unless 0, it goes into each frame, so that the blobs are new ones */
 };
 
 /* `key` may be NULL. */

@@ -45,6 +45,39 @@ bool landing_begin(struct landing *landing, const char *name, GError **error)
     return true;
 }
 
+/* The marker is empty until its writer has the lock. */
+static void remove_if_abandoned(const char *folder)
+{
+    g_autofree char *marker =
+        g_build_filename(folder, TEMPORARY_LANDING LANDING_ENDING, SNAPSHOT_UNFINISHED, NULL);
+    struct stat status;
+    bool is_ours =
+        lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+    int lock = is_ours ? open(marker, O_RDWR | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (lock < 0)
+        return;
+    if (lseek(lock, 0, SEEK_END) > 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+        scratch_remove(folder);
+    close(lock);
+}
+
+/* A rank of another user must be able to reach its store file. */
+char *landing_create_temporary(GError **error)
+{
+    char *folder = scratch_create(SIZE_MAX, error);
+    if (!folder)
+        return NULL;
+    chmod(folder, 0711);
+    g_autofree char *parent = g_path_get_dirname(folder);
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *other = g_build_filename(parent, name, NULL);
+        if (g_pattern_match_simple("ckscope-??????", name))
+            remove_if_abandoned(other);
+    }
+    return folder;
+}
+
 static int64_t made_ns(const char *snapshot)
 {
     g_autofree char *manifest = g_build_filename(snapshot, MANIFEST_NAME, NULL);

@@ -18,6 +18,10 @@ struct landing {
 /* `name` must be new or an empty folder. What an earlier pull has left for it stays. */
 bool landing_begin(struct landing *landing, const char *name, GError **error);
 
+/* Makes a temporary folder to land in, and removes those that killed commands have left. */
+char *landing_create_temporary(GError **error);
+#define TEMPORARY_LANDING "snapshot"
+
 /* The snapshots in the same folder, the newest first. */
 char **landing_list_neighbours(const struct landing *landing);
 

@@ -9,16 +9,18 @@
 
 struct login {
     const struct registry *registry;
+    int64_t timeout_ns;
     char *scope;
     GRecMutex mutex;
     struct credentials credentials;
     char *header;
 };
 
-struct login *login_new(const struct registry *registry, bool writes)
+struct login *login_new(const struct registry *registry, bool writes, int64_t timeout_ns)
 {
     struct login *login = g_new0(struct login, 1);
     login->registry = registry;
+    login->timeout_ns = timeout_ns;
     login->scope =
         g_strdup_printf("repository:%s:%s", registry->repository, writes ? "pull,push" : "pull");
     return login;
@@ -111,7 +113,7 @@ bool login_renew(struct login *login, const char *refused, const char *challenge
     G_GNUC_UNUSED g_autoptr(GRecMutexLocker) lock = g_rec_mutex_locker_new(&login->mutex);
     if (g_strcmp0(refused, login->header) != 0)
         return true;
-    if (!credentials_find(login->registry, &login->credentials, error))
+    if (!credentials_find(login->registry, login->timeout_ns, &login->credentials, error))
         return false;
     bool wants_token = g_ascii_strncasecmp(challenge, "Bearer", strlen("Bearer")) == 0;
     char *header =

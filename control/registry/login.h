@@ -3,7 +3,7 @@
 
 #include "control/registry/registry.h"
 
-struct login *login_new(const struct registry *registry, bool writes);
+struct login *login_new(const struct registry *registry, bool writes, int64_t timeout_ns);
 
 /* The value for Authorization, or NULL before the first challenge. */
 char *login_header(struct login *login);

@@ -114,7 +114,7 @@ static bool take_frame(struct download *download, GError **error)
     if (content)
         return target_put(pull->target, at.block, at.frame->blocks, content, error);
     g_autofree char *address = registry_address(pull->request->registry, pull->request->reference);
-    return distrust(error, "%s has been changed: its blob %s fails its check", address,
+    return distrust(error, "%s has been changed: its blob %s fails its check" PUSH_AFRESH, address,
                     download->digest.text);
 }
 
@@ -201,10 +201,13 @@ static void pull_all(struct pull *pull, GError **error)
 {
     const struct transfer_request *request = pull->request;
     struct artifact artifact;
+    crew_watch_network(true);
     if (!find_artifact(request, &artifact, error) ||
         !(pull->catalog =
-              artifact_get_catalog(&artifact, request->registry, request->reference, error)) ||
-        !(pull->target = target_open(request->folder, pull->catalog, artifact.digest.text, error)))
+              artifact_get_catalog(&artifact, request->registry, request->reference, error)))
+        return;
+    crew_watch_network(false);
+    if (!(pull->target = target_open(request->folder, pull->catalog, artifact.digest.text, error)))
         return;
     uint64_t data_bytes = target_data_bytes(pull->target);
     crew_stage(STAGE_REUSE, data_bytes);
@@ -212,6 +215,7 @@ static void pull_all(struct pull *pull, GError **error)
     reuse_neighbours(pull);
     uint64_t missing_bytes = target_missing_bytes(pull->target);
     crew_stage(STAGE_FETCH, missing_bytes);
+    crew_watch_network(true);
     fetch_blobs(pull);
     crew_succeed(artifact.digest.text, data_bytes, data_bytes - missing_bytes);
 }

@@ -11,6 +11,7 @@
 #define UPLOADS 8 /* at once; each holds its blob in memory */
 #define LOOKUPS 16
 #define MOST_TAGS_COMPARED 100
+#define LEAST_SHARE_OF_FRAME 4 /* a quarter */
 #define BLOB_BLOCKS (BLOB_FRAMES * FRAME_BLOCKS)
 
 /* Where a block that must be sent lies. */
@@ -131,11 +132,22 @@ static bool is_unnumbered(const struct push *push, const struct catalog_block *b
     return g_hash_table_lookup_extended(push->numbers, block, NULL, &number) && !number;
 }
 
-static bool has_unnumbered(const struct base *base, const struct blob_span *span)
+/* Every empty node would fetch the whole frame for the few blocks that one push had saved. */
+static bool is_worth_using(const struct base *base, uint32_t frame, uint32_t first_block)
 {
-    for (uint32_t i = 0; i < span->blocks; i++)
-        if (is_unnumbered(base->push, BLOCK_AT(base->catalog, span->first_block + i)))
+    uint32_t blocks = FRAME_AT(base->catalog, frame)->blocks, needed = 0;
+    for (uint32_t i = 0; i < blocks; i++)
+        needed += is_unnumbered(base->push, BLOCK_AT(base->catalog, first_block + i));
+    return needed * LEAST_SHARE_OF_FRAME >= blocks;
+}
+
+static bool has_useful_frame(const struct base *base, const struct blob_span *span)
+{
+    for (uint32_t i = 0, block = span->first_block; i < span->blob->frames; i++) {
+        if (is_worth_using(base, span->first_frame + i, block))
             return true;
+        block += FRAME_AT(base->catalog, span->first_frame + i)->blocks;
+    }
     return false;
 }
 
@@ -144,17 +156,29 @@ static bool look_for_blob(size_t number, void *data, GError **error)
 {
     const struct base *base = data;
     const struct blob_span *span = &g_array_index(base->spans, struct blob_span, number);
-    return !has_unnumbered(base, span) ||
+    return !has_useful_frame(base, span) ||
            client_has_blob(digest_text(span->blob->digest).text, &base->is_there[number], error);
 }
 
 /* The table keeps the key that it has, which is one of `at_place`. */
-static void append_block(struct push *push, const struct catalog_block *block)
+static void append_block(struct push *push, const struct catalog_block *block, bool is_used)
 {
     g_array_append_vals(push->catalog->blocks, block, 1);
-    if (is_unnumbered(push, block))
+    if (is_used && is_unnumbered(push, block))
         g_hash_table_insert(push->numbers, (void *)block,
                             GUINT_TO_POINTER(push->catalog->blocks->len));
+}
+
+static void take_over_blob(struct push *push, const struct base *base, const struct blob_span *span)
+{
+    g_array_append_vals(push->catalog->blobs, span->blob, 1);
+    for (uint32_t i = 0, block = span->first_block; i < span->blob->frames; i++) {
+        const struct catalog_frame *frame = FRAME_AT(base->catalog, span->first_frame + i);
+        bool is_used = is_worth_using(base, span->first_frame + i, block);
+        g_array_append_vals(push->catalog->frames, frame, 1);
+        for (uint32_t end = block + frame->blocks; block < end; block++)
+            append_block(push, BLOCK_AT(base->catalog, block), is_used);
+    }
 }
 
 static void take_over_blobs(struct push *push, struct catalog *catalog)
@@ -165,13 +189,8 @@ static void take_over_blobs(struct push *push, struct catalog *catalog)
     crew_run(spans->len, LOOKUPS, look_for_blob, &base);
     for (guint i = 0; i < spans->len; i++) {
         const struct blob_span *span = &g_array_index(spans, struct blob_span, i);
-        if (!is_there[i] || !has_unnumbered(&base, span))
-            continue;
-        g_array_append_vals(push->catalog->blobs, span->blob, 1);
-        g_array_append_vals(push->catalog->frames, FRAME_AT(catalog, span->first_frame),
-                            span->blob->frames);
-        for (uint32_t block = 0; block < span->blocks; block++)
-            append_block(push, BLOCK_AT(catalog, span->first_block + block));
+        if (is_there[i] && has_useful_frame(&base, span))
+            take_over_blob(push, &base, span);
     }
 }
 
@@ -198,7 +217,7 @@ static void add_places(struct push *push, const struct source_file *file)
         uint32_t place = 0;
         if (hash_is_set(block->hash)) {
             if (is_unnumbered(push, block)) {
-                append_block(push, block);
+                append_block(push, block, true);
                 g_array_append_val(push->origins, origin);
             }
             place = GPOINTER_TO_UINT(g_hash_table_lookup(push->numbers, block));
@@ -295,8 +314,16 @@ static void push_all(struct push *push, GError **error)
     client_begin(request->registry, true, request->timeout_ns);
     if (!(push->source = source_open(request->folder, error)) || !artifact_put_config(error))
         return;
+    bool is_later = false;
+    if (request->spares_newer &&
+        !artifact_is_later(request->reference, request->created, &is_later, error))
+        return;
+    if (is_later)
+        crew_succeed("", 0, 0);
+    push->artifact.created = request->created;
+    push->cipher.salt = request->is_afresh ? g_get_real_time() : 0;
     hash_blocks(push);
-    if (!use_base(push, error) || !plan(push, error))
+    if (!(request->is_afresh || use_base(push, error)) || !plan(push, error))
         return;
     crew_stage(STAGE_UPLOAD, push->origins->len * STORE_BLOCK);
     crew_run_timed(push->catalog->blobs->len - push->first_new_blob, UPLOADS, send_blob, push);

@@ -27,6 +27,7 @@ char *job_push(struct job *job, struct transfer_request request, const char *spo
     struct courier courier = {0};
     GError *failure = NULL;
     request.folder = saved->path;
+    request.created = saved->manifest->created;
     bool is_pushed = job_begin_transition(job, start, &failure) && is_sound(job, saved, &failure) &&
                      courier_start(&courier, job, request, start, &failure) &&
                      courier_follow(&courier, job, &courier.transfer.state->is_whole, &failure);
@@ -136,9 +137,11 @@ bool pulling_keep(struct pulling *pulling, GError **error)
 
 void pulling_clear(struct pulling *pulling, const struct job *job)
 {
+    /* A refusal before the first block, as of a wrong key, says nothing against what is there. */
+    bool is_spoilt =
+        pulling->fault == TRANSFER_UNTRUSTED && g_strcmp0(pulling->courier.stage, STAGE_FETCH) == 0;
     courier_clear(&pulling->courier);
-    g_autofree char *kept = landing_clear(
-        &pulling->landing, !pulling->is_temporary && pulling->fault != TRANSFER_UNTRUSTED);
+    g_autofree char *kept = landing_clear(&pulling->landing, !pulling->is_temporary && !is_spoilt);
     if (kept)
         job_note(job, "what has arrived is kept in %s; the same command goes on from there", kept);
 }

@@ -5,7 +5,8 @@
 #include "control/registry/landing.h"
 #include "control/snapshot/restore.h"
 
-/* `request.folder` is the snapshot. `spool` may be NULL. Returns the manifest's digest. */
+/* `request.folder` is the snapshot. `spool` may be NULL. Returns the manifest's digest, or "" if a
+ * newer snapshot was spared. */
 char *job_push(struct job *job, struct transfer_request request, const char *spool, GError **error);
 
 struct pulling {

@@ -97,6 +97,29 @@ static void chain_places(struct target *target)
     target->missing_for_restore = target->data_places;
 }
 
+static bool has_gpu_memory(const struct target_file *file)
+{
+    return file->record->kind == FILE_STORE &&
+           part_has_gpu_memory(&(struct snapshot_part){.path = (char *)file->record->path});
+}
+
+/* On tmpfs, each segment of a GPU's that has any data takes a huge page. */
+static uint64_t bytes_needed(const struct target *target, const struct target_file *file)
+{
+    uint32_t unit = target->is_on_tmpfs && has_gpu_memory(file) ? STORE_BLOCKS_PER_SEGMENT : 1;
+    uint64_t blocks = 0;
+    for (uint32_t i = 0; i < file->data.places; i++) {
+        if (PLACE_AT(target->catalog, file->first_place + i)) {
+            blocks += unit;
+            i |= unit - 1;
+        }
+    }
+    struct stat status;
+    uint64_t held =
+        target->is_resumed && lstat(file->path, &status) == 0 ? status.st_blocks * S_BLKSIZE : 0;
+    return blocks * STORE_BLOCK - at_most(held, blocks * STORE_BLOCK);
+}
+
 /* What fills a tmpfs takes memory, and a cgroup that has too little kills. */
 static bool has_space(struct target *target, const char *folder, GError **error)
 {
@@ -104,15 +127,12 @@ static bool has_space(struct target *target, const char *folder, GError **error)
     if (statfs(folder, &system) != 0)
         return cannot_write(folder, error);
     uint64_t free_bytes = system.f_blocks ? system.f_bavail * system.f_frsize : UINT64_MAX;
-    uint64_t needed = target_data_bytes(target);
+    uint64_t needed = 0;
     if ((target->is_on_tmpfs = system.f_type == TMPFS_MAGIC))
         free_bytes =
             at_most(free_bytes, at_most(host_memory_available(), process_memory_below_limit(0)));
-    for (guint i = 0; i < target->catalog->files->len; i++) {
-        struct stat status;
-        if (target->is_resumed && lstat(target->files[i].path, &status) == 0)
-            needed -= at_most(status.st_blocks * S_BLKSIZE, needed);
-    }
+    for (guint i = 0; i < target->catalog->files->len; i++)
+        needed += bytes_needed(target, &target->files[i]);
     return needed <= free_bytes ||
            fail(error, "the snapshot needs %s, and there is room for %s in %s",
                 format_bytes(needed).text, format_bytes(free_bytes).text, folder);
@@ -172,9 +192,7 @@ static bool let_arrive(struct target *target, struct target_file *file, int fd)
     struct flock data = {.l_type = F_WRLCK,
                          .l_start = (off_t)file->data.offset,
                          .l_len = (off_t)round_up(file->data.length, STORE_SEGMENT)};
-    if (file->record->kind != FILE_STORE ||
-        !part_has_gpu_memory(&(struct snapshot_part){.path = (char *)file->record->path}) ||
-        fcntl(fd, F_OFD_SETLK, &data) != 0)
+    if (!has_gpu_memory(file) || fcntl(fd, F_OFD_SETLK, &data) != 0)
         return false;
     file->fd = fd;
     file->segments = data.l_len / STORE_SEGMENT;

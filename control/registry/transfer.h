@@ -20,7 +20,12 @@ struct transfer_request {
     char **neighbours;  /* for a pull: local snapshots that may have its blocks */
     int64_t timeout_ns; /* how long the registry may be silent */
     bool is_optional;   /* the caller can do without, so a slow registry is given up at once */
+
+    /* For a push: */
     bool is_in_background;
+    bool is_afresh;      /* no blob that the registry has is used */
+    const char *created; /* the snapshot's, in ISO 8601; or NULL */
+    bool spares_newer;   /* if the tag has a later snapshot, that stays and nothing is sent */
 };
 
 /* The codes of TRANSFER_ERROR. Other failures may pass if the transfer is tried again. */
@@ -32,6 +37,8 @@ enum transfer_fault {
 #define TRANSFER_ERROR g_quark_from_static_string("ckscope-transfer")
 #define distrust(error, ...)                                                                       \
     (g_set_error(error, TRANSFER_ERROR, TRANSFER_UNTRUSTED, __VA_ARGS__), false)
+
+#define PUSH_AFRESH "; push the snapshot again with --afresh"
 
 struct transfer_state {
     _Atomic uint64_t done_bytes, total_bytes; /* of data, in the stage that is open */

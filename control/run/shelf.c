@@ -182,6 +182,12 @@ void shelf_mark_used(const char *entry)
     utimensat(AT_FDCWD, entry, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
+int64_t shelf_last_use_ns(const char *entry)
+{
+    struct stat status;
+    return lstat(entry, &status) == 0 ? status.st_mtime * NS_PER_S + status.st_mtim.tv_nsec : 0;
+}
+
 /* The file is made first, which a full disk allows. */
 void shelf_set_aside(const char *entry, const char *why)
 {
@@ -408,21 +414,30 @@ bool draft_claim(struct draft *draft, const char *shelf, const struct recipe *re
 }
 
 bool draft_claim_pull(struct draft *draft, const char *shelf, const struct recipe *recipe,
-                      enum start_cause *cause, GError **error)
+                      int64_t since, enum start_cause *cause, GError **error)
 {
     g_free(draft->path);
     draft->path = g_strdup_printf("%s/%s" PULL_ENDING, shelf, recipe->key);
     if (!take_lock(draft, shelf, cause, error))
         return false;
+    json_auto_t *last = read_record(draft->path);
+    const char *failure = json_string_value(json_object_get(last, "failure"));
+    if (failure && number_in(last, "time") >= since) {
+        close(draft->lock);
+        *cause = START_CAUSE_REGISTRY;
+        return fail(error, "%s", failure);
+    }
     g_autofree char *inputs = g_build_filename(draft->path, ENTRY_INPUTS, NULL);
     remove_bulk(draft->path);
     unlink(inputs);
+    draft->record = json_object();
     return true;
 }
 
 bool draft_unpack(struct draft *draft, GError **error)
 {
     g_autofree char *inside = g_build_filename(draft->path, ENTRY_SNAPSHOT, SNAPSHOT_RUN, NULL);
+    json_decref(draft->record);
     draft->record = read_record(inside);
     return copy_own_files(inside, draft->path, error);
 }

@@ -10,9 +10,9 @@
  *         lock         shared while a server runs from it, and exclusive to remove it
  *         faulty       if it has been set aside: why
  *         registry     the address to which it was pushed, or from which it came
- *     KEY.pull/        the one that is being pulled, under an exclusive lock
- *     KEY.new/         the one that is being made, under an exclusive lock. If that fails, its
- *                      start.json stays, with {failure, killed, host, free_bytes}
+ *     KEY.pull/        the one that is being pulled, under an exclusive lock. It notes a failure as
+ * the next does KEY.new/         the one that is being made, under an exclusive lock. If that
+ * fails, its start.json stays, with {failure, killed, host, free_bytes}
  *
  * The time of an entry's folder is that of its last use. Nothing else in the folder is touched.
  */
@@ -39,6 +39,7 @@ char *shelf_explain(const char *shelf, const struct recipe *recipe);
 int shelf_hold(const char *entry);
 
 void shelf_mark_used(const char *entry);
+int64_t shelf_last_use_ns(const char *entry);
 
 void shelf_set_aside(const char *entry, const char *why);
 
@@ -77,9 +78,9 @@ struct draft {
 bool draft_claim(struct draft *draft, const char *shelf, const struct recipe *recipe,
                  enum start_cause *cause, GError **error);
 
-/* The right to pull it. Fails as the last does, but never for an earlier try. */
+/* The right to pull it. A pull that has failed since that Unix time is not repeated. */
 bool draft_claim_pull(struct draft *draft, const char *shelf, const struct recipe *recipe,
-                      enum start_cause *cause, GError **error);
+                      int64_t since, enum start_cause *cause, GError **error);
 
 /* Takes the entry's own files out of the snapshot that has been pulled. */
 bool draft_unpack(struct draft *draft, GError **error);

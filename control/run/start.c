@@ -31,6 +31,8 @@ static void keep_quiet(const char *line G_GNUC_UNUSED)
 
 static void keep_watch(const char *progress G_GNUC_UNUSED)
 {
+    if (shelf_is_unfinished(this_start.state->entry))
+        shelf_mark_used(this_start.state->entry); /* a sign of life for the starts that wait */
     if (this_start.reads) {
         reads_collect(this_start.reads);
         visitors_collect(this_start.visitors);
@@ -57,6 +59,15 @@ const char *start_spool(void)
     return g_environ_getenv(this_start.recipe.environment, "CKSCOPE_SPOOL");
 }
 
+char *start_tag(void)
+{
+    GBytes *key = this_start.run->options.registry->key;
+    const char *recipe = this_start.recipe.key;
+    return key ? g_compute_hmac_for_string(G_CHECKSUM_SHA256, g_bytes_get_data(key, NULL),
+                                           g_bytes_get_size(key), recipe, -1)
+               : g_strdup(recipe);
+}
+
 void start_announce(struct job *job, enum start_kind kind)
 {
     dprintf(this_start.run->news, "%s\n", start_kind_name(kind));
@@ -76,7 +87,7 @@ char *start_describe_failure(const struct job *job, const GError *failure, const
     g_autoptr(GRegex) beside_the_point =
         g_regex_new(" \\(log: .*?\\)|^the server runs as pid \\d+, but |, or go on with --force|"
                     "; (the restored processes|copy the snapshot|put the old|put it back|"
-                    "restore it|raise --timeout).*",
+                    "restore it|push the snapshot|raise --timeout).*",
                     G_REGEX_RAW, 0, NULL);
     g_autofree char *short_message =
         g_regex_replace_literal(beside_the_point, message, -1, 0, "", 0, NULL);

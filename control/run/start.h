@@ -15,6 +15,7 @@ extern struct start {
     char *why;         /* the server is not simply restored */
     const char *entry; /* that is being restored */
     struct draft draft;
+    bool distrusts_registry; /* a pull has failed a check, so a push relies on no blob there */
     struct reads *reads;
     struct visitors *visitors;
 } this_start;
@@ -38,6 +39,10 @@ void start_blame(enum start_cause cause, char *why);
 struct job start_new_job(void);
 
 const char *start_spool(void);
+
+/* The recipe's tag in the registry. With a key, it tells nothing of the command or its variables.
+ */
+char *start_tag(void);
 
 void start_announce(struct job *job, enum start_kind kind);
 

@@ -70,23 +70,32 @@ static void take_over(int death)
 static void push_unless_there(const char *entry)
 {
     const struct registry *registry = this_start.run->options.registry;
-    g_autofree char *address = registry_address(registry, NULL);
+    g_autofree char *tag = start_tag();
+    g_autofree char *address = registry_address(registry, tag);
     g_autofree char *snapshot = g_build_filename(entry, ENTRY_SNAPSHOT, NULL);
     if (shelf_is_in_registry(entry, address) || !shelf_prepare_push(entry) ||
         !start_go_on_as_keeper())
         return;
     struct job job = start_new_job();
-    struct transfer_request request = {registry, this_start.recipe.key, snapshot,
-                                       .is_in_background = true};
+    struct transfer_request request = {
+        registry,
+        tag,
+        snapshot,
+        .is_in_background = true,
+        .is_afresh = this_start.distrusts_registry,
+        .spares_newer = this_start.outcome.kind == START_RESTORED,
+    };
     g_autoptr(GError) failure = NULL;
     g_autofree char *digest = job_push(&job, request, start_spool(), &failure);
     job_clear(&job);
-    if (digest) {
-        shelf_note_registry(entry, address);
-        start_say("the snapshot is pushed as %s:%s", address, this_start.recipe.key);
-    } else {
+    if (!digest) {
         start_say("the snapshot is not pushed: %s", failure->message);
+        return;
     }
+    shelf_note_registry(entry, address);
+    start_say(*digest ? "the snapshot is pushed as %s"
+                      : "the snapshot is not pushed, as %s has a newer one",
+              address);
 }
 
 void starter_run(const struct run *run, int death)

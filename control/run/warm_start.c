@@ -1,4 +1,5 @@
 /* A start from a snapshot: one on the shelf, or else one in the registry. */
+#include <time.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -142,6 +143,7 @@ static void blame_pull(const struct pulling *pulling, const struct job *job, con
 {
     g_autofree char *cause =
         start_describe_failure(job, failure, this_start.run->options.snapshots);
+    this_start.distrusts_registry = pulling->fault == TRANSFER_UNTRUSTED;
     if (pulling->fault == TRANSFER_ABSENT)
         start_blame(this_start.outcome.cause, g_strdup_printf("%s, and %s", this_start.why, cause));
     else if (pulling->has_failed)
@@ -151,16 +153,17 @@ static void blame_pull(const struct pulling *pulling, const struct job *job, con
                     g_strconcat("the registry's snapshot did not come back: ", cause, NULL));
 }
 
-static bool restore_pulling(const char *address)
+static bool restore_pulling(void)
 {
     const struct run_options *options = &this_start.run->options;
+    g_autofree char *tag = start_tag();
+    g_autofree char *address = registry_address(options->registry, tag);
     shelf_make_space(options->snapshots);
     g_autofree char *snapshot = g_build_filename(this_start.draft.path, ENTRY_SNAPSHOT, NULL);
     g_autofree char *entry = g_strconcat(snapshot, LANDING_ENDING "/" SNAPSHOT_RUN, NULL);
     g_auto(GStrv) neighbours = shelf_list_snapshots(options->snapshots);
     struct pulling pulling = {
-        {options->registry, this_start.recipe.key, snapshot, .neighbours = neighbours,
-         .is_optional = true},
+        {options->registry, tag, snapshot, .neighbours = neighbours, .is_optional = true},
         start_spool(),
         .is_temporary = true,
     };
@@ -183,31 +186,56 @@ static bool restore_pulling(const char *address)
     return tree;
 }
 
-/* A start that finds another pulling into the folder waits for that one's snapshot. */
-static bool restore_from_registry(void)
+/* Waits while another start pulls into the folder, for as long as that one shows signs of life. */
+static bool claim_pull(void)
 {
     const struct run_options *options = &this_start.run->options;
-    int64_t deadline = monotonic_ns() + options->job.ready_timeout_ns;
-    bool has_waited = false;
-    for (enum start_cause cause;
-         !draft_claim_pull(&this_start.draft, options->snapshots, &this_start.recipe, &cause, NULL);
-         has_waited = true) {
-        if (cause != START_CAUSE_BUSY || monotonic_ns() > deadline)
+    int64_t began = time(NULL), sign_ns = -1, deadline = 0;
+    for (int64_t since = INT64_MAX;; since = began) {
+        enum start_cause cause;
+        g_autoptr(GError) error = NULL;
+        if (draft_claim_pull(&this_start.draft, options->snapshots, &this_start.recipe, since,
+                             &cause, &error))
+            return true;
+        if (cause == START_CAUSE_REGISTRY)
+            start_blame(cause, g_strdup(error->message));
+        if (cause != START_CAUSE_BUSY)
             return false;
+        if (sign_ns != shelf_last_use_ns(this_start.draft.path)) {
+            sign_ns = shelf_last_use_ns(this_start.draft.path);
+            deadline = monotonic_ns() + options->job.ready_timeout_ns;
+        } else if (monotonic_ns() > deadline) {
+            start_blame(START_CAUSE_REGISTRY, g_strdup("another start's pull has come to a halt"));
+            return false;
+        }
         g_usleep(PULL_POLL_US);
     }
-    g_autofree char *address = registry_address(options->registry, NULL);
-    bool is_restored = !has_waited && restore_pulling(address);
+}
+
+static bool has_new_entry(char **known)
+{
+    g_auto(GStrv) entries = shelf_find(this_start.run->options.snapshots, &this_start.recipe);
+    return *entries && !g_strv_contains((const char **)known, *entries);
+}
+
+/* `known` are the entries that have been tried. */
+static bool restore_from_registry(char **known)
+{
+    if (!claim_pull())
+        return false;
+    bool was_pulled = has_new_entry(known), is_restored = !was_pulled && restore_pulling();
     if (shelf_is_unfinished(this_start.draft.path)) {
-        draft_drop(&this_start.draft, NULL);
+        bool has_failed = this_start.outcome.cause == START_CAUSE_REGISTRY;
+        draft_drop(&this_start.draft, has_failed ? this_start.why : NULL);
         *this_start.state->entry = '\0';
     }
-    return is_restored || (has_waited && restore_any());
+    return was_pulled ? restore_any() : is_restored;
 }
 
 bool start_from_snapshot(void)
 {
+    g_auto(GStrv) known = shelf_find(this_start.run->options.snapshots, &this_start.recipe);
     return restore_any() ||
            (this_start.run->options.registry && this_start.outcome.cause != START_CAUSE_REFUSED &&
-            restore_from_registry());
+            restore_from_registry(known));
 }

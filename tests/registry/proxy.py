@@ -57,8 +57,8 @@ class Proxy(http.server.ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, behind):
-        super().__init__(("127.0.0.1", 0), Request)
+    def __init__(self, behind, port=0):
+        super().__init__(("127.0.0.1", port), Request)
         self.behind, self.host = behind, f"127.0.0.1:{self.server_port}"
         self.rule, self.seen, self.ending = lambda request: None, [], threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02]).start()

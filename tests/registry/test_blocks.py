@@ -101,6 +101,25 @@ def test_blocks_that_the_registry_has_lost_are_sent_again(place, plain, small):
     place.pull(small, "v2")
 
 
+@pytest.mark.parametrize("is_encrypted", [True, False])
+@pytest.mark.parametrize("harm", [lambda blob: blob[::-1], lambda blob: blob[:-9]])
+def test_a_push_afresh_mends_what_the_registry_has_damaged(place, plain, small, harm, is_encrypted):
+    place.secrecy *= is_encrypted
+    blob = plain.blob(plain.layers(place.push(small)["transfer"]["digest"])[1])
+    blob.write_bytes(harm(blob.read_bytes()))
+    assert place.refusal().endswith("; push the snapshot again with --afresh")
+    place.push(small, "v1", "--afresh")
+    place.pull(small)
+
+
+def test_a_base_that_is_barely_alike_costs_a_new_node_nothing(place, folder):
+    old, new = weights(640, "old"), weights(640, "new")
+    new[::40] = old[::40]
+    place.push(snapshots.make(folder / "old", old))
+    place.push(second := snapshots.make(folder / "new", new), "v2", "--base", "v1")
+    assert place.pull(second, "v2")["received_bytes"] < 640 * BLOCK / 1.4
+
+
 @pytest.mark.parametrize("tag", ["encrypted", "unencrypted"])
 def test_version_1_is_read_whole(place, tag):
     """The fixture has frames of both layouts, and its key is the tests' own."""
@@ -129,10 +148,12 @@ def test_nothing_but_the_snapshot_is_pushed(place, small, folder):
     assert "is a link" in refusal("push", small, place.address(), "--unencrypted")
 
 
-def test_a_folder_without_room_is_refused_before_the_fetch(place, small, folder):
-    place.push(small)
+def test_a_folder_without_room_is_refused_before_the_fetch(place, folder):
+    """On tmpfs, each of these blocks takes a huge page."""
+    blocks = [each for block in weights(3) for each in (block, *[ZEROS] * 63)]
+    place.push(snapshots.make(folder / "sparse", blocks))
     (folder / "tight").mkdir()
-    script = 'mount -t tmpfs -o size=1m tight tight; "$@"; echo $?; ls tight'
+    script = 'mount -t tmpfs -o size=4m tight tight; "$@"; echo $?; ls tight'
     words = harness.CKSCOPE, *place.pull_words(to="tight/snapshot")
     done = harness.run("unshare", "-rm", "sh", "-c", script, "sh", *words, cwd=folder)
-    assert done.stdout == "1\n" and "the snapshot needs 3.3" in done.stderr
+    assert done.stdout == "1\n" and "the snapshot needs 6.39" in done.stderr

@@ -10,7 +10,7 @@ import pytest
 
 import harness
 from registry.proxy import Proxy
-from workloads.registry import PASSWORD, USER, basic
+from workloads.registry import PASSWORD, USER, Registry, basic
 
 
 def write(path, settings):
@@ -68,6 +68,8 @@ def test_a_helper_is_asked(stranger, small, folder, setting):
     helper.write_text("#!/bin/sh\necho credentials not found in native keychain; exit 1")
     helper.chmod(0o755)
     assert "no login was found" in stranger.refusal()
+    helper.write_text("#!/bin/sh\nexec sleep 1000")
+    assert "did not answer within 2 s" in stranger.refusal("v1", "--timeout", "0.3")
     asks = f'[ "$1 $(cat)" = "get {stranger.host}" ]'
     helper.write_text(f"#!/bin/sh\n{asks} && echo '{json.dumps(answer)}'")
     stranger.pull(small)
@@ -79,8 +81,15 @@ def test_tls_is_checked_also_on_loopback(secure_place, secure, small, folder):
     for flags in [], ["--plain-http"]:
         assert "is not trusted" in secure_place.refusal("v1", *flags)
     certificates = folder / "xdg_config_home/containers/certs.d" / secure.host
-    shutil.copytree(secure.certificate.parent, certificates)
+    with contextlib.closing(Registry(folder / "another", secure=True)) as another:
+        shutil.copytree(another.certificate.parent, certificates)
+    secure_place.env["SSL_CERT_FILE"] = secure.certificate
     secure_place.pull(small)
+    del secure_place.env["SSL_CERT_FILE"]
+    for ours, others in ("a.crt", "b.crt"), ("b.crt", "a.crt"):
+        shutil.copy(secure.certificate, certificates / ours)
+        shutil.copy(another.certificate, certificates / others)
+        secure_place.pull(small)
 
 
 def test_plain_http_beyond_loopback_must_be_asked_for(place, plain, small):
@@ -139,5 +148,6 @@ def test_tokens_are_renewed_and_storage_gets_none(place, proxy, plain, small, fo
 
         storage.rule = lambda request: (401, {"WWW-Authenticate": f'Bearer realm="{trap}"'})
         trap = f"http://{storage.host}/trap"
-        guarded.refusal()
+        said = guarded.refusal()
+        assert f"the storage of {proxy.host}, refuses" in said and "log in" not in said
         assert not [it for it in storage.seen if it.headers["Authorization"] or "trap" in it.path]

@@ -50,7 +50,10 @@ def test_retry_after_is_heeded(place, proxy, small):
     place.through(proxy).pull(small)
     assert times[1] - times[0] >= 1
     times, wait = [], 3600
-    assert "with status 429" in place.through(proxy).refusal() and len(times) == 1
+    assert (
+        "with status 429, and asks to wait 3600 s" in place.through(proxy).refusal()
+        and len(times) == 1
+    )
 
 
 def test_a_download_that_is_cut_goes_on_where_it_stopped(place, proxy, small):
@@ -99,6 +102,14 @@ def test_a_registry_that_is_down_is_named_at_once(place):
     assert f"the connection to {place.host} failed" in place.refusal()
 
 
+@pytest.mark.skipif(os.getppid() != 1, reason="it needs a loopback of its own: see tests/isolated")
+def test_a_plain_registry_needs_no_port_in_its_address(place, plain, small):
+    place.push(small)
+    with contextlib.closing(Proxy(plain.host, 80)):
+        place.host = "localhost"
+        place.pull(small)
+
+
 def test_redirects_are_followed_but_not_for_ever(place, proxy, plain, small):
     place.push(small)
     with contextlib.closing(Proxy(plain.host)) as storage:
@@ -144,6 +155,11 @@ def test_what_is_left_of_another_snapshot_is_not_kept(place, proxy, plain, small
     proxy.rule = lambda request: (403,) if frames in request.path else None
     cut_off = place.through(proxy)
     cut_off.refusal(resumes=True)
+    assert (
+        "is encrypted"
+        in harness.ckscope(*place.pull_words(to=cut_off.pulled)[:-2], status=1).stderr
+    )
+    assert (cut_off.pulled.with_suffix(".pulling") / "manifest.json").exists()
     other = snapshots.make(folder / "other", weights(3))
     place.push(other)
     place.pull(other, to=cut_off.pulled)

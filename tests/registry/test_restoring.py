@@ -65,6 +65,19 @@ def test_a_check_pulls_it_and_to_keeps_it(node, place, folder):
         later.restore()
 
 
+def test_what_a_killed_restore_leaves_goes_with_the_next(node, place, proxy, plain):
+    frames = plain.layers(saved(node, place)["transfer"]["digest"])[1]
+    proxy.rule = lambda request: frames in request.path and proxy.hang()
+    with node() as new:
+        killed = new.start([harness.CKSCOPE, *restore_words(place.through(proxy))], {})
+        (left,) = harness.eventually(lambda: list(new.path("/tmp").glob("*/*/manifest.json")))
+        new.ckscope(*restore_words(place, "--check"), status=None)
+        assert left.exists()
+        new.kill(killed)
+        new.ckscope(*restore_words(place))
+        assert not list(new.path("/tmp").glob("*/snapshot*"))
+
+
 @contextlib.contextmanager
 def held_back(node, place, proxy, plain, kind, **options):
     """A restore whose rank is on its way to the GPU, while its last frame has not been sent."""

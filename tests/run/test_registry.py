@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -95,6 +96,33 @@ def test_a_push_that_failed_is_made_up_for_by_the_next_start(app, flags, proxy):
     assert start_and_keep(app, flags).state["birth"] == first.state["birth"]
 
 
+def test_a_late_push_does_not_replace_a_newer_snapshot(app, flags):
+    app.once("first")
+    old_node = app.snapshots.rename(app.folder / "old node")
+    app.write("model/weights", "other")
+    new = publish(app, flags)
+    shutil.rmtree(app.folder / "model")
+    old_node.rename(app.snapshots)
+    serve_until(app, "has a newer one", "restored", *flags)
+    shutil.rmtree(app.snapshots)
+    assert start_and_keep(app, flags).state["birth"] == new.state["birth"]
+
+
+def test_a_new_key_gets_a_push_of_its_own(app, flags):
+    plain = serve_until(app, PUSHED, "first", *flags[:2], "--unencrypted")
+    keyed = serve_until(app, PUSHED, "restored", *flags)
+    assert plain.said[-1] != keyed.said[-1] and app.entries[0].name[:32] not in keyed.said[-1]
+
+
+def test_a_damaged_registry_is_mended_by_the_next_new_node(app, flags, registry):
+    publish(app, flags)
+    blob = max(registry.folder.rglob("data"), key=lambda path: path.stat().st_size)
+    blob.write_bytes(blob.read_bytes()[:-1] + b"?")
+    said = publish(app, flags).said
+    assert "has been changed" in said[-2] and not any("its hash" in line for line in said)
+    start_and_keep(app, flags)
+
+
 def test_a_registry_that_is_down_costs_an_ordinary_start(app):
     said = app.once("first", "--registry", f"127.0.0.1:{free_port()}/a", "--unencrypted").said
     assert "the pull failed: the connection to 127.0.0.1" in said[0]
@@ -109,25 +137,28 @@ def trickle(request):
     return (200,)
 
 
-def flip(request):
-    status, headers, body = request.forward()
-    return status, headers, body[:-1] + bytes([body[-1] ^ 1])
-
-
-@pytest.mark.parametrize(
-    "harm, cause", [(trickle, "gave less than 16 MiB in 10 s"), (flip, "has been changed")]
-)
-def test_a_registry_that_stalls_or_lies_costs_an_ordinary_start(app, flags, proxy, harm, cause):
+def test_a_registry_that_stalls_costs_an_ordinary_start(app, flags, proxy):
     def harm_frames(request):
         if request.gets_blob and sum(each.gets_blob for each in proxy.seen) > 1:
-            return harm(request)
+            return trickle(request)
 
     old = publish(app, flags)
     proxy.seen.clear()
     proxy.rule = harm_frames
     new = app.once("first", *flags)
-    assert cause in new.said[0] and new.state["birth"] != old.state["birth"]
-    assert app.starts()[0]["cause"] == "registry" and not list(app.snapshots.glob("*.pull"))
+    assert (
+        "received less than 100 MiB in 10 s" in new.said[0]
+        and new.state["birth"] != old.state["birth"]
+    )
+    assert app.starts()[0]["cause"] == "registry" and not list(
+        app.snapshots.glob("*.pull/snapshot*")
+    )
+
+
+def is_waiting(replica):
+    """Its starter sleeps only between two tries for the lock."""
+    wchans = (Path(f"/proc/{pid}/wchan").read_text() for pid in replica.descendants()[1:2])
+    return any("nanosleep" in wchan for wchan in wchans)
 
 
 def test_two_replicas_on_one_node_pull_once(app, flags, proxy):
@@ -140,6 +171,25 @@ def test_two_replicas_on_one_node_pull_once(app, flags, proxy):
     first = app.launch(*flags)
     harness.eventually(lambda: proxy.seen)
     second = app.launch(*flags, prefix=OWN_NETWORK)
-    harness.eventually(lambda: len(second.descendants()) > 1)
+    harness.eventually(lambda: is_waiting(second))
     both_run.set()
     assert (first.wait(), second.wait()) == ("restored", "restored")
+
+
+@pytest.mark.parametrize("fate", ["ended", "failed"])
+def test_a_replica_that_waited_pulls_itself_unless_that_has_just_failed(app, flags, proxy, fate):
+    publish(app, flags)
+    proxy.seen.clear()
+    both_run = threading.Event()
+    proxy.rule = lambda request: request is proxy.seen[0] and both_run.wait() and (400,)
+    first = app.launch(*flags)
+    harness.eventually(lambda: proxy.seen)
+    second = app.launch(*flags)
+    harness.eventually(lambda: is_waiting(second))
+    if fate == "ended":
+        first.stop()
+        both_run.set()
+        assert second.wait() == "restored"
+    else:
+        both_run.set()
+        assert "the pull failed" in harness.eventually(lambda: second.said)[0]

@@ -9,14 +9,12 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 # Events in, timeline out.
 add_library(ckscope_timeline STATIC
   timeline/label_match.c
-  timeline/origin.c
   timeline/selection.c
   timeline/spill.c
   timeline/swaps.c
   timeline/timeline.c
   assemble/allocations.c
   assemble/builder.c
-  assemble/call_budget.c
   assemble/caller_side.c
   assemble/calls.c
   assemble/command_side.c

@@ -1,18 +1,14 @@
 #include "analysis/assemble/builder.h"
 
-#include "analysis/assemble/call_budget.h"
 #include "analysis/assemble/calls.h"
 #include "analysis/assemble/steps.h"
 #include "analysis/source/reader.h"
 #include "analysis/source/record.h"
-#include "analysis/timeline/origin.h"
-#include "analysis/timeline/spill.h"
 #include "common/units.h"
 
 struct builder {
     struct timeline *timeline;
     bool keep_calls;
-    struct call_budget *budget; /* NULL if there is none */
     GPtrArray *sides;
     GHashTable *sides_by_op;
     struct side *recent; /* of the last event, and so most likely of the next */
@@ -37,7 +33,6 @@ struct builder *builder_new(struct timeline *timeline, enum load_detail detail)
     struct builder *builder = g_new0(struct builder, 1);
     builder->timeline = timeline;
     builder->keep_calls = detail != LOAD_TOTALS;
-    builder->budget = detail == LOAD_RECENT_CALLS ? call_budget_new() : NULL;
     builder->sides = g_ptr_array_new_with_free_func(side_free);
     builder->sides_by_op = g_hash_table_new(g_int64_hash, g_int64_equal);
     builder->allocations = allocations_new();
@@ -46,7 +41,6 @@ struct builder *builder_new(struct timeline *timeline, enum load_detail detail)
 
 void builder_free(struct builder *builder)
 {
-    g_clear_pointer(&builder->budget, call_budget_free);
     g_hash_table_unref(builder->allocations);
     g_hash_table_unref(builder->sides_by_op);
     g_ptr_array_unref(builder->sides);
@@ -97,12 +91,9 @@ static struct target_side *as_target(struct builder *builder, struct side *side,
 {
     if (side->caller)
         return NULL;
-    if (!side->target) {
+    if (!side->target)
         side->target = target_side_new(builder->timeline, builder->keep_calls, event->origin.tid,
                                        side->last_ns);
-        if (builder->budget)
-            call_budget_add(builder->budget, side);
-    }
     target_side_advance(side->target, side->last_ns);
     return side->target;
 }
@@ -136,21 +127,6 @@ static void take_call(struct builder *builder, struct side *side, struct event *
         side->target->driver_series = kernel_series(&side->identity);
     }
     calls_take(side->target, event);
-    if (builder->budget)
-        call_budget_count(builder->budget);
-}
-
-/* Spills the operation, unless an open call may yet change it. A budget needs calls in memory. */
-static void take_end(struct builder *builder, struct target_side *target, const struct event *event)
-{
-    bool had_ended = target->ended;
-    target_side_take(target, event);
-    if (had_ended || target->open_calls)
-        return;
-    calls_finish(target);
-    spill_totals(builder->timeline, target->operation);
-    if (!builder->budget)
-        spill_calls(builder->timeline, target->operation);
 }
 
 #define REPLACE(pointer, value) (g_free(pointer), (pointer) = g_memdup2(&(value), sizeof(value)))
@@ -210,9 +186,6 @@ void builder_take(void *context, const struct event *borrowed, int64_t unix_ns)
             caller_side_take(side->caller, &event, side->last_ns);
         break;
     case EVENT_OPERATION_END:
-        if (as_target(builder, side, &event))
-            take_end(builder, side->target, &event);
-        break;
     case EVENT_OPERATION_BEGIN:
     case EVENT_PHASE_BEGIN:
     case EVENT_PHASE_END:
@@ -295,14 +268,12 @@ static void move_to_origin(struct timeline *timeline, const GPtrArray *sides)
         origin_ns =
             MIN(origin_ns, ((struct transition *)timeline->transitions->pdata[0])->start_ns);
 
-    move_origin_by(timeline, origin_ns);
+    timeline_move_origin(timeline, origin_ns);
 }
 
 void builder_finish(struct builder *builder)
 {
     struct timeline *timeline = builder->timeline;
-    if (builder->budget)
-        call_budget_enforce(builder->budget);
     g_ptr_array_sort(builder->sides, compare_sides);
     processes_identify(timeline, builder->sides);
     join_sides(builder->sides);

@@ -2,33 +2,93 @@
 
 #include "analysis/assemble/failures.h"
 #include "analysis/assemble/totals.h"
+#include "analysis/timeline/spill.h"
 #include "tracepoints/schema.h"
+
+#define CALLS_PER_SPILL 1024
 
 struct thread {
     int32_t tid;
     bool busy;
     struct call call;      /* the one under way, or else the last */
-    unsigned phase;        /* in which that began */
-    unsigned index;        /* of that in the operation's calls, if they are kept */
+    unsigned phase;        /* in which the call began */
+    unsigned index;        /* of the call among the operation's, if those are kept */
     unsigned copied_phase; /* one more than the last phase in which the thread copied */
 };
 
-void calls_init(struct target_side *target, bool keep_calls)
+struct pending_calls {
+    GArray *threads;
+    GArray *calls;     /* struct call: those after the spilled ones; NULL if calls are not kept */
+    GArray *slowest;   /* struct call */
+    GPtrArray *totals; /* for each phase, an array of struct call_total */
+};
+
+void calls_init(struct target_side *target, struct spill *spill, bool keep_calls)
 {
-    target->keep_calls = keep_calls;
-    target->threads = g_array_new(FALSE, FALSE, sizeof(struct thread));
+    target->spill = spill;
     target->failures = g_array_new(FALSE, FALSE, sizeof(struct call));
+    target->pending = g_new(struct pending_calls, 1);
+    *target->pending = (struct pending_calls){
+        .threads = g_array_new(FALSE, FALSE, sizeof(struct thread)),
+        .calls = keep_calls ? g_array_new(FALSE, FALSE, sizeof(struct call)) : NULL,
+        .slowest = g_array_new(FALSE, FALSE, sizeof(struct call)),
+        .totals = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+    };
+}
+
+static void pending_free(struct pending_calls *pending)
+{
+    g_array_unref(pending->threads);
+    g_clear_pointer(&pending->calls, g_array_unref);
+    g_array_unref(pending->slowest);
+    g_ptr_array_unref(pending->totals);
+    g_free(pending);
 }
 
 void calls_clear(struct target_side *target)
 {
-    g_array_unref(target->threads);
+    g_clear_pointer(&target->pending, pending_free);
     g_array_unref(target->failures);
+}
+
+/* The totals of the phase in which the thread's call began. */
+static GArray *totals_for(struct target_side *target, const struct thread *thread)
+{
+    GPtrArray *totals = target->pending->totals;
+    while (totals->len <= thread->phase)
+        g_ptr_array_add(totals, g_array_new(FALSE, FALSE, sizeof(struct call_total)));
+    return totals->pdata[thread->phase];
+}
+
+/* Spills the calls before the first that is under way, so that a huge operation fits in memory. */
+static void spill_ended_calls(struct target_side *target)
+{
+    const struct pending_calls *pending = target->pending;
+    struct spilled *spilled = &target->operation->calls;
+    unsigned ended = pending->calls->len;
+    for (unsigned i = 0; i < pending->threads->len; i++) {
+        const struct thread *thread = &g_array_index(pending->threads, struct thread, i);
+        if (thread->busy)
+            ended = MIN(ended, thread->index - spilled->count);
+    }
+    spill_move(target->spill, spilled, pending->calls, ended);
+}
+
+/* Appends the thread's call to the operation's, if those are kept. */
+static void keep_call(struct target_side *target, struct thread *thread)
+{
+    GArray *calls = target->pending->calls;
+    if (!calls)
+        return;
+    thread->index = target->operation->calls.count + calls->len;
+    g_array_append_val(calls, thread->call);
+    if (calls->len % CALLS_PER_SPILL == 0)
+        spill_ended_calls(target);
 }
 
 static struct thread *find_thread(struct target_side *target, int32_t tid)
 {
-    GArray *threads = target->threads;
+    GArray *threads = target->pending->threads;
     for (unsigned i = 0; i < threads->len; i++)
         if (g_array_index(threads, struct thread, i).tid == tid)
             return &g_array_index(threads, struct thread, i);
@@ -64,8 +124,9 @@ static void close_call(struct target_side *target, struct thread *thread)
     struct call *call = &thread->call;
     thread->busy = false;
     call->duration_ns = target->now_ns - call->start_ns;
-    if (target->keep_calls)
-        g_array_index(operation->calls, struct call, thread->index) = *call;
+    if (target->pending->calls)
+        g_array_index(target->pending->calls, struct call, thread->index - operation->calls.count) =
+            *call;
 
     target->open_calls--;
     if (is_copy(call->kind) && --target->open_copies == 0) {
@@ -74,9 +135,9 @@ static void close_call(struct target_side *target, struct thread *thread)
     }
 
     struct phase *phase = &g_array_index(operation->phases, struct phase, thread->phase);
-    totals_add(phase, call);
+    totals_add(phase, totals_for(target, thread), call);
     count_bytes(target, phase, call);
-    slowest_calls_add(operation->slowest_calls, call);
+    slowest_calls_add(target->pending->slowest, call);
     failures_note(target->failures, call);
     if (call->tid == operation->last_call.tid && call->start_ns == operation->last_call.start_ns)
         operation->last_call = *call;
@@ -122,9 +183,7 @@ static void open_call(struct target_side *target, struct thread *thread, struct 
     thread->busy = true;
     thread->call = call;
     thread->phase = operation->phases->len - 1;
-    thread->index = operation->calls->len;
-    if (target->keep_calls)
-        g_array_append_val(operation->calls, call);
+    keep_call(target, thread);
 
     target->open_calls++;
     target->beyond_staging |= !call.staging;
@@ -172,15 +231,16 @@ static struct call ended_ioctl(const struct event_ioctl_end *end)
 
 /* In a full trace, runs lie among single copies. No time counts for both. */
 static void count_run(struct target_side *target, struct phase *phase, struct event_copy_run run,
-                      const struct call *call)
+                      const struct thread *thread)
 {
+    const struct call *call = &thread->call;
     if (target->open_copies)
         run.covered_ns = run.between_ns = 0;
     else if (target->last_copy_ns && target->last_copy_was_alone)
         run.between_ns += MAX(call->start_ns - target->last_copy_ns, 0);
     target->last_copy_ns = MAX(target->last_copy_ns, call->start_ns + call->duration_ns);
     target->last_copy_was_alone = false;
-    totals_add_run(phase, &run, target->now_ns - phase->start_ns);
+    totals_add_run(phase, totals_for(target, thread), &run, target->now_ns - phase->start_ns);
     count_bytes(target, phase, call);
 }
 
@@ -206,14 +266,13 @@ static void take_run(struct target_side *target, struct thread *thread,
                                  .bytes = run->bytes,
                                  .copies = MAX(run->copies, 1),
                                  .finished = true};
-    if (target->keep_calls)
-        g_array_append_val(operation->calls, thread->call);
+    keep_call(target, thread);
     operation->last_call = thread->call;
     operation->summary |= !target->begun;
     target->beyond_staging = true;
     target->buffers_copied |= run->buffers;
     infer_action(target, &thread->call);
-    count_run(target, phase, *run, &thread->call);
+    count_run(target, phase, *run, thread);
 }
 
 void calls_take(struct target_side *target, const struct event *event)
@@ -267,12 +326,13 @@ void calls_take(struct target_side *target, const struct event *event)
 
 struct call_total *calls_total_for_frame(struct target_side *target, const struct event *frame)
 {
+    if (target->ended)
+        return NULL;
     const struct thread *thread = find_thread(target, frame->origin.tid);
     if (thread->call.kind != ioctl_kind(frame->stack_frame.call))
         return NULL;
     struct call_total *total =
-        totals_find(&g_array_index(target->operation->phases, struct phase, thread->phase),
-                    thread->call.kind, thread->call.subject);
+        totals_find(totals_for(target, thread), thread->call.kind, thread->call.subject);
     if (total && !total->stack)
         total->stack_start_ns = thread->call.start_ns;
     return total;
@@ -280,16 +340,26 @@ struct call_total *calls_total_for_frame(struct target_side *target, const struc
 
 void calls_finish(struct target_side *target)
 {
-    for (unsigned i = 0; i < target->threads->len; i++) {
-        struct thread *thread = &g_array_index(target->threads, struct thread, i);
+    struct pending_calls *pending = target->pending;
+    if (!pending)
+        return;
+    for (unsigned i = 0; i < pending->threads->len; i++) {
+        struct thread *thread = &g_array_index(pending->threads, struct thread, i);
         if (thread->busy)
             close_call(target, thread);
     }
-    array_release(target->threads);
 
     struct operation *operation = target->operation;
-    for (unsigned i = 0; i < operation->phases->len; i++)
-        totals_sort(&g_array_index(operation->phases, struct phase, i));
+    for (unsigned i = 0; i < pending->totals->len; i++) {
+        GArray *totals = pending->totals->pdata[i];
+        totals_sort(totals);
+        spill_move(target->spill, &g_array_index(operation->phases, struct phase, i).totals, totals,
+                   totals->len);
+    }
+    spill_move(target->spill, &operation->slowest_calls, pending->slowest, pending->slowest->len);
+    if (pending->calls)
+        spill_ended_calls(target);
+    g_clear_pointer(&target->pending, pending_free);
 
     operation->staging_bytes = MAX(target->mapped.bytes, target->unmapped.bytes);
     operation->staging_buffers = MAX(MAX(target->mapped.buffers, target->unmapped.buffers),

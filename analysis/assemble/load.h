@@ -4,9 +4,9 @@
 #include "analysis/timeline/selection.h"
 
 enum load_detail {
-    LOAD_TOTALS,       /* memory does not grow with the number of calls */
-    LOAD_CALLS,        /* every call, for renderers that draw them */
-    LOAD_RECENT_CALLS, /* those of as many of the latest operations as a budget allows */
+    LOAD_TOTALS,       /* each phase's totals and the slowest calls: operation_calls() is empty */
+    LOAD_CALLS,        /* also every call, for an export; a trace with too many is refused */
+    LOAD_RECENT_CALLS, /* the same with no such limit, for a view that draws only the latest */
 };
 
 /*

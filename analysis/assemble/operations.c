@@ -1,8 +1,8 @@
 #include "analysis/assemble/failures.h"
 #include "analysis/assemble/steps.h"
 #include "analysis/source/reader.h"
+#include "analysis/timeline/spill.h"
 #include "common/cuda_checkpoint.h"
-#include "common/units.h"
 #include "tracepoints/schema.h"
 
 /* What a caller knows of an operation whose begin the target's events do not have. */
@@ -66,12 +66,6 @@ static void finish_unknown(struct side *side)
                                                                  : CUDA_RESULT_SUCCESS);
 }
 
-static int longest_first(const void *a, const void *b)
-{
-    const struct call *left = a, *right = b;
-    return ORDER(right->duration_ns, left->duration_ns);
-}
-
 static void merge_buffer(struct target_side *into, const struct target_side *from)
 {
     struct operation *operation = into->operation;
@@ -79,10 +73,10 @@ static void merge_buffer(struct target_side *into, const struct target_side *fro
     operation->staging_bytes += other->staging_bytes;
     operation->staging_buffers += other->staging_buffers;
     operation->last_call = other->last_call;
-    g_array_append_vals(operation->calls, other->calls->data, other->calls->len);
-    g_array_append_vals(operation->slowest_calls, other->slowest_calls->data,
-                        other->slowest_calls->len);
-    g_array_sort(operation->slowest_calls, longest_first);
+    g_autoptr(GArray) calls = operation_calls(other);
+    spill_move(into->spill, &operation->calls, calls, calls->len);
+    g_autoptr(GArray) slowest = operation_slowest_calls(other);
+    spill_move(into->spill, &operation->slowest_calls, slowest, slowest->len);
     g_array_append_vals(into->failures, from->failures->data, from->failures->len);
 }
 

@@ -11,7 +11,7 @@ struct target_side *target_side_new(struct timeline *timeline, bool keep_calls, 
     target->operation->status = OPERATION_UNFINISHED;
     target->operation->tid = tid;
     target->operation->start_ns = target->now_ns = unix_ns;
-    calls_init(target, keep_calls);
+    calls_init(target, timeline->spill, keep_calls);
     return target;
 }
 
@@ -109,6 +109,7 @@ static void end_operation(struct target_side *target, const struct event_operati
     operation->caller_left = end->caller_left;
     operation_conclude(operation, end->result);
     target->ended = target->action_known = true;
+    calls_finish(target);
 }
 
 void target_side_take(struct target_side *target, const struct event *event)

@@ -16,9 +16,9 @@ struct target_side {
     bool beyond_staging; /* there were events that an unknown conversation does not give */
 
     /* The rest is kept by calls.c. */
-    bool keep_calls;
-    GArray *threads;
-    GArray *failures; /* struct call: the first of each sort */
+    struct spill *spill;
+    struct pending_calls *pending; /* what is not yet in the spill; NULL after calls_finish() */
+    GArray *failures;              /* struct call: the first of each sort */
     unsigned open_calls;
     unsigned open_copies;
     int64_t last_copy_ns;     /* when the phase's copies last came to rest, or 0 */

@@ -5,17 +5,17 @@
 
 #define SLOWEST_CALLS 10
 
-struct call_total *totals_find(const struct phase *phase, enum call_kind kind, uint32_t subject)
+struct call_total *totals_find(const GArray *totals, enum call_kind kind, uint32_t subject)
 {
-    for (unsigned i = phase->totals->len; i-- > 0;) {
-        struct call_total *total = &g_array_index(phase->totals, struct call_total, i);
+    for (unsigned i = totals->len; i-- > 0;) {
+        struct call_total *total = &g_array_index(totals, struct call_total, i);
         if (total->kind == kind && total->subject == subject)
             return total;
     }
     return NULL;
 }
 
-/* What the findings need of the totals, which may have left memory by then. */
+/* The sums that findings need stay in the phase, so that no finding has to read the spill. */
 static void sum_up(struct phase *phase, const struct call_total *more)
 {
     phase->calls += more->count;
@@ -30,12 +30,12 @@ static void sum_up(struct phase *phase, const struct call_total *more)
         *part += MIN(more->duration_ns, INT64_MAX - *part);
 }
 
-static void add(struct phase *phase, struct call_total more)
+static void add(struct phase *phase, GArray *totals, struct call_total more)
 {
     sum_up(phase, &more);
-    struct call_total *total = totals_find(phase, more.kind, more.subject);
+    struct call_total *total = totals_find(totals, more.kind, more.subject);
     if (!total) {
-        g_array_append_val(phase->totals, more);
+        g_array_append_val(totals, more);
         return;
     }
     total->count += more.count;
@@ -45,15 +45,16 @@ static void add(struct phase *phase, struct call_total more)
     total->longest_ns = MAX(total->longest_ns, more.longest_ns);
 }
 
-void totals_add(struct phase *phase, const struct call *call)
+void totals_add(struct phase *phase, GArray *totals, const struct call *call)
 {
-    add(phase, (struct call_total){.kind = call->kind,
-                                   .subject = call->subject,
-                                   .count = 1,
-                                   .failures = call_failed(call),
-                                   .bytes = call->bytes,
-                                   .duration_ns = call->duration_ns,
-                                   .longest_ns = call->duration_ns});
+    add(phase, totals,
+        (struct call_total){.kind = call->kind,
+                            .subject = call->subject,
+                            .count = 1,
+                            .failures = call_failed(call),
+                            .bytes = call->bytes,
+                            .duration_ns = call->duration_ns,
+                            .longest_ns = call->duration_ns});
 }
 
 static void grow(int64_t *ns, uint64_t more_ns, int64_t most_ns)
@@ -61,13 +62,15 @@ static void grow(int64_t *ns, uint64_t more_ns, int64_t most_ns)
     *ns += MIN(more_ns, (uint64_t)MAX(most_ns - *ns, 0));
 }
 
-void totals_add_run(struct phase *phase, const struct event_copy_run *run, int64_t elapsed_ns)
+void totals_add_run(struct phase *phase, GArray *totals, const struct event_copy_run *run,
+                    int64_t elapsed_ns)
 {
-    add(phase, (struct call_total){.kind = run->call,
-                                   .count = run->copies,
-                                   .bytes = run->bytes,
-                                   .duration_ns = MIN(run->copy_ns, INT64_MAX),
-                                   .longest_ns = MIN(run->longest_ns, (uint64_t)elapsed_ns)});
+    add(phase, totals,
+        (struct call_total){.kind = run->call,
+                            .count = run->copies,
+                            .bytes = run->bytes,
+                            .duration_ns = MIN(run->copy_ns, INT64_MAX),
+                            .longest_ns = MIN(run->longest_ns, (uint64_t)elapsed_ns)});
     grow(&phase->memcpy_ns, run->covered_ns, elapsed_ns);
     grow(&phase->traced_ns, run->covered_ns, elapsed_ns);
     grow(&phase->between_copies_ns, run->between_ns, elapsed_ns);
@@ -80,9 +83,9 @@ static int longest_first(const void *a, const void *b)
     return ORDER(right->duration_ns, left->duration_ns);
 }
 
-void totals_sort(struct phase *phase)
+void totals_sort(GArray *totals)
 {
-    g_array_sort(phase->totals, longest_first);
+    g_array_sort(totals, longest_first);
 }
 
 void slowest_calls_add(GArray *slowest, const struct call *call)

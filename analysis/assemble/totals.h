@@ -3,14 +3,15 @@
 
 #include "analysis/timeline/timeline.h"
 
-/* NULL if the phase has none yet. */
-struct call_total *totals_find(const struct phase *phase, enum call_kind kind, uint32_t subject);
+/* `totals` is one phase's array of struct call_total. NULL if it has no such total yet. */
+struct call_total *totals_find(const GArray *totals, enum call_kind kind, uint32_t subject);
 
-void totals_add(struct phase *phase, const struct call *call);
+void totals_add(struct phase *phase, GArray *totals, const struct call *call);
 
 /* Also adds to the phase's times, none of which grows beyond `elapsed_ns`, its own so far. */
-void totals_add_run(struct phase *phase, const struct event_copy_run *run, int64_t elapsed_ns);
+void totals_add_run(struct phase *phase, GArray *totals, const struct event_copy_run *run,
+                    int64_t elapsed_ns);
 
-void totals_sort(struct phase *phase);
+void totals_sort(GArray *totals);
 
 void slowest_calls_add(GArray *slowest, const struct call *call);

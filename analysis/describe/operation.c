@@ -67,7 +67,7 @@ struct short_text describe_staging(const struct operation *operation)
 {
     if (!operation->conversation_unknown || !operation->staging_buffers)
         return nothing;
-    const GArray *calls = operation->slowest_calls;
+    g_autoptr(GArray) calls = operation_slowest_calls(operation);
     int64_t mapping_ns = calls->len ? g_array_index(calls, struct call, 0).duration_ns : 0;
     return format_text("%s of staging mapped in %s", format_bytes(operation->staging_bytes).text,
                        format_duration(mapping_ns).text);

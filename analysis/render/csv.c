@@ -5,7 +5,6 @@
 #include "analysis/describe/describe.h"
 #include "analysis/render/output.h"
 #include "analysis/render/screen.h"
-#include "analysis/timeline/spill.h"
 
 static const char header[] =
     "level,operation,action,phase,name,host,pid,command,tid,start_ns,"
@@ -129,6 +128,7 @@ static void write_call(FILE *stream, struct row row, const struct call *call)
 /* Each phase is followed by the calls that began in it. */
 static void write_phases(FILE *stream, struct row row, const struct operation *operation)
 {
+    g_autoptr(GArray) calls = operation_calls(operation);
     guint next_call = 0;
     row.level = "phase";
     row.error = NULL;
@@ -142,8 +142,8 @@ static void write_phases(FILE *stream, struct row row, const struct operation *o
         row.status = last ? operation->status : OPERATION_OK;
         write_row(stream, &row);
 
-        for (; next_call < operation->calls->len; next_call++) {
-            const struct call *call = &g_array_index(operation->calls, struct call, next_call);
+        for (; next_call < calls->len; next_call++) {
+            const struct call *call = &g_array_index(calls, struct call, next_call);
             if (!last && call->start_ns >= phase->start_ns + phase->duration_ns)
                 break;
             write_call(stream, row, call);
@@ -209,7 +209,6 @@ void csv_export(FILE *stream, const struct report *report)
         write_transition(stream, report->timeline, report->timeline->transitions->pdata[i]);
     for (guint i = 0; i < report->timeline->operations->len; i++) {
         const struct operation *operation = report->timeline->operations->pdata[i];
-        spill_fetch(report->timeline, operation);
         struct label result = cuda_result_label(operation->result);
         struct row row = {
             .timeline = report->timeline,

@@ -1,5 +1,4 @@
 #include "analysis/render/json_objects.h"
-#include "analysis/timeline/spill.h"
 
 static json_t *json_store_file(const struct event_store *file)
 {
@@ -138,9 +137,9 @@ static json_t *json_phase(const struct phase *phase)
     }
     put(object, "usage", phase_has_usage(phase) ? json_usage(&phase->usage) : json_null());
     json_t *calls = put_array(object, "calls");
-    for (guint i = 0; i < phase->totals->len; i++)
-        json_array_append_new(calls,
-                              json_call_total(&g_array_index(phase->totals, struct call_total, i)));
+    g_autoptr(GArray) totals = phase_totals(phase);
+    for (guint i = 0; i < totals->len; i++)
+        json_array_append_new(calls, json_call_total(&g_array_index(totals, struct call_total, i)));
     return object;
 }
 
@@ -262,9 +261,9 @@ static void put_calls(json_t *object, const struct operation *operation)
         json_array_append_new(array,
                               json_phase(&g_array_index(operation->phases, struct phase, i)));
     array = put_array(object, "slowest_calls");
-    for (guint i = 0; i < operation->slowest_calls->len; i++)
-        json_array_append_new(array,
-                              json_call(&g_array_index(operation->slowest_calls, struct call, i)));
+    g_autoptr(GArray) slowest = operation_slowest_calls(operation);
+    for (guint i = 0; i < slowest->len; i++)
+        json_array_append_new(array, json_call(&g_array_index(slowest, struct call, i)));
     put(object, "first_failure",
         operation->status == OPERATION_OK ? json_null() : json_call(&operation->first_failure));
     put(object, "last_call",
@@ -280,7 +279,6 @@ json_t *json_operation(const struct timeline *timeline, const struct operation *
     put_identity(object, operation);
     put_outcome(object, operation);
     put_figures(object, timeline, operation);
-    spill_fetch(timeline, operation);
     put_calls(object, operation);
     put(object, "caller", operation->caller ? json_caller(operation->caller) : json_null());
     put(object, "host", operation->host ? json_host(operation->host) : json_null());

@@ -1,7 +1,6 @@
 /* Events are written one at a time, because a trace may hold millions of calls. */
 #include "analysis/render/json_objects.h"
 #include "analysis/render/output.h"
-#include "analysis/timeline/spill.h"
 
 #define FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
@@ -110,10 +109,11 @@ static void write_caller(struct writer *writer, const struct operation *operatio
                arguments));
 }
 
-static void write_calls(struct writer *writer, const struct operation *operation)
+static void write_calls(struct writer *writer, const struct operation *operation,
+                        const GArray *calls)
 {
-    for (guint i = 0; i < operation->calls->len; i++) {
-        const struct call *call = &g_array_index(operation->calls, struct call, i);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *call = &g_array_index(calls, struct call, i);
         json_t *arguments = json_object();
         if (call->bytes)
             put(arguments, "bytes", json_count(call->bytes));
@@ -130,14 +130,15 @@ static void write_calls(struct writer *writer, const struct operation *operation
 }
 
 /* A counter holds its value until the next, so a rate is written at the start of its interval. */
-static void write_counters(struct writer *writer, const struct operation *operation)
+static void write_counters(struct writer *writer, const struct operation *operation,
+                           const GArray *calls)
 {
     struct track track = {operation->target, operation->tid};
     uint64_t copied = 0;
     uint64_t sampled = 0;
     int64_t since_ns = 0;
-    for (guint i = 0; i < operation->calls->len; i++) {
-        const struct call *call = &g_array_index(operation->calls, struct call, i);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct call *call = &g_array_index(calls, struct call, i);
         if ((call->kind != CALL_COPY_OUT && call->kind != CALL_COPY_IN) || !call->bytes)
             continue;
         if (!copied) {
@@ -174,8 +175,9 @@ static void write_target(struct writer *writer, const struct operation *operatio
         emit(writer, track, phase->start_ns,
              slice("phase", phase_kind_name(phase->kind), phase->duration_ns, arguments));
     }
-    write_calls(writer, operation);
-    write_counters(writer, operation);
+    g_autoptr(GArray) calls = operation_calls(operation);
+    write_calls(writer, operation, calls);
+    write_counters(writer, operation, calls);
 }
 
 /* Each end binds to the slice that encloses it; "bp": "e" asks for that at the arrow's head. */
@@ -220,7 +222,6 @@ void perfetto_export(FILE *stream, const struct report *report)
         write_transition(&writer, timeline->transitions->pdata[i]);
     for (guint i = 0; i < timeline->operations->len; i++) {
         const struct operation *operation = timeline->operations->pdata[i];
-        spill_fetch(timeline, operation);
         if (operation->caller)
             write_caller(&writer, operation);
         if (operation->phases->len)

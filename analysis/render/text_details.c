@@ -1,7 +1,6 @@
 /* An operation from close by: its caller, its host, and the calls in each phase. */
 #include "analysis/describe/describe.h"
 #include "analysis/render/text_sections.h"
-#include "analysis/timeline/spill.h"
 
 #define FRAMES_IN_A_LINE 5
 
@@ -68,8 +67,9 @@ static void print_calls(struct screen *screen, const struct call_total *total)
 static void print_phase(struct screen *screen, const struct phase *phase)
 {
     print_detail(screen, phase_kind_name(phase->kind), describe_phase_time(phase));
-    for (guint i = 0; i < phase->totals->len; i++) {
-        const struct call_total *total = &g_array_index(phase->totals, struct call_total, i);
+    g_autoptr(GArray) totals = phase_totals(phase);
+    for (guint i = 0; i < totals->len; i++) {
+        const struct call_total *total = &g_array_index(totals, struct call_total, i);
         print_calls(screen, total);
         print_stack(screen, total->stack, STACK_COLUMN);
     }
@@ -99,8 +99,6 @@ static void print_operation(struct screen *screen, const struct operation *opera
 
 void text_details(struct screen *screen, const struct report *report)
 {
-    for (guint i = 0; i < report->timeline->operations->len; i++) {
-        spill_fetch(report->timeline, report->timeline->operations->pdata[i]);
+    for (guint i = 0; i < report->timeline->operations->len; i++)
         print_operation(screen, report->timeline->operations->pdata[i]);
-    }
 }

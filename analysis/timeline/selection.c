@@ -1,7 +1,6 @@
 #include "analysis/timeline/selection.h"
 
 #include "analysis/timeline/label_match.h"
-#include "analysis/timeline/origin.h"
 #include "analysis/timeline/swaps.h"
 #include "common/for_each.h"
 
@@ -132,7 +131,7 @@ bool selection_apply(struct selection selection, struct timeline *timeline)
     keep_members(timeline->transitions, kept);
     keep_members(timeline->processes, kept);
     keep_members(timeline->servers, kept);
-    move_origin_by(timeline, MAX(first_ns, 0));
+    timeline_move_origin(timeline, MAX(first_ns, 0));
     return true;
 }
 

@@ -1,31 +1,43 @@
-/* The file has no name and no other reader, so it holds the structs as they are, with pointers. */
+/*
+ * A spill is a run of bytes that only grows. A list is a chain of blocks in it, from the last to
+ * the first. The file has no name and no other reader, so items keep their pointers.
+ */
 #include "analysis/timeline/spill.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "analysis/timeline/origin.h"
 #include "common/units.h"
 
 #define MOST_BYTES_IN_MEMORY (4 * MIB)
 
 struct spill {
+    const struct timeline *timeline;
     int fd;
-    uint64_t bytes_in_memory;
     uint64_t file_bytes;
-    const struct operation *fetched;
+    GString *newest; /* the bytes that follow those of the file */
+    bool write_failed;
     int read_error;
 };
 
-struct spill *spill_new(void)
+/* The block's items follow it. */
+struct block_head {
+    uint64_t previous_block;
+    uint64_t count;
+};
+
+struct spill *spill_new(const struct timeline *timeline)
 {
-    return g_memdup2(&(struct spill){.fd = -1}, sizeof(struct spill));
+    struct spill *spill = g_new(struct spill, 1);
+    *spill = (struct spill){.timeline = timeline, .fd = -1, .newest = g_string_new(NULL)};
+    return spill;
 }
 
 void spill_free(struct spill *spill)
 {
     if (spill->fd >= 0)
         close(spill->fd);
+    g_string_free(spill->newest, TRUE);
     g_free(spill);
 }
 
@@ -38,84 +50,97 @@ static int open_scratch(void)
     return fd;
 }
 
-static void put_away(struct spill *spill, GArray *array, struct spilled *place)
+/* After a failure, these bytes and all later ones stay in memory. */
+static void write_newest(struct spill *spill)
 {
-    size_t size = (size_t)array->len * g_array_get_element_size(array);
-    if (spill->bytes_in_memory <= MOST_BYTES_IN_MEMORY) {
-        spill->bytes_in_memory += size;
-        if (spill->bytes_in_memory > MOST_BYTES_IN_MEMORY)
-            spill->fd = open_scratch();
-    }
-    if (spill->fd < 0 || !size ||
-        pwrite(spill->fd, array->data, size, (off_t)spill->file_bytes) != (ssize_t)size)
+    GString *newest = spill->newest;
+    if (spill->fd < 0)
+        spill->fd = open_scratch();
+    spill->write_failed =
+        spill->fd < 0 || write(spill->fd, newest->str, newest->len) != (ssize_t)newest->len;
+    if (spill->write_failed)
         return;
-    *place = (struct spilled){spill->file_bytes, array->len};
-    spill->file_bytes += size;
-    array_release(array);
+    spill->file_bytes += newest->len;
+    g_string_truncate(newest, 0);
 }
 
-static struct phase *phase_at(const struct operation *operation, guint index)
+void spill_move(struct spill *spill, struct spilled *list, GArray *items, guint count)
 {
-    return &g_array_index(operation->phases, struct phase, index);
+    if (!count)
+        return;
+    struct block_head head = {list->last_block, count};
+    *list = (struct spilled){spill, spill->file_bytes + spill->newest->len, list->count + count};
+    g_string_append_len(spill->newest, (const char *)&head, sizeof head);
+    g_string_append_len(spill->newest, items->data,
+                        (gssize)count * g_array_get_element_size(items));
+    g_array_remove_range(items, 0, count);
+    if (spill->newest->len > MOST_BYTES_IN_MEMORY && !spill->write_failed)
+        write_newest(spill);
 }
 
-void spill_totals(struct timeline *timeline, struct operation *operation)
+/* A block lies wholly in the file or wholly in memory. */
+static bool read_bytes(struct spill *spill, uint64_t offset, void *bytes, size_t size)
 {
-    for (guint i = 0; i < operation->phases->len; i++) {
-        struct phase *phase = phase_at(operation, i);
-        put_away(timeline->spill, phase->totals, &phase->spilled_totals);
-    }
-    put_away(timeline->spill, operation->slowest_calls, &operation->spilled_slowest);
-}
-
-void spill_calls(struct timeline *timeline, struct operation *operation)
-{
-    put_away(timeline->spill, operation->calls, &operation->spilled_calls);
-}
-
-/* False if the array was never put away, or stays empty. */
-static bool bring_back(struct spill *spill, GArray *array, struct spilled place)
-{
-    if (!place.count)
-        return false;
-    size_t size = (size_t)place.count * g_array_get_element_size(array);
-    g_array_set_size(array, place.count);
-    ssize_t got = pread(spill->fd, array->data, size, (off_t)place.offset);
-    if (got == (ssize_t)size)
+    if (offset >= spill->file_bytes) {
+        memcpy(bytes, spill->newest->str + (offset - spill->file_bytes), size);
         return true;
-    spill->read_error = got < 0 ? errno : EIO;
-    array_release(array);
-    return false;
-}
-
-static void release_fetched(const struct operation *operation)
-{
-    if (operation->spilled_calls.count)
-        array_release(operation->calls);
-    if (operation->spilled_slowest.count)
-        array_release(operation->slowest_calls);
-    for (guint i = 0; i < operation->phases->len; i++)
-        if (phase_at(operation, i)->spilled_totals.count)
-            array_release(phase_at(operation, i)->totals);
-}
-
-void spill_fetch(const struct timeline *timeline, const struct operation *operation)
-{
-    struct spill *spill = timeline->spill;
-    if (spill->fetched)
-        release_fetched(spill->fetched);
-    spill->fetched = operation;
-
-    /* They were put away in Unix time. */
-    if (bring_back(spill, operation->calls, operation->spilled_calls))
-        move_calls_by(operation->calls, timeline->origin_unix_ns);
-    if (bring_back(spill, operation->slowest_calls, operation->spilled_slowest))
-        move_calls_by(operation->slowest_calls, timeline->origin_unix_ns);
-    for (guint i = 0; i < operation->phases->len; i++) {
-        struct phase *phase = phase_at(operation, i);
-        if (bring_back(spill, phase->totals, phase->spilled_totals))
-            move_totals_by(phase->totals, timeline->origin_unix_ns);
     }
+    ssize_t got = pread(spill->fd, bytes, size, (off_t)offset);
+    if (got != (ssize_t)size)
+        spill->read_error = got < 0 ? errno : EIO;
+    return got == (ssize_t)size;
+}
+
+static GArray *read_list(struct spilled list, size_t item_size)
+{
+    GArray *items = g_array_set_size(g_array_new(FALSE, FALSE, item_size), list.count);
+    struct block_head head = {.previous_block = list.last_block};
+    for (uint64_t unread = list.count; unread; unread -= head.count) {
+        uint64_t block = head.previous_block;
+        if (!read_bytes(list.spill, block, &head, sizeof head) ||
+            !read_bytes(list.spill, block + sizeof head,
+                        items->data + (unread - head.count) * item_size, head.count * item_size))
+            return g_array_set_size(items, 0);
+    }
+    return items;
+}
+
+static GArray *read_calls(struct spilled list)
+{
+    GArray *calls = read_list(list, sizeof(struct call));
+    for (guint i = 0; i < calls->len; i++)
+        g_array_index(calls, struct call, i).start_ns -= list.spill->timeline->origin_unix_ns;
+    return calls;
+}
+
+GArray *operation_calls(const struct operation *operation)
+{
+    return read_calls(operation->calls);
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    const struct call *left = a, *right = b;
+    return ORDER(right->duration_ns, left->duration_ns);
+}
+
+/* An operation that was merged from several sides has a sorted block of each. */
+GArray *operation_slowest_calls(const struct operation *operation)
+{
+    GArray *calls = read_calls(operation->slowest_calls);
+    g_array_sort(calls, longest_first);
+    return calls;
+}
+
+GArray *phase_totals(const struct phase *phase)
+{
+    GArray *totals = read_list(phase->totals, sizeof(struct call_total));
+    for (guint i = 0; i < totals->len; i++) {
+        struct call_total *total = &g_array_index(totals, struct call_total, i);
+        if (total->stack)
+            total->stack_start_ns -= phase->totals.spill->timeline->origin_unix_ns;
+    }
+    return totals;
 }
 
 bool spill_check(const struct timeline *timeline, GError **error)

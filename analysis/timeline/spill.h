@@ -1,21 +1,18 @@
 /*
- * An operation's calls and their totals are most of a long trace. Beyond the first few megabytes
- * they wait in a scratch file, and a view fetches them for one operation at a time.
+ * Calls and their totals are most of a long trace, so a timeline keeps them in its spill: the
+ * newest few megabytes in memory, and the rest in a scratch file. Views read them only through
+ * operation_calls(), operation_slowest_calls() and phase_totals().
  */
 #pragma once
 
 #include "analysis/timeline/timeline.h"
 #include "common/error.h"
 
-struct spill *spill_new(void);
+struct spill *spill_new(const struct timeline *timeline);
 void spill_free(struct spill *spill);
 
-/* For an operation that has ended. What the file cannot take stays in memory. */
-void spill_totals(struct timeline *timeline, struct operation *operation); /* and slowest calls */
-void spill_calls(struct timeline *timeline, struct operation *operation);
+/* Moves the first `count` of `items` to the end of `list`. Their times must be Unix times. */
+void spill_move(struct spill *spill, struct spilled *list, GArray *items, guint count);
 
-/* Makes its `calls`, `slowest_calls` and `totals` whole, until the next operation is fetched. */
-void spill_fetch(const struct timeline *timeline, const struct operation *operation);
-
-/* Fails if anything could not be fetched, and so is missing from the output. */
+/* Fails if the scratch file could not be read back, so that an output lacks calls. */
 bool spill_check(const struct timeline *timeline, GError **error);

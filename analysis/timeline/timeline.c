@@ -14,19 +14,6 @@ static const struct process unknown_process = {.command = "",
                                                .labels = "",
                                                .rank = -1};
 
-static GArray *array_new(size_t item_size, GDestroyNotify clear_item)
-{
-    GArray *array = g_array_new(FALSE, TRUE, item_size);
-    g_array_set_clear_func(array, clear_item);
-    return array;
-}
-
-static void phase_clear(void *item)
-{
-    struct phase *phase = item;
-    g_array_unref(phase->totals);
-}
-
 static void operation_free(void *item)
 {
     struct operation *operation = item;
@@ -38,8 +25,6 @@ static void operation_free(void *item)
     g_free(operation->exit);
     g_array_unref(operation->store_files);
     g_array_unref(operation->phases);
-    g_array_unref(operation->calls);
-    g_array_unref(operation->slowest_calls);
     g_free(operation);
 }
 
@@ -60,7 +45,7 @@ struct timeline *timeline_new(void)
     timeline->operations = g_ptr_array_new_with_free_func(operation_free);
     timeline->transitions = g_ptr_array_new_with_free_func(transition_free);
     timeline->strings = g_string_chunk_new(STRING_BLOCK_BYTES);
-    timeline->spill = spill_new();
+    timeline->spill = spill_new(timeline);
     return timeline;
 }
 
@@ -105,10 +90,8 @@ struct operation *timeline_add_operation(struct timeline *timeline, const struct
         .state_after = -1,
         .gpus = "",
         .throttled_ns = -1,
-        .store_files = array_new(sizeof(struct event_store), NULL),
-        .phases = array_new(sizeof(struct phase), phase_clear),
-        .calls = array_new(sizeof(struct call), NULL),
-        .slowest_calls = array_new(sizeof(struct call), NULL),
+        .store_files = g_array_new(FALSE, TRUE, sizeof(struct event_store)),
+        .phases = g_array_new(FALSE, TRUE, sizeof(struct phase)),
     };
     g_ptr_array_add(timeline->operations, operation);
     return operation;
@@ -116,10 +99,7 @@ struct operation *timeline_add_operation(struct timeline *timeline, const struct
 
 struct phase *operation_add_phase(struct operation *operation, enum phase_kind kind)
 {
-    struct phase phase = {
-        .kind = kind,
-        .totals = array_new(sizeof(struct call_total), NULL),
-    };
+    struct phase phase = {.kind = kind};
     g_array_append_val(operation->phases, phase);
     return &g_array_index(operation->phases, struct phase, operation->phases->len - 1);
 }
@@ -131,7 +111,7 @@ struct transition *timeline_add_transition(struct timeline *timeline)
         .status = OPERATION_UNFINISHED,
         .cause = "",
         .target = unknown_process,
-        .stages = array_new(sizeof(struct stage), NULL),
+        .stages = g_array_new(FALSE, TRUE, sizeof(struct stage)),
         .operations = g_ptr_array_new(),
     };
     g_ptr_array_add(timeline->transitions, transition);
@@ -171,10 +151,38 @@ void keep_members(GPtrArray *array, GHashTable *set)
     g_ptr_array_set_size(array, (int)count);
 }
 
-void array_release(GArray *array)
+static void shift_call(struct call *call, int64_t ns)
 {
-    size_t count;
-    g_free(g_array_steal(array, &count));
+    if (call->start_ns)
+        call->start_ns -= ns;
+}
+
+static void shift_operation(struct operation *operation, int64_t ns)
+{
+    operation->start_ns -= ns;
+    if (operation->caller)
+        operation->caller->start_ns -= ns;
+    for (unsigned i = 0; i < operation->phases->len; i++)
+        g_array_index(operation->phases, struct phase, i).start_ns -= ns;
+    shift_call(&operation->first_failure, ns);
+    shift_call(&operation->last_call, ns);
+}
+
+static void shift_transition(struct transition *transition, int64_t ns)
+{
+    transition->start_ns -= ns;
+    for (unsigned i = 0; i < transition->stages->len; i++)
+        g_array_index(transition->stages, struct stage, i).start_ns -= ns;
+}
+
+/* The spill keeps Unix times, and subtracts the origin when it is read. */
+void timeline_move_origin(struct timeline *timeline, int64_t ns)
+{
+    timeline->origin_unix_ns += ns;
+    for (unsigned i = 0; i < timeline->transitions->len; i++)
+        shift_transition(timeline->transitions->pdata[i], ns);
+    for (unsigned i = 0; i < timeline->operations->len; i++)
+        shift_operation(timeline->operations->pdata[i], ns);
 }
 
 char *local_time(int64_t unix_ns)

@@ -76,10 +76,11 @@ struct call_total {
     int64_t stack_start_ns; /* of the one call that the stack was taken in */
 };
 
-/* Where an array waits in the scratch file of spill.h. */
+/* A list that the timeline's spill holds (spill.h). A zeroed one is empty. */
 struct spilled {
-    uint64_t offset;
-    uint32_t count; /* 0 if it never left memory */
+    struct spill *spill;
+    uint64_t last_block;
+    uint32_t count;
 } __attribute__((packed));
 
 /* Without padding, five of these fit into the 1 KiB that GLib then gives their array. */
@@ -94,13 +95,12 @@ struct phase {
     int64_t memcpy_ns;            /* in at least one copy */
     int64_t between_copies_ns;    /* less the tracer's own cost */
     uint64_t calls;
-    int64_t store_ns; /* in opening and closing the store's files */
-    int64_t boost_ns; /* in ending boost */
-    int64_t maps_ns;  /* in reading the memory map */
-    GArray *totals;   /* struct call_total, longest first; see spill_fetch() */
-    struct spilled spilled_totals;
-    bool finished;  /* `usage` holds, unless it is `in_caller` */
-    bool in_caller; /* of custom storage: timed by the caller's calls alone */
+    int64_t store_ns;      /* in opening and closing the store's files */
+    int64_t boost_ns;      /* in ending boost */
+    int64_t maps_ns;       /* in reading the memory map */
+    struct spilled totals; /* read with phase_totals() */
+    bool finished;         /* `usage` holds, unless it is `in_caller` */
+    bool in_caller;        /* of custom storage: timed by the caller's calls alone */
 };
 
 enum operation_status {
@@ -178,12 +178,11 @@ struct operation {
     uint32_t staging_buffers;
     const char *gpus; /* the UUIDs of the target's, with commas between; "" if not known */
 
-    GArray *phases;        /* struct phase; they tile the operation exactly */
-    GArray *calls;         /* struct call, by start; if the load kept them; see spill_fetch() */
-    GArray *slowest_calls; /* struct call: the few longest, longest first; likewise */
-    struct spilled spilled_calls, spilled_slowest;
-    struct call first_failure; /* kind is CALL_NONE if none failed, or the operation went well */
-    struct call last_call;     /* the latest to begin; kind is CALL_NONE if there was none */
+    GArray *phases;               /* struct phase; they tile the operation exactly */
+    struct spilled calls;         /* read with operation_calls() */
+    struct spilled slowest_calls; /* read with operation_slowest_calls() */
+    struct call first_failure;    /* kind is CALL_NONE if none failed, or the operation went well */
+    struct call last_call;        /* the latest to begin; kind is CALL_NONE if there was none */
 
     int64_t throttled_ns; /* -1 if not known */
     GArray *store_files;  /* struct event_store: one for each staging buffer, or none */
@@ -272,8 +271,13 @@ bool timeline_keep_transition(struct timeline *timeline, uint64_t op);
 /* Removes the other items as the array would, in one pass, and keeps the order. */
 void keep_members(GPtrArray *array, GHashTable *set);
 
-/* Empties the array and, unlike g_array_set_size(), frees its memory. */
-void array_release(GArray *array);
+/* Moves the origin later by `ns`. Every time of the timeline then counts from the new origin. */
+void timeline_move_origin(struct timeline *timeline, int64_t ns);
+
+/* Each returns a new array. Keep one at a time: those of all operations may not fit in memory. */
+GArray *operation_calls(const struct operation *operation);         /* struct call, by start */
+GArray *operation_slowest_calls(const struct operation *operation); /* a few, longest first */
+GArray *phase_totals(const struct phase *phase); /* struct call_total, longest first */
 
 /* "2030-01-31 14:05:00 CET", for g_free(). */
 char *local_time(int64_t unix_ns);

@@ -7,7 +7,6 @@
 
 #include "analysis/assemble/load.h"
 #include "analysis/source/ctf/export.h"
-#include "analysis/timeline/spill.h"
 #include "tracepoints/schema.h"
 
 #define NUMBER(from, name) json_object_set_new(json, #name, json_integer((from)->name))
@@ -70,7 +69,8 @@ static json_t *dump_phase(const void *item)
     NUMBER(phase, finished), NUMBER(phase, traced_ns), NUMBER(phase, memcpy_ns);
     NUMBER(phase, between_copies_ns), NUMBER(phase, copy_threads);
     NUMBER(&phase->usage, minor_faults);
-    CHILD("totals", list(phase->totals, dump_total));
+    g_autoptr(GArray) totals = phase_totals(phase);
+    CHILD("totals", list(totals, dump_total));
     return json;
 }
 
@@ -97,8 +97,10 @@ static json_t *dump_operation(const struct operation *op)
     TEXT(op, gpus);
     CHILD("caller", op->caller ? dump_caller(op->caller) : json_null());
     CHILD("phases", list(op->phases, dump_phase));
-    CHILD("calls", list(op->calls, dump_call));
-    CHILD("slowest_calls", list(op->slowest_calls, dump_call));
+    g_autoptr(GArray) calls = operation_calls(op);
+    CHILD("calls", list(calls, dump_call));
+    g_autoptr(GArray) slowest = operation_slowest_calls(op);
+    CHILD("slowest_calls", list(slowest, dump_call));
     CHILD("first_failure", dump_call(&op->first_failure));
     CHILD("last_call", dump_call(&op->last_call));
     CHILD("huge_pages", json_pack("s?", op->host ? op->host->huge_pages : NULL));
@@ -110,10 +112,8 @@ static json_t *dump_operation(const struct operation *op)
 static json_t *dump_timeline(const struct timeline *timeline)
 {
     json_t *operations = json_array(), *warnings = json_array();
-    for (unsigned i = 0; i < timeline->operations->len; i++) {
-        spill_fetch(timeline, timeline->operations->pdata[i]);
+    for (unsigned i = 0; i < timeline->operations->len; i++)
         json_array_append_new(operations, dump_operation(timeline->operations->pdata[i]));
-    }
     for (unsigned i = 0; i < timeline->warnings->len; i++)
         json_array_append_new(warnings, json_string(timeline->warnings->pdata[i]));
 

@@ -29,8 +29,9 @@ static void check_operation(const struct operation *operation)
     g_assert(g_utf8_validate(operation->target->command, -1, NULL));
     g_assert(operation->start_ns >= operation->tracer_startup_ns && operation->duration_ns >= 0);
     g_assert(!operation->caller || operation->caller->start_ns >= 0);
-    for (unsigned i = 0; i < operation->calls->len; i++) {
-        const struct call *call = &g_array_index(operation->calls, struct call, i);
+    g_autoptr(GArray) calls = operation_calls(operation);
+    for (unsigned i = 0; i < calls->len; i++) {
+        const struct call *call = &g_array_index(calls, struct call, i);
         g_assert(call->start_ns >= 0 && call->duration_ns >= 0);
     }
     check_phases(operation);

@@ -1,5 +1,6 @@
 """What long traces need: scratch files and limits. bench/reading has their speed and memory."""
 
+import csv
 import os
 
 import pytest
@@ -49,6 +50,27 @@ def test_a_scratch_file_changes_no_output(spool, tmp_path, command):
     assert tmp_path.stat().st_mtime and not list(tmp_path.iterdir())
     in_memory = ckscope(*command.split(), spool, env={"TMPDIR": str(tmp_path / "missing")}).stdout
     assert spilled.splitlines() == in_memory.splitlines()
+
+
+def test_an_operation_that_is_spilled_in_parts_keeps_its_calls_in_order(tmp_path):
+    """Two threads overlap, so that some call is under way whenever a part is spilled."""
+    count = 5000
+
+    def copies(side):
+        for index in range(count + 1):
+            if index < count:
+                side.emit("copy_begin", US, call="memcpy_out", tid=10 + index % 2)
+            if index:
+                side.emit("copy_end", US, call="memcpy_out", tid=10 + (index - 1) % 2, bytes=index)
+
+    trace = Trace()
+    trace.operation(
+        "checkpoint", trace.process(9), work=lambda side: side.phase("copy", lambda: copies(side))
+    )
+    text = ckscope("export", trace.write(tmp_path), "--format", "csv", "-o", "-").stdout
+    calls = [row for row in csv.DictReader(text.splitlines()) if row["level"] == "call"]
+    assert [int(row["bytes"]) for row in calls] == list(range(1, count + 1))
+    assert {int(row["duration_ns"]) for row in calls[1:-1]} == {3 * US}
 
 
 def test_an_export_that_is_sorted_in_parts_is_whole(spool, tmp_path):

@@ -7,7 +7,7 @@ struct track {
     unsigned count;
     uint64_t end_ns; /* of the last call; unsigned, so that a damaged time can only wrap */
     GByteArray *packed;
-    GHashTable *shape_indexes; /* from a shape's first call */
+    GHashTable *shape_indexes; /* from a copy of each shape's first call */
     json_t *shapes;
 };
 
@@ -61,7 +61,7 @@ static unsigned track_shape(struct track *track, const struct call *call)
     void *index;
     if (!g_hash_table_lookup_extended(track->shape_indexes, call, NULL, &index)) {
         index = GUINT_TO_POINTER(json_array_size(track->shapes));
-        g_hash_table_insert(track->shape_indexes, (void *)call, index);
+        g_hash_table_insert(track->shape_indexes, g_memdup2(call, sizeof *call), index);
         json_array_append_new(track->shapes, json_shape(call));
     }
     return GPOINTER_TO_UINT(index);
@@ -91,7 +91,8 @@ static struct track *track_new(int32_t tid)
     struct track *track = g_new(struct track, 1);
     *track = (struct track){.tid = tid,
                             .packed = g_byte_array_new(),
-                            .shape_indexes = g_hash_table_new(shape_hash, shape_equal),
+                            .shape_indexes =
+                                g_hash_table_new_full(shape_hash, shape_equal, g_free, NULL),
                             .shapes = json_array()};
     return track;
 }
@@ -111,9 +112,9 @@ void write_threads(const struct page *page, const struct lane *lane)
     g_autoptr(GHashTable) by_tid = g_hash_table_new(g_int_hash, g_int_equal);
     for (unsigned i = 0; i < lane->operations->len; i++) {
         const struct operation *operation = lane->operations->pdata[i];
-        if (!operation_in_full(page, operation))
+        if (!operation_in_full(page, operation) || operation_lacks_calls(page, operation))
             continue;
-        const GArray *calls = operation->calls;
+        g_autoptr(GArray) calls = operation_calls(operation);
         for (unsigned j = 0; j < calls->len; j++) {
             const struct call *call = &g_array_index(calls, struct call, j);
             struct track *track = g_hash_table_lookup(by_tid, &call->tid);

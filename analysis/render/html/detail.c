@@ -2,6 +2,8 @@
 #include "analysis/render/html/page.h"
 
 #define LATEST_IN_FULL 2000
+#define MOST_CALLS 2000000
+#define MOST_CALLS_OF_LONG_TRACE 100000 /* one with more than LATEST_IN_FULL operations */
 
 unsigned index_of(const struct page *page, const void *item)
 {
@@ -68,9 +70,21 @@ bool transition_in_full(const struct page *page, const struct transition *transi
     return in_full(page, page->report->timeline->transitions, transition);
 }
 
-bool operation_lacks_calls(const struct operation *operation)
+unsigned first_drawn_with_calls(const GPtrArray *operations)
 {
-    return operation->last_call.kind != CALL_NONE && !operation->calls->len;
+    uint64_t most = operations->len > LATEST_IN_FULL ? MOST_CALLS_OF_LONG_TRACE : MOST_CALLS;
+    uint64_t calls = 0;
+    for (guint i = operations->len; i-- > 0;) {
+        calls += ((const struct operation *)operations->pdata[i])->calls.count;
+        if (calls > most)
+            return i + 1;
+    }
+    return 0;
+}
+
+bool operation_lacks_calls(const struct page *page, const struct operation *operation)
+{
+    return operation->calls.count && index_of(page, operation) < page->first_with_calls;
 }
 
 json_t *page_left_out(const struct page *page)
@@ -82,7 +96,7 @@ json_t *page_left_out(const struct page *page)
     for (guint i = 0; i < timeline->operations->len; i++) {
         const struct operation *operation = timeline->operations->pdata[i];
         if (operation_in_full(page, operation))
-            without_calls += operation_lacks_calls(operation);
+            without_calls += operation_lacks_calls(page, operation);
         else
             bare++;
     }

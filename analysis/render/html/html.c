@@ -53,8 +53,12 @@ static void write_data(FILE *stream, const struct report *report)
     g_autoptr(GHashTable) indexes = json_places(report->timeline);
     g_autoptr(GHashTable) stacks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
-    struct page page = {
-        .stream = stream, .report = report, .indexes = indexes, .named = named, .stacks = stacks};
+    struct page page = {.stream = stream,
+                        .report = report,
+                        .indexes = indexes,
+                        .named = named,
+                        .stacks = stacks,
+                        .first_with_calls = first_drawn_with_calls(report->timeline->operations)};
     lanes_find(&page);
 
     fputs("<script id=\"data\" type=\"application/jsonl\">", stream);

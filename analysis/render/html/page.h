@@ -21,11 +21,12 @@
 struct page {
     FILE *stream;
     const struct report *report;
-    GHashTable *indexes; /* of each operation and transition */
-    GHashTable *named;   /* those of them, and of their parts, that the overview links to */
-    GPtrArray *lanes;    /* struct lane *, by first operation */
-    GHashTable *lane_of; /* by target */
-    GHashTable *stacks;  /* the number of each one written, by its JSON */
+    GHashTable *indexes;       /* of each operation and transition */
+    GHashTable *named;         /* those of them, and of their parts, that the overview links to */
+    GPtrArray *lanes;          /* struct lane *, by first operation */
+    GHashTable *lane_of;       /* by target */
+    GHashTable *stacks;        /* the number of each one written, by its JSON */
+    unsigned first_with_calls; /* the calls of operations with a lower index are left out */
 };
 
 struct lane {
@@ -52,7 +53,8 @@ json_t *link_to_phase(const struct page *page, const struct operation *operation
 bool is_linked_to(const struct page *page, const void *span);
 bool operation_in_full(const struct page *page, const struct operation *operation);
 bool transition_in_full(const struct page *page, const struct transition *transition);
-bool operation_lacks_calls(const struct operation *operation);
+unsigned first_drawn_with_calls(const GPtrArray *operations);
+bool operation_lacks_calls(const struct page *page, const struct operation *operation);
 json_t *page_left_out(const struct page *page); /* to be called after every link_to_*() */
 
 /* The parts of the overview. */

@@ -1,6 +1,5 @@
 /* The trace's slowest calls. */
 #include "analysis/render/html/page.h"
-#include "analysis/timeline/spill.h"
 
 #define SLOWEST_SHOWN 10
 #define OF_ONE_NAME 3 /* or a sweep would list nothing but its mmaps */
@@ -42,7 +41,7 @@ static json_t *slow_row(const struct page *page, struct slow_call slow, int64_t 
     json_t *row = json_pack(
         "{si sI sI sf}", "tid", call->tid, "start_ns", (json_int_t)call->start_ns, "duration_ns",
         (json_int_t)call->duration_ns, "width", share_of(call->duration_ns, longest_ns));
-    put(row, "drawn", json_boolean(!operation_lacks_calls(slow.operation)));
+    put(row, "drawn", json_boolean(!operation_lacks_calls(page, slow.operation)));
     put(row, "place", link_to_operation(page, slow.operation));
     put_text(row, "name", call_label(call->kind, call->subject).text);
     put_text(row, "time", format_duration(call->duration_ns).text);
@@ -71,10 +70,9 @@ json_t *page_slowest_calls(const struct page *page)
     g_autoptr(GArray) shown = g_array_new(false, false, sizeof(struct slow_call));
     for (guint i = 0; i < timeline->operations->len; i++) {
         const struct operation *operation = timeline->operations->pdata[i];
-        spill_fetch(timeline, operation);
-        for (guint j = 0; j < operation->slowest_calls->len; j++) {
-            struct slow_call slow = {g_array_index(operation->slowest_calls, struct call, j),
-                                     operation};
+        g_autoptr(GArray) slowest = operation_slowest_calls(operation);
+        for (guint j = 0; j < slowest->len; j++) {
+            struct slow_call slow = {g_array_index(slowest, struct call, j), operation};
             g_array_append_val(shown, slow);
         }
         keep_shown(shown);

@@ -1,7 +1,6 @@
 /* The timeline's spans above the calls, each with all that is said of it when it is selected. */
 #include "analysis/describe/describe.h"
 #include "analysis/render/html/page.h"
-#include "analysis/timeline/spill.h"
 
 #define CALL_TOTALS_SHOWN 6
 
@@ -143,8 +142,9 @@ static void write_caller(const struct page *page, const struct operation *operat
 static json_t *call_totals(const struct phase *phase)
 {
     json_t *rows = json_array();
-    for (guint i = 0; i < phase->totals->len; i++) {
-        const struct call_total *total = &g_array_index(phase->totals, struct call_total, i);
+    g_autoptr(GArray) totals = phase_totals(phase);
+    for (guint i = 0; i < totals->len; i++) {
+        const struct call_total *total = &g_array_index(totals, struct call_total, i);
         if (i >= CALL_TOTALS_SHOWN && !total->failures)
             continue;
         json_array_append_new(rows,
@@ -179,7 +179,7 @@ static json_t *call_stacks(const struct page *page, const struct operation *oper
 {
     json_t *stacks = json_array();
     for (guint i = 0; i < operation->phases->len; i++) {
-        const GArray *totals = g_array_index(operation->phases, struct phase, i).totals;
+        g_autoptr(GArray) totals = phase_totals(&g_array_index(operation->phases, struct phase, i));
         for (guint j = 0; j < totals->len; j++) {
             const struct call_total *total = &g_array_index(totals, struct call_total, j);
             if (total->stack)
@@ -206,8 +206,7 @@ void write_operation_spans(const struct page *page, const struct operation *oper
         return;
     }
 
-    spill_fetch(page->report->timeline, operation);
-    tell(span, "Calls", operation_lacks_calls(operation) ? "left out of this page" : "");
+    tell(span, "Calls", operation_lacks_calls(page, operation) ? "left out of this page" : "");
     tell(span, "Asked as", operation->toggle ? "a toggle" : "");
     tell_detail(span, "Host", describe_host(operation));
     tell_detail(span, "Boost", describe_boost(operation));

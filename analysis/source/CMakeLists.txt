@@ -2,7 +2,7 @@ pkg_check_modules(BABELTRACE REQUIRED IMPORTED_TARGET babeltrace2)
 
 # Files in, events out.
 add_library(ckscope_source STATIC
-  archive.c census.c cursor.c files.c folder.c follow.c reader.c record.c record_sort.c
+ census.c cursor.c files.c folder.c follow.c reader.c record.c record_sort.c
   search.c spool.c tails.c
   ctf/babeltrace.c ctf/babeltrace_event.c ctf/babeltrace_sink.c ctf/chunk.c ctf/export.c
   ctf/metadata.c ctf/trace.c ctf/tsdl.c)

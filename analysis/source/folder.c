@@ -91,6 +91,8 @@ static bool explain_no_events(const char *folder, const struct sources *sources,
                     "the trace in %s has no ckscope events: record with `ckscope record`, or with "
                     "the preload and `lttng enable-event -u '" EVENT_PROVIDER ":*'`",
                     folder);
+    if (g_strcmp0(sources->archive, folder) == 0)
+        return fail(error, "%s is an archive: unpack it, and name the folder", folder);
     if (sources->archive)
         return fail(error, "no trace in %s, but the archive %s: unpack it first", folder,
                     sources->archive);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "analysis/source/archive.h"
 #include "analysis/source/ctf/chunk.h"
 #include "analysis/source/ctf/metadata.h"
 #include "analysis/source/files.h"
@@ -241,11 +240,6 @@ bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnin
     if (stat(folder, &status) != 0)
         return fail(error, "cannot read %s: %s; name a folder that holds a trace", folder,
                     g_strerror(errno));
-
-    const char *unpacker = archive_unpacker(folder);
-    if (unpacker)
-        return fail(error, "%s is an archive: unpack it (%s), and name the folder", folder,
-                    unpacker);
 
     g_autoptr(GHashTable) traces =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);

@@ -5,10 +5,10 @@
 
 #include "analysis/source/ctf/export.h"
 #include "analysis/source/ctf/layout.h"
+#include "analysis/source/ctf/record_sort.h"
 #include "analysis/source/ctf/tsdl.h"
 #include "analysis/source/files.h"
 #include "analysis/source/folder.h"
-#include "analysis/source/record_sort.h"
 #include "common/units.h"
 #include "tracepoints/spool_format.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/source/record_sort.h"
+#include "analysis/source/ctf/record_sort.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -20,8 +20,9 @@ static void print_unless_empty(struct screen *screen, enum style style, const ch
         screen_print(screen, style, "%s%s%s", before, text, after);
 }
 
-void text_operation(struct screen *screen, const struct timeline *timeline,
-                    const struct operation *operation, struct short_text who)
+/* Leaves the line open. */
+static void text_operation(struct screen *screen, const struct timeline *timeline,
+                           const struct operation *operation, struct short_text who)
 {
     screen_print(screen, STYLE_BOLD, "%s", action_name(operation->action));
     screen_tab(screen, PROCESS_COLUMN);
@@ -56,8 +57,8 @@ static void print_phase(struct screen *screen, const struct operation *operation
     screen_end_line(screen);
 }
 
-void text_phases(struct screen *screen, const struct timeline *timeline,
-                 const struct operation *operation)
+static void text_phases(struct screen *screen, const struct timeline *timeline,
+                        const struct operation *operation)
 {
     if (!operation_has_phase_table(operation))
         return;

@@ -27,10 +27,6 @@ void text_starts(struct screen *screen, const struct timeline *timeline, bool ve
 void text_predictions(struct screen *screen, const struct report *report);
 void text_history(struct screen *screen, const struct report *report, bool verbose);
 void text_transition(struct screen *screen, const struct transition *transition);
-void text_operation(struct screen *screen, const struct timeline *timeline,
-                    const struct operation *operation, struct short_text who); /* no line end */
-void text_phases(struct screen *screen, const struct timeline *timeline,
-                 const struct operation *operation);
 
 /* In full. */
 void text_transitions(struct screen *screen, const struct report *report);

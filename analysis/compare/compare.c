@@ -155,10 +155,10 @@ static void judge_change(struct comparison *comparison, const struct process *ta
                        change_percent(change) > comparison->limit_percent;
     if (change->exceeded && !comparison->excess)
         set_excess(comparison, target,
-                   g_strdup_printf("the %s's %s went from %s to %s, more than %g%% up", whose,
+                   g_strdup_printf("the %s's %s went from %s to %s, more than %s%% up", whose,
                                    change->name, format_duration(change->before_ns).text,
                                    format_duration(change->after_ns).text,
-                                   comparison->limit_percent));
+                                   format_number(comparison->limit_percent).text));
 }
 
 static void judge_pair(struct comparison *comparison, const struct process *target,

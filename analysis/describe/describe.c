@@ -1,9 +1,12 @@
 #include "analysis/describe/describe.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define LONGEST_COMMAND 40
+#define SIGNIFICANT_DIGITS 10
+#define MOST_DECIMALS 30
 
 struct short_text format_text(const char *format, ...)
 {
@@ -16,6 +19,20 @@ struct short_text format_text(const char *format, ...)
     const char *end;
     g_utf8_validate(result.text, -1, &end);
     result.text[end - result.text] = '\0';
+    return result;
+}
+
+/* Not %g, which would write 1e+06. */
+struct short_text format_number(double number)
+{
+    double whole_digits = number != 0 ? floor(log10(fabs(number))) + 1 : 1;
+    int decimals = (int)CLAMP(SIGNIFICANT_DIGITS - whole_digits, 1, MOST_DECIMALS);
+    struct short_text result = format_text("%.*f", decimals, number);
+    char *last = result.text + strlen(result.text) - 1;
+    while (*last == '0')
+        *last-- = '\0';
+    if (*last == '.')
+        *last = '\0';
     return result;
 }
 

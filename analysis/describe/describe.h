@@ -18,6 +18,7 @@ struct short_text {
 struct short_text format_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 struct short_text format_time(int64_t unix_ns);                     /* 2030-01-31 14:05:00 CET */
+struct short_text format_number(double number);                     /* 2.5, 1000000 */
 struct short_text format_share(double share);                       /* 67%, <1% */
 struct short_text format_counted(uint64_t count, const char *noun); /* 1 thread, 8 threads */
 

@@ -53,7 +53,7 @@ char *describe_host(const struct operation *operation)
     if (host->cpus > 0)
         list_add(list, "%s", format_counted(host->cpus, "CPU").text);
     if (host->cpu_quota_milli > 0)
-        list_add(list, "quota of %g CPUs", host->cpu_quota_milli / 1e3);
+        list_add(list, "quota of %s CPUs", format_number(host->cpu_quota_milli / 1e3).text);
     if (operation->throttled_ns > 0)
         list_add(list, "throttled for %s", format_duration(operation->throttled_ns).text);
     if (host->memory_limit > 0)

@@ -168,7 +168,7 @@ struct short_text describe_evidence(const struct evidence *evidence)
     case UNIT_RATE:
         return format_text("%s", format_rate(evidence->value).text);
     default:
-        return format_text("%.10g", evidence->value);
+        return format_number(evidence->value);
     }
 }
 

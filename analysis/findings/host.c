@@ -82,7 +82,8 @@ static bool cpu_throttled(const struct subject *subject, struct finding *finding
     finding_cite(finding, "throttled_ns", UNIT_NS, operation->throttled_ns);
     finding_cite(finding, "duration_ns", UNIT_NS, operation->duration_ns);
     if (operation->host && operation->host->cpu_quota_milli > 0) {
-        finding_say(finding, "Its quota is %g CPUs.", operation->host->cpu_quota_milli / 1e3);
+        finding_say(finding, "Its quota is %s CPUs.",
+                    format_number(operation->host->cpu_quota_milli / 1e3).text);
         finding_cite(finding, "quota_cpus", UNIT_NUMBER, operation->host->cpu_quota_milli / 1e3);
     }
     finding_advise(finding, "Raise the CPU limit (cpu.max), or quiet the cgroup's other threads: "

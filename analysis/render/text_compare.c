@@ -188,6 +188,7 @@ void text_comparison(FILE *stream, const struct comparison *comparison, const ch
     print_unpaired(&screen, comparison->transitions_only_after, comparison->only_after,
                    "Only in B");
     if (comparison->limit_percent >= 0 && !comparison->excess)
-        screen_heading(&screen,
-                       format_text("Within the limit of %g%%", comparison->limit_percent).text);
+        screen_heading(&screen, format_text("Within the limit of %s%%",
+                                            format_number(comparison->limit_percent).text)
+                                    .text);
 }

@@ -42,6 +42,17 @@ def test_fail_above(compare, limit, status):
     assert ("above the limit" in done.stdout) == ("checkpoint" in done.stderr) == bool(status)
 
 
+@pytest.mark.parametrize("limit", ["0", "2.5", "100", "0.00001", "999999999"])
+def test_a_limit_is_printed_as_it_was_typed(compare, limit):
+    done = compare(scenes.cycle(), scenes.cycle(), "--fail-above", limit)
+    assert f"Within the limit of {limit}%" in done.stdout
+
+
+def test_an_exceeded_limit_has_no_exponent(compare):
+    done = compare(scenes.cycle(), slower(), "--fail-above", "0.00001", status=3)
+    assert "more than 0.00001% up" in done.stderr
+
+
 def test_faster_never_fails(compare):
     compare(slower(), scenes.cycle(), "--fail-above", "0")
 

@@ -265,6 +265,13 @@ def test_lost_events_are_stated_in_every_output(tmp_path):
     assert not findings(scenes.cycle(), tmp_path / "whole", "lost_events")
 
 
+def test_huge_evidence_has_no_exponent(tmp_path):
+    trace = edited(on_host(cpu_quota_milli=10**15), "operation_end", throttled_ns=SECOND)
+    text = " ".join(ckscope("report", trace.write(tmp_path), "-v").stdout.split())
+    for phrase in "quota_cpus {}", "Its quota is {} CPUs", "quota of {} CPUs":
+        assert phrase.format(10**12) in text
+
+
 def test_every_rule_is_tested_and_documented():
     sources = "".join(path.read_text() for path in (SOURCE / "analysis/findings").glob("*.c"))
     names = set(re.findall(r'\{"(\w+)", SEVERITY_', sources))

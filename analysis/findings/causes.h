@@ -13,9 +13,13 @@
 unsigned explain_failure(const struct operation *operation, struct finding *finding);
 unsigned explain_unfinished(const struct operation *operation, struct finding *finding);
 
-/* The same causes, each as one word. */
-const char *failure_cause_name(const struct operation *operation);
-const char *unfinished_cause_name(const struct operation *operation);
+/* Each returns the number of the operation's cause, and words nothing. */
+unsigned failure_cause(const struct operation *operation);
+unsigned unfinished_cause(const struct operation *operation);
+
+/* Each returns one word for the cause with that number, or NULL past the last cause. */
+const char *failure_cause_name(unsigned number);
+const char *unfinished_cause_name(unsigned number);
 
 /* Names the process that was locked or checkpointed when the operation began. There must be one. */
 void say_suspended_peer(const struct operation *operation, struct finding *finding);

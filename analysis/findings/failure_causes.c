@@ -198,12 +198,19 @@ unsigned explain_failure(const struct operation *operation, struct finding *find
     return 0;
 }
 
-const char *failure_cause_name(const struct operation *operation)
+const char *failure_cause_name(unsigned number)
+{
+    if (number > G_N_ELEMENTS(CAUSES))
+        return NULL;
+    return number ? CAUSES[number - 1].name : "unknown";
+}
+
+unsigned failure_cause(const struct operation *operation)
 {
     g_autoptr(GArray) evidence = g_array_new(false, false, sizeof(struct evidence));
     struct finding unused = {.evidence = evidence};
     unsigned number = explain_failure(operation, &unused);
     g_free(unused.message);
     g_free(unused.remedy);
-    return number ? CAUSES[number - 1].name : "unknown";
+    return number;
 }

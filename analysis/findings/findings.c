@@ -136,18 +136,20 @@ static int most_important_first(const void *a, const void *b)
     return ORDER(other->weight, one->weight);
 }
 
+const struct rule *const rule_tables[] = {
+    trace_rules, outcome_rules,    store_fault_rules, transition_rules,
+    store_rules, page_fault_rules, speed_rules,       caller_rules,
+    boost_rules, host_rules,       rank_rules,        custom_storage_rules,
+    NULL,
+};
+
 GPtrArray *findings_derive(const struct timeline *timeline, const GPtrArray *rank_groups)
 {
-    static const struct rule *const tables[] = {
-        trace_rules, outcome_rules,    store_fault_rules, transition_rules,
-        store_rules, page_fault_rules, speed_rules,       caller_rules,
-        boost_rules, host_rules,       rank_rules,        custom_storage_rules,
-    };
     g_autoptr(GHashTable) settings = settings_find(timeline);
     g_autoptr(GHashTable) images = new_images_find(timeline);
     GPtrArray *findings = g_ptr_array_new_with_free_func(finding_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const struct rule *rule = tables[i]; rule->id; rule++)
+    for (size_t i = 0; rule_tables[i]; i++)
+        for (const struct rule *rule = rule_tables[i]; rule->id; rule++)
             apply(rule, timeline, rank_groups, settings, images, findings);
     g_ptr_array_sort(findings, most_important_first);
     return findings;

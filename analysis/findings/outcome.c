@@ -166,10 +166,10 @@ const char *operation_cause(const struct operation *operation)
         return "store";
     if (operation->status == OPERATION_UNFINISHED)
         return awaits_custom_caller(operation) ? "custom_storage"
-                                               : unfinished_cause_name(operation);
+                                               : unfinished_cause_name(unfinished_cause(operation));
     if (timed_out(operation))
         return "lock_timeout";
-    return out_of_order(operation) ? "wrong_order" : failure_cause_name(operation);
+    return out_of_order(operation) ? "wrong_order" : failure_cause_name(failure_cause(operation));
 }
 
 const struct rule outcome_rules[] = {

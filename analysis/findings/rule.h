@@ -49,6 +49,7 @@ extern const struct rule custom_storage_rules[];
 extern const struct rule host_rules[];
 extern const struct rule rank_rules[];
 extern const struct rule transition_rules[];
+extern const struct rule *const rule_tables[]; /* all of the above, and then NULL */
 
 /* Whether the store is why the operation did not succeed. Then its rules alone give the remedy. */
 bool store_stopped(const struct operation *operation);

@@ -229,7 +229,12 @@ unsigned explain_unfinished(const struct operation *operation, struct finding *f
     return cause;
 }
 
-const char *unfinished_cause_name(const struct operation *operation)
+unsigned unfinished_cause(const struct operation *operation)
+{
+    return find_cause(operation);
+}
+
+const char *unfinished_cause_name(unsigned number)
 {
     static const char *const names[] = {
         [CAUSE_AT_WORK] = "no_end",  [CAUSE_WENT_AWAY] = "went_away", [CAUSE_CRASHED] = "crashed",
@@ -237,5 +242,5 @@ const char *unfinished_cause_name(const struct operation *operation)
         [CAUSE_STOPPED] = "stopped", [CAUSE_BUSY] = "busy",           [CAUSE_PEER] = "locked_peer",
         [CAUSE_SILENT] = "silent",
     };
-    return names[find_cause(operation)];
+    return number < G_N_ELEMENTS(names) ? names[number] : NULL;
 }

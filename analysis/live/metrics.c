@@ -7,43 +7,8 @@
 #include "analysis/names/names.h"
 #include "common/clock.h"
 
-#define METRIC(name, type, help) static const struct metric name = {#name, METRIC_##type, help}
-
-METRIC(operation_duration_seconds, HISTOGRAM, "Time from a request to its reply, for each rank.");
-METRIC(operation_bytes_total, COUNTER, "Bytes that successful operations copied.");
-METRIC(phase_seconds_total, COUNTER, "Time of successful operations, by phase.");
-METRIC(phase_bytes_total, COUNTER, "Bytes that their phases mapped, copied or unmapped.");
-METRIC(last_operation_duration_seconds, GAUGE, "Time of the last successful operation.");
-METRIC(last_operation_timestamp_seconds, GAUGE, "When the last successful operation ended.");
-METRIC(last_phase_bytes_per_second, GAUGE, "Rate of each phase of the last one that moved bytes.");
-METRIC(operation_failures_total, COUNTER, "Operations that failed or were cut short, by cause.");
-METRIC(last_failure_timestamp_seconds, GAUGE, "When an operation last failed for that cause.");
-METRIC(operations_running, GAUGE, "Operations that have begun and not ended, hung ones included.");
-METRIC(operations_hung, GAUGE, "Running operations that have been silent for --hung-after.");
-METRIC(operation_running_seconds, GAUGE, "Age of the oldest running operation.");
-METRIC(rank_info, GAUGE, "1 for each rank and its GPUs that has been seen.");
-METRIC(store_operations_total, COUNTER, "Operations with the store, by how it did.");
-METRIC(store_bytes_total, COUNTER, "Bytes written to the store's files, and read from them.");
-METRIC(store_state, GAUGE, "1 for the state in which the last such operation left the store.");
-METRIC(last_store_problem_timestamp_seconds, GAUGE, "When the store last had that problem.");
-METRIC(transition_duration_seconds, HISTOGRAM, "Time of a command's act on a whole server.");
-METRIC(stage_seconds_total, COUNTER, "Time of successful transitions, by stage.");
-METRIC(last_transition_timestamp_seconds, GAUGE, "When such a transition last ended.");
-METRIC(starts_total, COUNTER, "Starts by run, by their kind and by why they were not restored.");
-METRIC(start_duration_seconds, HISTOGRAM,
-       "Time from the start of run until it announced the server.");
-METRIC(start_saved_seconds_total, COUNTER,
-       "Time that restored starts saved against ordinary ones.");
-METRIC(lost_events_total, COUNTER, "Events that were lost. A gap of unknown size counts as one.");
-METRIC(replayed, GAUGE, "1 if some process ran on the stand-in driver, whose times mean nothing.");
-METRIC(spool_readable, GAUGE, "1 if the spool's folder and all of its files can be read.");
-METRIC(spool_files, GAUGE, "Spool files in the folder.");
-METRIC(spool_bytes, GAUGE, "Size of the spool files in the folder.");
-METRIC(spool_limit_bytes, GAUGE, "The size given with --keep.");
-METRIC(spool_read_bytes_total, COUNTER, "Bytes of the records that were read.");
-METRIC(spool_deleted_files_total, COUNTER, "Files that --keep has deleted.");
-METRIC(watch_start_time_seconds, GAUGE, "When this watch started, and counted the spool anew.");
-METRIC(watch_forgotten_servers_total, COUNTER, "Idle servers whose series made room for others.");
+#define METRIC(name, type, help) static const struct metric name = {#name, METRIC_##type, help};
+#include "analysis/live/metrics.def"
 
 struct metrics {
     struct registry *registry;

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import SOURCE, ckscope, report
+from harness import SOURCE, TEST_PROGRAMS, ckscope, report, run
 from report import scenes
 from report import store_scenes as store
 from report import transition_scenes as server
@@ -273,8 +273,7 @@ def test_huge_evidence_has_no_exponent(tmp_path):
 
 
 def test_every_rule_is_tested_and_documented():
-    sources = "".join(path.read_text() for path in (SOURCE / "analysis/findings").glob("*.c"))
-    names = set(re.findall(r'\{"(\w+)", SEVERITY_', sources))
+    names = set(run(TEST_PROGRAMS / "list_names", "rules").stdout.split())
     assert names == {rule[0] for rule in RULES} | {"lost_events"}
     manual = (SOURCE / "docs/report.md").read_text()
     assert [name for name in names if f"| `{name}` |" not in manual] == []

@@ -3,12 +3,12 @@
 import fnmatch
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import synthetic
 from harness import SOURCE, ckscope, run
 from synthetic import ENUMS, Trace
 
@@ -16,11 +16,10 @@ ANALYSIS = SOURCE / "analysis/tracecompass/ckscope.xml"
 ROOT = ElementTree.parse(ANALYSIS).getroot()
 SCHEMA = os.environ.get("CKSCOPE_TRACECOMPASS_XSD")
 
-DEFINITIONS = re.sub(r"/\*.*?\*/", "", (SOURCE / "tracepoints/events.def").read_text(), flags=re.S)
 EVERY_EVENT_HAS = {"op", "pid", "tid", "depth", "TIMESTAMP"}
 EVENTS = {
-    f"ckscope:{name}": EVERY_EVENT_HAS | set(re.findall(r"(\w+)\)", fields))
-    for name, fields in re.findall(r"^EVENT\(\w+, \d+, (\w+),((?:\n +.*)+)", DEFINITIONS, re.M)
+    f"ckscope:{name}": EVERY_EVENT_HAS | {field for field, _, _ in fields}
+    for name, (_, fields) in synthetic.EVENTS.items()
 }
 
 
@@ -66,7 +65,7 @@ def test_a_transition_reads_fields_that_its_events_have(transition):
 
 
 def test_every_action_phase_and_command_has_its_name_in_the_time_graph():
-    labels = re.findall(r'VALUE\((?:ACTION|PHASE)_\w+, \d+, "(\w+)"', DEFINITIONS)
+    labels = [*ENUMS["action"], *ENUMS["phase_kind"]]
     labels.remove("query")  # no event has it
     labels += [name for name in ENUMS["transition_command"] if name not in labels]
     labels += ["criu", "host", "gpu", "ready", "stage"]

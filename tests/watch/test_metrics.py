@@ -1,12 +1,11 @@
 """The metrics say what the report says."""
 
 import os
-import re
 import signal
 
 import pytest
 
-from harness import FIXTURES, SOURCE, report, run
+from harness import FIXTURES, SOURCE, TEST_PROGRAMS, report, run
 from report import scenes, store_scenes
 from report.transition_scenes import Server
 from synthetic import GIB, SECOND, Trace
@@ -181,9 +180,7 @@ def test_the_idlest_servers_make_room(watch, spool):
 
 def test_the_manual_lists_every_metric_and_cause():
     manual = (SOURCE / "docs/operating.md").read_text()
-    names = re.findall(r"^METRIC\((\w+)", (SOURCE / "analysis/live/metrics.c").read_text(), re.M)
-    for kind in ("failure", "unfinished"):
-        source = (SOURCE / f"analysis/findings/{kind}_causes.c").read_text()
-        names += re.findall(r'(?:^    \{|\] = )"(\w+)"', source, re.M)
+    names = run(TEST_PROGRAMS / "list_names", "metrics").stdout.split()
+    names += run(TEST_PROGRAMS / "list_names", "causes").stdout.split()
     assert len(names) > 40
     assert [name for name in names if f"`{name}`" not in manual] == []

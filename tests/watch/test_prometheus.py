@@ -11,7 +11,7 @@ import urllib.parse
 import pytest
 import yaml
 
-from harness import SOURCE, TIMEOUT, eventually, run
+from harness import SOURCE, TEST_PROGRAMS, TIMEOUT, eventually, run
 from report import scenes, store_scenes
 from report.transition_scenes import Server
 from synthetic import EPOCH, MS, SECOND, Trace
@@ -109,7 +109,7 @@ def test_alerts_fire_and_every_panel_has_data(watch, rig, prometheus):
 
 def test_the_rules_name_metrics_that_exist():
     run("promtool", "check", "rules", ALERTS)
-    known = re.findall(r"^METRIC\((\w+)", (SOURCE / "analysis/live/metrics.c").read_text(), re.M)
+    known = run(TEST_PROGRAMS / "list_names", "metrics").stdout.split()
     assert set(re.findall(r"ckscope_(\w+)", ALERTS.read_text())) <= set(known)
 
 

@@ -54,10 +54,49 @@ def test_verbose_text(name):
     check(f"{name}.verbose.txt", "".join(line for line in lines if not re.search(r" x |0x", line)))
 
 
+def figures(found):
+    """The chief values of a JSON report: a line for each operation, transition, finding and fit."""
+
+    def line(item, keys, parts=()):
+        words = [f"{key}={item[key]}" for key in keys.split() if item[key] not in (None, [], 0)]
+        return " ".join(words + [f"{part['name']}:{part['duration_ns']}" for part in parts]) + "\n"
+
+    lines = [line(found, "origin_unix_ns drivers card lost_events warnings")]
+    for each in found["operations"]:
+        keys = "action pid status result mode start_ns duration_ns bytes copy_limit"
+        lines.append(line(each, keys, each["phases"]))
+    for each in found["transitions"]:
+        lines.append(line(each, "command status duration_ns bytes operations", each["stages"]))
+    lines += [line(each, "id operations transitions evidence") for each in found["findings"]]
+    lines += [line(each, "action operations wall_ns in_turn straggler") for each in found["ranks"]]
+    lines += [line(each, "action mode method fixed_ns rate") for each in found["cost_models"]]
+    return "".join(lines)
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_json(name):
-    found = json.loads(output(name, "--json"))
-    check(f"{name}.json", json.dumps(abridged(found), indent=1) + "\n")
+def test_json_figures(name):
+    check(f"{name}.figures.txt", figures(json.loads(output(name, "--json"))))
+
+
+@pytest.mark.parametrize(
+    "name, part, index",
+    [
+        ("cold-start", "operations", 2),
+        ("cold-start", "transitions", 0),
+        ("probe-ranks", "operations", 2),
+        ("probe-ranks", "cost_models", 0),
+        ("probe-ranks", "ranks", 0),
+        ("store-refused", "findings", 0),
+        ("wrong-order", "operations", 0),
+    ],
+)
+def test_one_json_object_of_each_kind_in_full(name, part, index):
+    item = abridged(json.loads(output(name, "--json"))[part][index])
+    lines = []
+    for key, value in item.items():
+        has_objects = isinstance(value, list) and value and isinstance(value[0], dict)
+        lines += [f"{key}: {json.dumps(each)}\n" for each in (value if has_objects else [value])]
+    check(f"{name}.{part}.txt", "".join(lines))
 
 
 def holds(now, then):

@@ -97,15 +97,15 @@ struct short_text describe_prediction(const struct prediction *prediction)
 {
     const struct cost_model *model = prediction->model;
     struct short_text spread = {""};
-    struct short_text room = {""};
+    struct short_text host_memory = {""};
     if (prediction->spread_ns >= 0)
         spread = format_text(" +/- %s", format_duration(prediction->spread_ns).text);
     if (model->action == ACTION_CHECKPOINT)
-        room = format_text(" and %s (%s) %s", format_bytes(prediction->host_bytes).text,
-                           format_size(prediction->host_bytes).text,
-                           describe_whereabouts(model->mode));
+        host_memory = format_text(" and %s (%s) %s", format_bytes(prediction->host_bytes).text,
+                                  format_size(prediction->host_bytes).text,
+                                  describe_whereabouts(model->mode));
     return format_text("about %s%s%s", format_duration(prediction->duration_ns).text, spread.text,
-                       room.text);
+                       host_memory.text);
 }
 
 static bool stores_on_disk(const struct cost_model *model)

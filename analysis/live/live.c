@@ -52,8 +52,8 @@ struct live {
     uint64_t dropped_ops[DROPPED_OPS]; /* a cache, against late copies of single operations */
 };
 
-/* One building of a timeline. */
-struct round {
+/* The state of one build of a timeline. */
+struct build {
     struct live *live;
     const struct timeline *timeline;
     GHashTable *told; /* operations and transitions */
@@ -100,17 +100,17 @@ void live_free(struct live *live)
     g_free(live);
 }
 
-static struct held_side *held_of(const struct round *round, const struct side *side)
+static struct held_side *held_of(const struct build *build, const struct side *side)
 {
-    return g_hash_table_lookup(round->live->by_op, &side->op);
+    return g_hash_table_lookup(build->live->by_op, &side->op);
 }
 
 /* Files are read one after the other, so what came before a side's end may be read after it. */
-static bool has_aged(const struct round *round, const struct side *side)
+static bool has_aged(const struct build *build, const struct side *side)
 {
-    const struct held_side *held = held_of(round, side);
-    return round->ends_pass ? held->pass < round->live->pass
-                            : held->digest.last_ns < round->read_until_ns - READ_BEHIND_NS;
+    const struct held_side *held = held_of(build, side);
+    return build->ends_pass ? held->pass < build->live->pass
+                            : held->digest.last_ns < build->read_until_ns - READ_BEHIND_NS;
 }
 
 static bool has_gone_quiet(const struct followed_file *file)
@@ -119,18 +119,18 @@ static bool has_gone_quiet(const struct followed_file *file)
 }
 
 /* For a side without its end. `is_over`: something else shows that none will come. */
-static enum verdict judge_open_side(const struct round *round, const struct held_side *held,
+static enum verdict judge_open_side(const struct build *build, const struct held_side *held,
                                     bool is_over)
 {
     const struct stream *stream = held->stream;
     const struct followed_file *file = stream ? stream->file : NULL;
     if (!file)
-        return held->pass < round->live->pass ? VERDICT_LOST : VERDICT_OPEN;
+        return held->pass < build->live->pass ? VERDICT_LOST : VERDICT_OPEN;
     bool is_quiet = has_gone_quiet(file);
     if (stream->breaks != held->breaks && (is_quiet || !stream->is_broken))
         return VERDICT_LOST;
 
-    const struct live_listener *listener = &round->live->listener;
+    const struct live_listener *listener = &build->live->listener;
     if (!is_over && !(is_quiet && listener->has_writer_left(listener->writers, stream)))
         return VERDICT_OPEN;
     bool may_lack_end = stream->is_copied || stream->is_torn || spool_is_cut(file->found.path);
@@ -138,71 +138,71 @@ static enum verdict judge_open_side(const struct round *round, const struct held
 }
 
 /* Its end comes with a later call of its caller, which holds no file in between. */
-static enum verdict judge_custom_storage(const struct round *round, const struct side *side)
+static enum verdict judge_custom_storage(const struct build *build, const struct side *side)
 {
     const struct side *caller = side->caller ? side : side->partner;
-    if (!caller || (side->target && !held_of(round, side)->is_last_of_target))
-        return has_aged(round, side) ? VERDICT_ENDED : VERDICT_OPEN;
-    const struct stream *stream = held_of(round, caller)->stream;
+    if (!caller || (side->target && !held_of(build, side)->is_last_of_target))
+        return has_aged(build, side) ? VERDICT_ENDED : VERDICT_OPEN;
+    const struct stream *stream = held_of(build, caller)->stream;
     if (!stream || !stream->file)
         return VERDICT_LOST;
-    const struct live_listener *listener = &round->live->listener;
+    const struct live_listener *listener = &build->live->listener;
     return has_gone_quiet(stream->file) && !listener->may_writer_return(listener->writers, stream)
                ? VERDICT_ENDED
                : VERDICT_OPEN;
 }
 
-static enum verdict judge_operation(const struct round *round, const struct side *side)
+static enum verdict judge_operation(const struct build *build, const struct side *side)
 {
     const struct operation *operation = side->operation;
-    const struct held_side *held = held_of(round, side);
+    const struct held_side *held = held_of(build, side);
     bool caller_ended = operation->caller && !operation->caller->unfinished;
     if (operation->custom_storage && operation->status == OPERATION_UNFINISHED)
-        return judge_custom_storage(round, side);
+        return judge_custom_storage(build, side);
     if (side->target && (side->target->ended || (operation->conversation_unknown &&
                                                  operation->status != OPERATION_UNFINISHED)))
         return VERDICT_ENDED;
     if (caller_ended)
-        return has_aged(round, side->caller ? side : side->partner) ? VERDICT_ENDED : VERDICT_OPEN;
+        return has_aged(build, side->caller ? side : side->partner) ? VERDICT_ENDED : VERDICT_OPEN;
     /* A target serves one request at a time. */
-    return judge_open_side(round, held,
-                           side->target && !held->is_last_of_target && has_aged(round, side));
+    return judge_open_side(build, held,
+                           side->target && !held->is_last_of_target && has_aged(build, side));
 }
 
-static void settle_operation(struct round *round, const struct side *side)
+static void settle_operation(struct build *build, const struct side *side)
 {
     const struct operation *operation = side->operation;
-    const struct live_listener *listener = &round->live->listener;
-    int64_t origin_ns = round->timeline->origin_unix_ns;
-    enum verdict verdict = judge_operation(round, side);
+    const struct live_listener *listener = &build->live->listener;
+    int64_t origin_ns = build->timeline->origin_unix_ns;
+    enum verdict verdict = judge_operation(build, side);
     if (verdict != VERDICT_OPEN)
-        g_hash_table_add(round->told, (void *)operation);
+        g_hash_table_add(build->told, (void *)operation);
 
     if (verdict == VERDICT_LOST)
-        round->live->lost_events++;
+        build->live->lost_events++;
     else if (verdict == VERDICT_ENDED)
         listener->operation_ended(listener->context, operation,
                                   origin_ns + operation_end_ns(operation));
-    else if (round->ends_pass && operation->status == OPERATION_UNFINISHED)
+    else if (build->ends_pass && operation->status == OPERATION_UNFINISHED)
         listener->operation_runs(listener->context, operation, origin_ns + operation->start_ns,
-                                 held_of(round, side)->digest.last_ns);
+                                 held_of(build, side)->digest.last_ns);
 }
 
-static void settle_transition(struct round *round, const struct side *side)
+static void settle_transition(struct build *build, const struct side *side)
 {
     const struct transition *transition = side->command->transition;
-    const struct live_listener *listener = &round->live->listener;
-    enum verdict verdict = has_aged(round, side) ? VERDICT_ENDED : VERDICT_OPEN;
+    const struct live_listener *listener = &build->live->listener;
+    enum verdict verdict = has_aged(build, side) ? VERDICT_ENDED : VERDICT_OPEN;
     if (transition->status == OPERATION_UNFINISHED)
-        verdict = judge_open_side(round, held_of(round, side), false);
+        verdict = judge_open_side(build, held_of(build, side), false);
     if (verdict != VERDICT_OPEN)
-        g_hash_table_add(round->told, (void *)transition);
+        g_hash_table_add(build->told, (void *)transition);
 
     if (verdict == VERDICT_LOST)
-        round->live->lost_events++;
+        build->live->lost_events++;
     else if (verdict == VERDICT_ENDED)
         listener->transition_ended(listener->context, transition,
-                                   round->timeline->origin_unix_ns + transition_end_ns(transition));
+                                   build->timeline->origin_unix_ns + transition_end_ns(transition));
 }
 
 /* The transition or the operation that a side is part of, or NULL. */
@@ -221,31 +221,31 @@ static bool speaks_for_operation(const struct side *side)
            (operation->target_traced || !operation->caller ? !!side->target : !!side->caller);
 }
 
-static void settle_sides(struct round *round, const GPtrArray *sides)
+static void settle_sides(struct build *build, const GPtrArray *sides)
 {
     /* By their keys: a replica that has the key of an earlier one shows that it has gone. */
     g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = sides->len; i-- > 0;) {
         const struct side *side = sides->pdata[i];
-        struct held_side *held = held_of(round, side);
+        struct held_side *held = held_of(build, side);
         held->is_last_of_target =
             side->target && g_hash_table_add(targets, process_key(side, side->pid));
         if (held->is_told && subject_of(side))
-            g_hash_table_add(round->told, (void *)subject_of(side));
+            g_hash_table_add(build->told, (void *)subject_of(side));
     }
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = sides->pdata[i];
-        if (!subject_of(side) || g_hash_table_contains(round->told, subject_of(side)))
+        if (!subject_of(side) || g_hash_table_contains(build->told, subject_of(side)))
             continue;
         if (side->command)
-            settle_transition(round, side);
+            settle_transition(build, side);
         else if (speaks_for_operation(side))
-            settle_operation(round, side);
+            settle_operation(build, side);
     }
     for (guint i = 0; i < sides->len; i++) {
         const struct side *side = sides->pdata[i];
-        struct held_side *held = held_of(round, side);
-        held->is_told |= g_hash_table_contains(round->told, subject_of(side));
+        struct held_side *held = held_of(build, side);
+        held->is_told |= g_hash_table_contains(build->told, subject_of(side));
         held->is_open = subject_of(side) && !held->is_told;
     }
 }
@@ -269,9 +269,9 @@ static void drop_old_sides(struct live *live)
     }
 }
 
-static void settle(struct round round)
+static void settle(struct build build)
 {
-    struct live *live = round.live;
+    struct live *live = build.live;
     g_autoptr(Timeline) timeline = timeline_new();
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
     struct builder *builder = builder_new(timeline, LOAD_TOTALS);
@@ -279,9 +279,9 @@ static void settle(struct round round)
         digest_replay(&((struct held_side *)link->data)->digest, builder_take, builder);
     builder_finish(builder);
 
-    round.timeline = timeline;
-    round.told = told;
-    settle_sides(&round, builder_sides(builder));
+    build.timeline = timeline;
+    build.told = told;
+    settle_sides(&build, builder_sides(builder));
     builder_free(builder);
     drop_old_sides(live);
     live->is_replayed |= timeline->replayed;
@@ -292,7 +292,7 @@ static struct held_side *hold(struct live *live, const struct stream *stream,
                               const struct record *record, uint64_t op, int64_t unix_ns)
 {
     if (live->fresh_sides++ >= BATCH_SIDES)
-        settle((struct round){live, .read_until_ns = unix_ns});
+        settle((struct build){live, .read_until_ns = unix_ns});
     struct held_side *held = g_new(struct held_side, 1);
     *held = (struct held_side){.op = op, .stream_id = stream->id, .link.data = held};
     digest_init(&held->digest, record, unix_ns);
@@ -330,7 +330,7 @@ void live_take(void *context, struct stream *stream, const struct record *record
 void live_end_pass(struct live *live)
 {
     if (live->has_changed || live->open_sides)
-        settle((struct round){live, .ends_pass = true});
+        settle((struct build){live, .ends_pass = true});
     live->has_changed = false;
     live->pass++;
 }

@@ -14,7 +14,7 @@ static const double BOUNDS[] = {0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 0.75, 1,  1
                                 5,     7.5,   10,    15,  20,   30,  45,   60, 120, 300};
 #define BUCKETS (G_N_ELEMENTS(BOUNDS) + 1)
 
-struct series {
+struct time_series {
     const struct metric *metric;
     char *labels;       /* each after a comma */
     double value;       /* of a histogram, its sum */
@@ -36,7 +36,7 @@ struct registry {
 
 static int compare_series(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-    const struct series *left = a, *right = b;
+    const struct time_series *left = a, *right = b;
     return strcmp(left->metric->name, right->metric->name) ?: strcmp(left->labels, right->labels);
 }
 
@@ -47,7 +47,7 @@ static int compare_texts(const void *a, const void *b, G_GNUC_UNUSED void *conte
 
 static void series_free(void *item)
 {
-    g_free(((struct series *)item)->labels);
+    g_free(((struct time_series *)item)->labels);
     g_free(item);
 }
 
@@ -127,14 +127,14 @@ struct samples *registry_server(struct registry *registry, const struct labels *
     return samples;
 }
 
-static struct series *find_series(struct samples *samples, const struct metric *metric,
-                                  const char *const *with)
+static struct time_series *find_series(struct samples *samples, const struct metric *metric,
+                                       const char *const *with)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (; with && *with; with += 2)
         append_label(text, "", with[0], with[1]);
-    struct series *series =
-        g_tree_lookup(samples->series, &(struct series){.metric = metric, .labels = text->str});
+    struct time_series *series = g_tree_lookup(
+        samples->series, &(struct time_series){.metric = metric, .labels = text->str});
     if (series || g_tree_nnodes(samples->series) >= REGISTRY_SERIES_MAX)
         return series;
 
@@ -148,14 +148,14 @@ static struct series *find_series(struct samples *samples, const struct metric *
 
 double *samples_value(struct samples *samples, const struct metric *metric, const char *const *with)
 {
-    struct series *series = find_series(samples, metric, with);
+    struct time_series *series = find_series(samples, metric, with);
     return series ? &series->value : &samples->left_out;
 }
 
 void samples_observe(struct samples *samples, const struct metric *metric, const char *const *with,
                      double seconds)
 {
-    struct series *series = find_series(samples, metric, with);
+    struct time_series *series = find_series(samples, metric, with);
     if (!series)
         return;
     series->value += seconds;
@@ -166,9 +166,9 @@ void samples_observe(struct samples *samples, const struct metric *metric, const
 void samples_reset(struct samples *samples, const struct metric *metric)
 {
     GTreeNode *node =
-        g_tree_lower_bound(samples->series, &(struct series){.metric = metric, .labels = ""});
+        g_tree_lower_bound(samples->series, &(struct time_series){.metric = metric, .labels = ""});
     for (; node; node = g_tree_node_next(node)) {
-        struct series *series = g_tree_node_value(node);
+        struct time_series *series = g_tree_node_value(node);
         if (series->metric != metric)
             break;
         series->value = 0;
@@ -196,7 +196,8 @@ static void write_sample(GString *text, const struct metric *metric, const char 
     g_string_append_printf(text, value >= 1e15 ? " %.0f\n" : " %.15g\n", value);
 }
 
-static void write_series(GString *text, const struct samples *samples, const struct series *series)
+static void write_series(GString *text, const struct samples *samples,
+                         const struct time_series *series)
 {
     const struct metric *metric = series->metric;
     g_autofree char *labels = g_strconcat(series->labels, samples->labels, NULL);
@@ -236,7 +237,7 @@ void registry_write(const struct registry *registry, GString *text)
         const struct samples *samples = g_tree_node_value(server);
         FOR_EACH_NODE(node, samples->series)
         {
-            const struct series *series = g_tree_node_value(node);
+            const struct time_series *series = g_tree_node_value(node);
             write_series(section_of(sections, series->metric), samples, series);
         }
     }

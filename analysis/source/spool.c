@@ -10,12 +10,12 @@
 #define REORDER_WINDOW 4096
 
 /*
- * One place's clocks differ by more than SAME_CLOCK_NS, so no two have the same slot. Those of
+ * One container's clocks differ by more than SAME_CLOCK_NS, so no two have the same slot. Those of
  * replicas that were restored at once differ by less, but each is in a pid namespace of its own.
  */
 struct clock {
-    unsigned place; /* a hash of the boot id and the pid namespace */
-    int64_t slot;   /* the offset, in units of SAME_CLOCK_NS */
+    unsigned container; /* a hash of the boot id and the pid namespace */
+    int64_t slot;       /* the offset, in units of SAME_CLOCK_NS */
     int64_t offset_ns;
 };
 
@@ -30,13 +30,13 @@ struct spool {
 static guint clock_hash(const void *key)
 {
     const struct clock *clock = key;
-    return clock->place ^ g_int64_hash(&clock->slot);
+    return clock->container ^ g_int64_hash(&clock->slot);
 }
 
 static gboolean clock_equal(const void *a, const void *b)
 {
     const struct clock *one = a, *other = b;
-    return one->place == other->place && one->slot == other->slot;
+    return one->container == other->container && one->slot == other->slot;
 }
 
 GHashTable *spool_clocks_new(void)
@@ -51,7 +51,7 @@ static int64_t shared_offset(GHashTable *clocks, const struct event_process *pro
                           offset_ns / SAME_CLOCK_NS - (offset_ns < 0), offset_ns};
     for (int step = -1; step <= 1; step++) {
         const struct clock *known =
-            g_hash_table_lookup(clocks, &(struct clock){clock.place, clock.slot + step, 0});
+            g_hash_table_lookup(clocks, &(struct clock){clock.container, clock.slot + step, 0});
         if (known && ABS(known->offset_ns - offset_ns) <= SAME_CLOCK_NS)
             return known->offset_ns;
     }

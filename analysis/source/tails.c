@@ -29,7 +29,7 @@ struct stretch {
     int64_t first_ns, last_ns;
 };
 
-/* follow() confirms the guess, by reaching a known end. */
+/* walk_records() confirms the guess, by reaching a known end. */
 static bool seems_to_begin_side(const char *bytes, size_t size)
 {
     const struct record *record = record_at(bytes, size);
@@ -42,7 +42,7 @@ static bool seems_to_begin_side(const char *bytes, size_t size)
 }
 
 /* False unless the records reach the end of the bytes, or one that the file's end has cut. */
-static bool follow(const char *bytes, size_t size, bool ends_file, struct stretch *stretch)
+static bool walk_records(const char *bytes, size_t size, bool ends_file, struct stretch *stretch)
 {
     int64_t offset_ns = 0;
     const struct record *record;
@@ -75,7 +75,7 @@ static bool stretch_before(const struct spool_file *file, uint64_t end, struct s
         while (at < count && !seems_to_begin_side(bytes + at, count - at))
             at++;
         *stretch = (struct stretch){.from = end - count + at};
-        found = at < count && follow(bytes + at, count - at, end == file->bytes, stretch);
+        found = at < count && walk_records(bytes + at, count - at, end == file->bytes, stretch);
         if (at < count || count == end)
             break;
     }

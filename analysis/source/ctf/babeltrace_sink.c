@@ -3,7 +3,7 @@
 #include "analysis/source/ctf/babeltrace_event.h"
 #include "common/units.h"
 
-struct stream {
+struct port_stream {
     bt_message_iterator *iterator;
     bt_message_array_const batch;
     uint64_t batch_size;
@@ -21,7 +21,7 @@ struct sink {
     struct layouts *layouts;
 };
 
-static const bt_message *take_message(const struct sink *sink, struct stream *stream)
+static const bt_message *take_message(const struct sink *sink, struct port_stream *stream)
 {
     if (stream->taken == stream->batch_size) {
         sink->listener->progress(sink->listener->context);
@@ -58,7 +58,7 @@ static void note_losses(const struct sink *sink, const bt_message *message)
 }
 
 /* False if the event has no time, or one that cannot follow the stream's last. */
-static bool take_time(struct stream *stream, const bt_message *message)
+static bool take_time(struct port_stream *stream, const bt_message *message)
 {
     int64_t unix_ns = -1;
     if (bt_message_event_borrow_stream_class_default_clock_class_const(message) &&
@@ -75,7 +75,7 @@ static bool take_time(struct stream *stream, const bt_message *message)
 }
 
 /* Moves on to the stream's next event of ours. False at its end. */
-static bool advance(const struct sink *sink, struct stream *stream)
+static bool advance(const struct sink *sink, struct port_stream *stream)
 {
     for (;;) {
         bt_message_put_ref(stream->message);
@@ -96,19 +96,19 @@ static bool advance(const struct sink *sink, struct stream *stream)
 
 static int compare_streams(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
-    const struct stream *left = a, *right = b;
+    const struct port_stream *left = a, *right = b;
     return ORDER(left->unix_ns, right->unix_ns);
 }
 
-static void merge(const struct sink *sink, struct stream *streams)
+static void merge(const struct sink *sink, struct port_stream *streams)
 {
     GQueue by_time = G_QUEUE_INIT;
     for (uint64_t i = 0; i < sink->stream_count; i++)
         if (advance(sink, &streams[i]))
             g_queue_insert_sorted(&by_time, &streams[i], compare_streams, NULL);
 
-    for (struct stream *first; (first = g_queue_pop_head(&by_time));) {
-        const struct stream *second = g_queue_peek_head(&by_time);
+    for (struct port_stream *first; (first = g_queue_pop_head(&by_time));) {
+        const struct port_stream *second = g_queue_peek_head(&by_time);
         bool has_more;
         do {
             sink->listener->event(sink->listener->context, &first->event, first->unix_ns);
@@ -122,7 +122,7 @@ static void merge(const struct sink *sink, struct stream *streams)
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
 {
     struct sink *sink = bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
-    g_autofree struct stream *streams = g_new0(struct stream, sink->stream_count);
+    g_autofree struct port_stream *streams = g_new0(struct port_stream, sink->stream_count);
     bool opened = true;
     for (uint64_t i = 0; opened && i < sink->stream_count; i++)
         opened = bt_message_iterator_create_from_sink_component(

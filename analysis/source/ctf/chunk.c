@@ -8,7 +8,7 @@
 
 #include "analysis/source/files.h"
 
-struct stream {
+struct stream_file {
     char *path;
     uint64_t size;
     struct stream_extent extent;
@@ -74,7 +74,7 @@ static bool scan_file(struct ctf_chunk *chunk, const char *path, GError **error)
     g_autoptr(FILE) file = fopen_regular(path, error);
     if (!file)
         return false;
-    struct stream stream = {.size = status.st_size};
+    struct stream_file stream = {.size = status.st_size};
     stream.extent = ctf_stream_measure(file, stream.size);
     if (stream.extent.usable_bytes) {
         memcpy(chunk->uuid, stream.extent.identity.uuid, sizeof chunk->uuid);
@@ -93,7 +93,7 @@ static bool scan_file(struct ctf_chunk *chunk, const char *path, GError **error)
 
 static void stream_free(void *item)
 {
-    struct stream *stream = item;
+    struct stream_file *stream = item;
     g_free(stream->path);
     g_free(stream);
 }
@@ -145,7 +145,7 @@ unsigned ctf_chunk_report_cuts(const struct ctf_chunk *chunk, GPtrArray *warning
 {
     unsigned cuts = 0;
     for (unsigned i = 0; i < chunk->streams->len; i++) {
-        const struct stream *stream = chunk->streams->pdata[i];
+        const struct stream_file *stream = chunk->streams->pdata[i];
         if (stream->cut && warnings)
             add_warning(warnings, WARNING_CUT_SHORT, stream->path);
         cuts += stream->cut;
@@ -189,7 +189,7 @@ static bool shorten_last_packet(int fd, const struct stream_extent *extent)
     return pwrite(fd, &head, sizeof head, extent->whole_bytes) == sizeof head;
 }
 
-static bool mend_into(const char *folder, const struct stream *stream)
+static bool mend_into(const char *folder, const struct stream_file *stream)
 {
     g_autofree char *path = path_in(folder, stream->path);
     g_autoptr(FILE) from = fopen_regular(stream->path, NULL);
@@ -201,7 +201,7 @@ static bool mend_into(const char *folder, const struct stream *stream)
 static bool fill_mended_folder(const struct ctf_chunk *chunk)
 {
     for (unsigned i = 0; i < chunk->streams->len; i++) {
-        const struct stream *stream = chunk->streams->pdata[i];
+        const struct stream_file *stream = chunk->streams->pdata[i];
         if (!(stream->cut ? mend_into(chunk->mended_folder, stream)
                           : link_into(chunk->mended_folder, stream->path)))
             return false;

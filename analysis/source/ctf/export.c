@@ -21,7 +21,7 @@ struct scratch {
     struct record_sort *sort;
 };
 
-struct stream {
+struct output_stream {
     FILE *file;
     struct ctf_packet_head head;
     GByteArray *events;
@@ -38,7 +38,7 @@ static void keep_event(void *context, const struct event *event, int64_t unix_ns
     record_sort_add(scratch->sort, &buffer.record);
 }
 
-static void write_packet(struct stream *stream)
+static void write_packet(struct output_stream *stream)
 {
     struct ctf_packet_head *head = &stream->head;
     head->content_bits = head->packet_bits = 8 * (sizeof *head + stream->events->len);
@@ -53,7 +53,7 @@ static void write_packet(struct stream *stream)
 
 static void add_record(void *context, const struct record *record)
 {
-    struct stream *stream = context;
+    struct output_stream *stream = context;
     struct spool_record_head head = record->head;
     if (!stream->head.sequence && !stream->events->len)
         stream->head.begin_ns = head.time_ns;
@@ -66,7 +66,7 @@ static void add_record(void *context, const struct record *record)
 }
 
 /* CTF tells of losses by the counters of the packet that follows them. */
-static void write_losses(struct stream *stream, struct losses losses)
+static void write_losses(struct output_stream *stream, struct losses losses)
 {
     if (!losses.events && !losses.gaps)
         return;
@@ -87,7 +87,7 @@ static bool write_stream(FILE *file, const char *uuid, struct record_sort *sort,
                          struct losses losses)
 {
     g_autoptr(GByteArray) events = g_byte_array_new();
-    struct stream stream = {.file = file, .events = events};
+    struct output_stream stream = {.file = file, .events = events};
     stream.head.identity.magic = CTF_PACKET_MAGIC;
     parse_uuid(uuid, stream.head.identity.uuid);
     if (!record_sort_finish(sort, add_record, &stream))

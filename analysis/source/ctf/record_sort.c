@@ -6,11 +6,11 @@
 
 #include "common/units.h"
 
-#define RUN_BYTES (8 * MIB)
+#define BATCH_BYTES (8 * MIB)
 #define BUFFER_BYTES (2 * SPOOL_RECORD_MAX)
 
 /* A sorted part of the file, and the piece of it that is in memory. */
-struct run {
+struct batch {
     uint64_t offset, end; /* of what is not yet merged */
     size_t at, filled;
     char buffer[BUFFER_BYTES];
@@ -22,7 +22,7 @@ struct record_sort {
     GPtrArray *unsorted; /* const struct record *, in `bytes` */
     char *bytes;
     size_t used;
-    GPtrArray *runs;
+    GPtrArray *batches;
 };
 
 struct record_sort *record_sort_new(FILE *scratch)
@@ -30,15 +30,15 @@ struct record_sort *record_sort_new(FILE *scratch)
     struct record_sort *sort = g_new(struct record_sort, 1);
     *sort = (struct record_sort){.scratch = scratch,
                                  .unsorted = g_ptr_array_new(),
-                                 .bytes = g_malloc(RUN_BYTES),
-                                 .runs = g_ptr_array_new_with_free_func(g_free)};
+                                 .bytes = g_malloc(BATCH_BYTES),
+                                 .batches = g_ptr_array_new_with_free_func(g_free)};
     return sort;
 }
 
 void record_sort_free(struct record_sort *sort)
 {
     g_ptr_array_unref(sort->unsorted);
-    g_ptr_array_unref(sort->runs);
+    g_ptr_array_unref(sort->batches);
     g_free(sort->bytes);
     g_free(sort);
 }
@@ -49,7 +49,7 @@ static int earliest_record_first(const void *a, const void *b)
                  (*(struct record *const *)b)->head.time_ns);
 }
 
-static void write_run(struct record_sort *sort)
+static void write_batch(struct record_sort *sort)
 {
     if (!sort->used)
         return;
@@ -58,84 +58,84 @@ static void write_run(struct record_sort *sort)
         const struct record *record = sort->unsorted->pdata[i];
         fwrite_unlocked(record, 1, record->head.size, sort->scratch);
     }
-    struct run *run = g_new0(struct run, 1);
-    run->offset = sort->written;
-    run->end = sort->written += sort->used;
-    g_ptr_array_add(sort->runs, run);
+    struct batch *batch = g_new0(struct batch, 1);
+    batch->offset = sort->written;
+    batch->end = sort->written += sort->used;
+    g_ptr_array_add(sort->batches, batch);
     g_ptr_array_set_size(sort->unsorted, 0);
     sort->used = 0;
 }
 
 void record_sort_add(struct record_sort *sort, const struct record *record)
 {
-    if (sort->used + record->head.size > RUN_BYTES)
-        write_run(sort);
+    if (sort->used + record->head.size > BATCH_BYTES)
+        write_batch(sort);
     g_ptr_array_add(sort->unsorted, memcpy(sort->bytes + sort->used, record, record->head.size));
     sort->used += record->head.size;
 }
 
-static const struct record *next_of(const struct run *run)
+static const struct record *next_of(const struct batch *batch)
 {
-    return record_at(run->buffer + run->at, run->filled - run->at);
+    return record_at(batch->buffer + batch->at, batch->filled - batch->at);
 }
 
-/* Makes sure that the run's next record is in its buffer. */
-static bool fill(struct run *run, FILE *scratch)
+/* Makes sure that the batch's next record is in its buffer. */
+static bool fill(struct batch *batch, FILE *scratch)
 {
-    if (next_of(run))
+    if (next_of(batch))
         return true;
     errno = EIO;
-    ssize_t got = pread(fileno(scratch), run->buffer, sizeof run->buffer, (off_t)run->offset);
-    run->at = 0;
-    run->filled = MAX(got, 0);
-    return next_of(run);
+    ssize_t got = pread(fileno(scratch), batch->buffer, sizeof batch->buffer, (off_t)batch->offset);
+    batch->at = 0;
+    batch->filled = MAX(got, 0);
+    return next_of(batch);
 }
 
-static int earliest_run_first(const void *a, const void *b, G_GNUC_UNUSED void *context)
+static int earliest_batch_first(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-    const struct run *one = a, *other = b;
+    const struct batch *one = a, *other = b;
     return ORDER(next_of(one)->head.time_ns, next_of(other)->head.time_ns)
                ?: ORDER(one->end, other->end);
 }
 
-/* Hands over records until the run ends, or `rival` has an earlier one. */
-static bool drain(struct run *run, const struct run *rival, FILE *scratch, record_handler *handle,
-                  void *context)
+/* Hands over records until the batch ends, or `rival` has an earlier one. */
+static bool drain(struct batch *batch, const struct batch *rival, FILE *scratch,
+                  record_handler *handle, void *context)
 {
     do {
-        const struct record *record = next_of(run);
+        const struct record *record = next_of(batch);
         handle(context, record);
-        run->at += record->head.size;
-        run->offset += record->head.size;
-        if (run->offset == run->end)
+        batch->at += record->head.size;
+        batch->offset += record->head.size;
+        if (batch->offset == batch->end)
             return true;
-        if (!fill(run, scratch))
+        if (!fill(batch, scratch))
             return false;
-    } while (!rival || earliest_run_first(run, rival, NULL) < 0);
+    } while (!rival || earliest_batch_first(batch, rival, NULL) < 0);
     return true;
 }
 
 bool record_sort_finish(struct record_sort *sort, record_handler *handle, void *context)
 {
-    write_run(sort);
+    write_batch(sort);
     if (fflush(sort->scratch) != 0 || ferror(sort->scratch))
         return false;
 
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
-    for (guint i = 0; i < sort->runs->len; i++) {
-        if (!fill(sort->runs->pdata[i], sort->scratch))
+    for (guint i = 0; i < sort->batches->len; i++) {
+        if (!fill(sort->batches->pdata[i], sort->scratch))
             return false;
-        g_sequence_insert_sorted(queue, sort->runs->pdata[i], earliest_run_first, NULL);
+        g_sequence_insert_sorted(queue, sort->batches->pdata[i], earliest_batch_first, NULL);
     }
     while (!g_sequence_is_empty(queue)) {
-        struct run *run = g_sequence_get(g_sequence_get_begin_iter(queue));
+        struct batch *batch = g_sequence_get(g_sequence_get_begin_iter(queue));
         g_sequence_remove(g_sequence_get_begin_iter(queue));
-        const struct run *rival =
+        const struct batch *rival =
             g_sequence_is_empty(queue) ? NULL : g_sequence_get(g_sequence_get_begin_iter(queue));
-        if (!drain(run, rival, sort->scratch, handle, context))
+        if (!drain(batch, rival, sort->scratch, handle, context))
             return false;
-        if (run->offset < run->end)
-            g_sequence_insert_sorted(queue, run, earliest_run_first, NULL);
+        if (batch->offset < batch->end)
+            g_sequence_insert_sorted(queue, batch, earliest_batch_first, NULL);
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* Sorts any number of spool records by time in fixed memory: runs go to a file, and are merged. */
+/* Sorts any number of spool records by time in fixed memory: batches go to a file, and are merged.
+ */
 #pragma once
 
 #include "analysis/source/record.h"

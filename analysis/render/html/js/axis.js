@@ -13,11 +13,11 @@ function timeTicks(scale) {
   const count = Math.max(2, (right - left) / PIXELS_PER_TICK);
   const step = d3.tickStep(from, to, count);
   const label = (ns) => `${(ns / 1e9).toFixed(d3.precisionFixed(step / 1e9))} s`;
-  const room = (label(to).length + 1) * CHARACTER_WIDTH;
-  const stride = Math.ceil(room / (scale(from + step) - left));
+  const labelWidth = (label(to).length + 1) * CHARACTER_WIDTH;
+  const stride = Math.ceil(labelWidth / (scale(from + step) - left));
   return scale.ticks(count)
     .filter((ns) => Math.round(ns / step) % stride === 0)
-    .filter((ns) => scale(ns) + room / 2 < right + PLOT_RIGHT)
+    .filter((ns) => scale(ns) + labelWidth / 2 < right + PLOT_RIGHT)
     .map((ns) => ({ ns, label: label(ns) }));
 }
 

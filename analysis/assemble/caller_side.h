@@ -23,7 +23,7 @@ struct caller_side {
     uint32_t timeout_ms;
     uint32_t gpu_pairs;
     bool custom_storage;
-    uint64_t handle; /* that the function gave or was given; 0 in older traces */
+    uint64_t handle; /* that the public function returned or was given; 0 in older traces */
     uint64_t mapped_bytes;
     uint32_t mapped_devices;
     int32_t state_before;
@@ -39,27 +39,27 @@ struct caller_side *caller_side_new(void);
 /* Takes contact, api_* and request_* events. */
 void caller_side_take(struct caller_side *caller, const struct event *event, int64_t unix_ns);
 
-/* Whether it is a call of cuCheckpointOperationComplete, which is the end of another's action. */
+/* Whether the caller called cuCheckpointOperationComplete, which ends another side's action. */
 bool caller_side_completes(const struct caller_side *caller);
 
-/* Whether it was seen to ask for a lock, a checkpoint, a restore or an unlock. */
+/* Whether the caller was seen to ask for a lock, a checkpoint, a restore or an unlock. */
 bool caller_side_asks_action(const struct caller_side *caller);
 
-/* Whether it asked for none, and its contact failed or never ended. */
+/* Whether the caller asked for no action, and its contact failed or never ended. */
 bool caller_side_is_stuck_query(const struct caller_side *caller);
 
 /* Whether the pipe closed without an answer. */
 bool caller_side_lost_target(const struct caller_side *caller);
 
-/* The public function's, or else the request's, or else the contact's. */
+/* The span of the public function, or else of the request, or else of the contact. */
 const struct span *caller_side_last_span(const struct caller_side *caller);
 
 int64_t caller_side_begin_ns(const struct caller_side *caller);
 
-/* When it stopped waiting for the target, or INT64_MAX if it was never seen to. */
+/* When the caller stopped waiting for the target; INT64_MAX if the trace does not show that. */
 int64_t caller_side_wait_end_ns(const struct caller_side *caller);
 
-/* Sets the status, the result and the state after, if the caller learned them. */
+/* Sets the operation's `status`, `result` and `state_after`, if the caller learned them. */
 void caller_side_tell_outcome(const struct caller_side *caller, struct operation *operation);
 
 /* A result of 0 makes the operation OK, and any other one failed. */

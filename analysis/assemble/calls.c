@@ -101,7 +101,7 @@ static bool is_copy(enum call_kind kind)
     return kind == CALL_COPY_OUT || kind == CALL_COPY_IN;
 }
 
-/* These are the bytes so far. The ends of the phase and the operation bring the tracer's own. */
+/* Counts the bytes so far. The end event of the phase or the operation replaces this count. */
 static void count_bytes(struct target_side *target, struct phase *phase, const struct call *call)
 {
     if (!is_copy(call->kind) && (!call->staging || call->error))
@@ -152,7 +152,7 @@ static enum phase_kind usual_phase(const struct call *call)
     return PHASE_SETUP;
 }
 
-/* For an operation whose begin and end are both missing. */
+/* Guesses the action of an operation whose begin and end are both missing. */
 static void infer_action(struct target_side *target, const struct call *call)
 {
     if (target->action_known || usual_phase(call) == PHASE_SETUP)
@@ -244,7 +244,7 @@ static void count_run(struct target_side *target, struct phase *phase, struct ev
     count_bytes(target, phase, call);
 }
 
-/* A run is told afterwards. It is shown on the thread that tells it, after that one's last call. */
+/* A run's event follows its copies. The run is shown on the event's thread, after its last call. */
 static void take_run(struct target_side *target, struct thread *thread,
                      const struct event_copy_run *run)
 {

@@ -1,4 +1,4 @@
-/* Builds a transition from the events of the command that made it, of which any may be missing. */
+/* Builds a transition from its command's events. Any of those may be missing. */
 #pragma once
 
 #include "analysis/timeline/timeline.h"

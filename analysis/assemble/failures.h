@@ -6,8 +6,8 @@
 
 #include "analysis/timeline/timeline.h"
 
-/* Appends the call to `failures` (struct call) if it failed, and none of its sort is there. */
+/* Appends the call to `failures` (struct call) if it failed in a way that is not yet listed. */
 void failures_note(GArray *failures, const struct call *call);
 
-/* The first that is not `harmless`, as those of successful operations are; or NULL. */
+/* The first failure that is not in `harmless`, the failures of successful operations; or NULL. */
 const struct call *failures_pick(const GArray *failures, const GArray *harmless);

@@ -1,4 +1,4 @@
-/* What came before an operation and after it, which tells one cause of a failure from another. */
+/* Finds what came before and after each operation. That tells the causes of a failure apart. */
 #include "analysis/assemble/steps.h"
 #include "common/cuda_checkpoint.h"
 

@@ -1,4 +1,4 @@
-/* From whatever folder the user has to a timeline. */
+/* Loads a timeline from any folder that holds a trace. */
 #pragma once
 
 #include "analysis/timeline/selection.h"
@@ -10,8 +10,8 @@ enum load_detail {
 };
 
 /*
- * `folder` is `record`'s, an LTTng session's at any depth, or a spool. It is never changed. Of a
- * spool, little more is read than is selected. It fails if that is nothing.
+ * `folder` is `record`'s, an LTTng session's at any depth, or a spool. It is never changed. Little
+ * more of a spool is read than is selected. Loading fails if nothing is selected.
  */
 struct timeline *timeline_load(const char *folder, enum load_detail detail,
                                struct selection selection, GError **error);

@@ -35,7 +35,9 @@ static void infer_uncounted(struct operation *operation)
     }
 }
 
-/* One that never ended lasts until its caller gave up, or else until its own last event. */
+/*
+ * An operation that never ended lasts until its caller gave up, or else until its own last event.
+ */
 static void finish_known(struct side *side)
 {
     struct target_side *target = side->target;

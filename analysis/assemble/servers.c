@@ -52,7 +52,7 @@ static unsigned job_number(GHashTable *jobs, char *key)
     return number;
 }
 
-/* Of a target that only its caller traced, all that is known is the caller's container. */
+/* If only the caller was traced, all that is known of the target is the caller's container. */
 static void find_untraced_jobs(GHashTable *jobs, const GPtrArray *sides)
 {
     for (unsigned i = 0; i < sides->len; i++) {

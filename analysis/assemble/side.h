@@ -1,5 +1,5 @@
 /*
- * The events that share an `op`: one end of an operation, before the two ends are joined; or a
+ * A side is the events that share an `op`: the caller's or the target's end of an operation, a
  * transition, or a mark. Times are Unix times until the timeline is finished.
  */
 #pragma once
@@ -18,7 +18,7 @@ struct side {
     struct event_process identity; /* the texts are the timeline's, and "" if not identified */
     struct process *process;
 
-    /* What the events made of it. Usually one of these is set. */
+    /* What was built from the side's events. Usually one of these is set. */
     struct caller_side *caller;
     struct target_side *target;
     struct command_side *command;
@@ -26,8 +26,8 @@ struct side {
     struct event_probe_run *probe_run;
     struct event_exit *exit;
 
-    struct side *partner;        /* of a target, its caller; of a caller, its first target */
-    struct operation *operation; /* that it ends up in, if any */
+    struct side *partner;        /* a target's caller, or a caller's first target */
+    struct operation *operation; /* that this side became part of, if any */
 };
 
 /* Adds a warning, unless the side ended before the part of the trace that was asked for. */
@@ -42,13 +42,13 @@ static inline int64_t side_startup_ns(const struct side *side)
     return MIN(side->identity.startup_ns, (uint64_t)side->first_ns);
 }
 
-/* All of the tracer's time before `start_ns`: also what it took to read the host or the stack. */
+/* The tracer's time before `start_ns`: its start, and reading the host's state or the stack. */
 static inline int64_t side_tracer_ns_before(const struct side *side, int64_t start_ns)
 {
     return side->identified ? side_startup_ns(side) + (start_ns - side->first_ns) : 0;
 }
 
-/* A target of which only the staging mapping could be traced. */
+/* Whether the staging mapping is all that could be traced of this target. */
 static inline bool side_has_unknown_conversation(const struct side *side)
 {
     return side->identified && !side->target->beyond_staging;

@@ -4,7 +4,7 @@
 /* Every beginning of a stack is kept too, so memory grows with the square of this. */
 #define MOST_FRAMES 128
 
-/* Its texts are the timeline's, so their addresses stand for them. */
+/* A stack and its next frame. The frame's texts are the timeline's, so they compare by address. */
 struct extension {
     const GArray *stack;
     struct frame frame;

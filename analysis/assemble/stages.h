@@ -1,18 +1,18 @@
-/* A transition's stages. Until they are tiled, each has only its start: the next one ends it. */
+/* A transition's stages. Until stages_tile(), a stage has only a start: the next stage ends it. */
 #pragma once
 
 #include "analysis/timeline/timeline.h"
 
 void stages_begin(struct transition *transition, const char *name, int64_t start_ns);
 
-/* The one that began last, of which there must be one. */
+/* The stage that began last. The transition must have a stage. */
 struct stage *stages_last(const struct transition *transition);
 
-/* Gives each its duration, and drops those that lie beyond the transition's end. */
+/* Gives each stage its duration, and drops the stages that lie beyond the transition's end. */
 void stages_tile(struct transition *transition);
 
-/* Marks do not say when the driver worked. This makes stages of the operations, and tiles. */
+/* Adds stages for the operations, as marks do not say when the driver worked. Then tiles. */
 void stages_add_operations(struct transition *transition);
 
-/* A stage that names no bytes gets those that were copied by the operations that began in it. */
+/* Gives each stage without bytes the bytes copied by the operations that began in it. */
 void stages_count_bytes(struct transition *transition);

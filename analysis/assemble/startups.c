@@ -1,7 +1,7 @@
 /*
  * A checkpointer starts a tool for each step, and some tools only ask a question. Tools that
- * overlap or follow one another in one container form a chain. Each one that only asked is charged
- * to the next operation of its chain or, after the last operation, to that one.
+ * overlap or follow one another in one container form a chain. A tool that only asked is charged to
+ * the next operation of its chain or, if none follows, to the last.
  */
 #include "analysis/assemble/steps.h"
 #include "analysis/timeline/swaps.h"

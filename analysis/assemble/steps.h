@@ -14,7 +14,10 @@ void allocations_track(GHashTable *allocations, const struct side *side,
 
 /* stacks.c */
 
-/* The stack with one more frame, or the same if that is not its next. An empty stack is NULL. */
+/*
+ * Returns `stack` with the frame added, or unchanged if the frame is out of order. An empty stack
+ * is NULL.
+ */
 GArray *stacks_extend(struct timeline *timeline, GArray *stack,
                       const struct event_stack_frame *frame);
 
@@ -30,18 +33,18 @@ void join_sides(const GPtrArray *sides);
 
 /* processes.c */
 
-/* Names a pid as this side's process would mean it: on its host and boot, in its namespace. */
+/* A key for the process that has `pid` on this side's host and boot, and in its pid namespace. */
 char *process_key(const struct side *side, int32_t pid);
 
 /* Sets each side's `process`. */
 void processes_identify(struct timeline *timeline, const GPtrArray *sides);
 
-/* Gives each operation that only its caller told of a target, and each one its probe_run. */
+/* Finds the target of each operation that only its caller traced, and every `probe_run`. */
 void processes_resolve_pids(struct timeline *timeline, const GPtrArray *sides);
 
 /* operations.c */
 
-/* Makes each operation whole from its one or two sides, which are joined and in order of time. */
+/* Completes each operation from its one or two sides. `sides` is joined and in order of time. */
 void operations_assemble(struct timeline *timeline, const GPtrArray *sides);
 
 /* custom_storage.c */
@@ -51,8 +54,7 @@ void custom_storage_assemble(struct timeline *timeline, const GPtrArray *sides);
 
 /* startups.c */
 
-/* Gives each operation's caller the time that went into starting it, and the tools that asked
- * around it. */
+/* Gives each caller its start-up time, and the time of the queries that ran around it. */
 void startups_find(const GPtrArray *sides);
 
 /* history.c */
@@ -60,28 +62,28 @@ void startups_find(const GPtrArray *sides);
 /* Gives an exit to the operation that it cut short. Each operation has its target by now. */
 void history_attach_exits(const GPtrArray *sides);
 
-/* Fills in each operation's `history`. They are in order of time. */
+/* Fills in each operation's `history`. The operations must be in order of time. */
 void history_find(struct timeline *timeline);
 
 /* servers.c */
 
-/* The timeline's copy of the labels that can be used, since a trace may hold anything. */
+/* The timeline's copy of `labels`, without the invalid ones: a trace may hold anything. */
 const char *servers_clean_labels(struct timeline *timeline, const char *labels);
 
 void operation_add_gpu(struct timeline *timeline, struct operation *operation, const char *uuid);
 
-/* Once every operation has its target, and the operations are in order. */
+/* Sets each target's server and job. The operations must have their targets, and be in order. */
 void servers_assemble(struct timeline *timeline, const GPtrArray *sides);
 
-/* A transition that reached no operation is of the server whose labels its own events have. */
+/* Sets each transition's server. A transition without operations is matched by its labels. */
 void servers_name_transitions(struct timeline *timeline);
 
 /* marks.c */
 
-/* Makes transitions of the marks, and their stages, untiled. `sides` is in order of time. */
+/* Makes transitions and untiled stages from the marks. `sides` is in order of time. */
 void marks_assemble(struct timeline *timeline, const GPtrArray *sides);
 
-/* Whether it is one of CRIU's hooks or of ckscope's stages, and so not a name that a user chose. */
+/* Whether the name is that of a CRIU hook or of a ckscope stage, and so no user's choice. */
 bool marks_know_name(const char *name);
 
 /* transitions.c */

@@ -1,4 +1,4 @@
-/* What is kept of calls even where the calls are not: a phase's totals, and the slowest few. */
+/* Each phase's totals and the slowest calls. They are kept even when single calls are not. */
 #pragma once
 
 #include "analysis/timeline/timeline.h"
@@ -8,7 +8,7 @@ struct call_total *totals_find(const GArray *totals, enum call_kind kind, uint32
 
 void totals_add(struct phase *phase, GArray *totals, const struct call *call);
 
-/* Also adds to the phase's times, none of which grows beyond `elapsed_ns`, its own so far. */
+/* Adds a run of copies. No time of the phase grows beyond `elapsed_ns`, its duration so far. */
 void totals_add_run(struct phase *phase, GArray *totals, const struct event_copy_run *run,
                     int64_t elapsed_ns);
 

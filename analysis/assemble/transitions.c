@@ -39,8 +39,8 @@ static bool has_rank(const GArray *sorted, int32_t pid, uint64_t pid_ns)
 }
 
 /*
- * Without named `ranks`, it acts on whatever is checkpointed on its machine meanwhile, unless it is
- * a command that ended before it had found any.
+ * A transition that names no `ranks` acts on whatever is checkpointed on its machine meanwhile. The
+ * exception is a command that ended before it had found any rank.
  */
 static bool acts_on(const struct transition *transition, const GArray *ranks,
                     const struct operation *operation)
@@ -198,7 +198,7 @@ static void find_criu_by_clock(const GPtrArray *sides)
         struct side *side = sides->pdata[i];
         if (!side->target || !side->operation || !side->identified)
             continue;
-        /* By its key, since each restore of an image but the first is another process. */
+        /* Match by key: each restore of an image but the first is another `struct process`. */
         g_autofree char *key = process_key(side, side->pid);
         const struct side *before = g_hash_table_lookup(checkpoints, key);
         if (side->operation->action == ACTION_CHECKPOINT)

@@ -9,7 +9,7 @@
 /* A phase or a stage exceeds a limit only if its growth is also this much of the whole. */
 #define PART_FLOOR_SHARE 0.05
 
-/* Each of one trace's is tried against each of the other's. */
+/* Each server of one trace is matched against each server of the other. */
 #define MOST_LABELLED_SERVERS 500
 
 double change_percent(const struct change *change)
@@ -29,7 +29,7 @@ struct change change_between(const char *name, GArray *before, GArray *after)
     return change;
 }
 
-/* Those with the action and the status of `like`; if `labels` is set, only those that have them. */
+/* Counts the series with the action and the status of `like`, and with `labels` if that is set. */
 static unsigned count_series(const struct report *report, const struct operation *like,
                              const char *labels)
 {

@@ -1,4 +1,4 @@
-/* Two traces, by stage and by phase: each series' times against those of its counterpart. */
+/* Compares two traces by stage and by phase: each series against its counterpart in the other. */
 #pragma once
 
 #include "analysis/report/report.h"
@@ -43,7 +43,7 @@ struct comparison {
     char *excess; /* why the limit is not shown to hold, in words; or NULL */
 };
 
-/* Borrows both reports. Fails where they have nothing to compare. */
+/* Borrows both reports. Fails if they have nothing to compare. */
 struct comparison *comparison_new(const struct report *before, const struct report *after,
                                   double limit_percent, GError **error);
 void comparison_free(struct comparison *comparison);
@@ -54,7 +54,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 /* Takes over both arrays of int64_t, which have a time for each run. */
 struct change change_between(const char *name, GArray *before, GArray *after);
 
-/* Of the median. Infinite for a phase that only the second trace has. */
+/* The change of the median. It is infinite for a phase that only the second trace has. */
 double change_percent(const struct change *change);
 
 /* compare_transitions.c */

@@ -1,7 +1,7 @@
 #include "analysis/compare/compare.h"
 #include "analysis/compare/counterparts.h"
 
-/* Of the stage, or without a name of the whole. */
+/* Each transition's time in the named stage, or its whole time if `name` is NULL. */
 static GArray *times_of(const struct transition_series *series, const char *name)
 {
     GArray *times = g_array_new(false, false, sizeof(int64_t));

@@ -44,7 +44,7 @@ bool counterparts_loosen(struct counterparts *counterparts)
     return true;
 }
 
-/* Both are sorted by name. */
+/* Both sets of labels are sorted by name. */
 static int count_shared(const struct labels *a, const struct labels *b)
 {
     int shared = 0;

@@ -1,6 +1,6 @@
 /*
- * Which servers of two traces may be compared. Equal labels come first. Labels that only one trace
- * has, as when a pod has a new name, go to those with which they have most in common.
+ * Which servers of two traces may be compared. Servers with equal labels are paired first. Any
+ * other, such as a pod with a new name, is paired with the server that shares most of its labels.
  */
 #pragma once
 
@@ -12,9 +12,9 @@ struct counterparts *counterparts_new(const struct timeline *before, const struc
 void counterparts_free(struct counterparts *counterparts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counterparts, counterparts_free)
 
-/* Moves on to a looser likeness. False once all have been tried. */
+/* Lowers how alike two servers must be. False once the lowest level has been tried. */
 bool counterparts_loosen(struct counterparts *counterparts);
 
-/* Whether two targets are just as alike as is now asked for. */
+/* Whether two targets are exactly as alike as the current level asks. */
 bool counterparts_match(const struct counterparts *counterparts, const struct process *before,
                         const struct process *after);

@@ -34,7 +34,7 @@ struct short_text describe_kind(enum action action, enum mode mode); /* checkpoi
 char *describe_drivers(const struct timeline *timeline);
 struct short_text describe_link(const struct event_probe_link *link);
 
-/* Why it cannot be taken at its word. `name` may be "this trace". */
+/* Why a trace cannot be trusted. `name` may be "this trace". */
 #define MOST_WARNINGS 10
 struct short_text describe_replayed(const char *name);
 struct short_text describe_incomplete(const struct timeline *timeline, const char *name);
@@ -60,7 +60,7 @@ char *describe_phase_time(const struct phase *phase);
 /* "model=llama,pod=a; rank 3; GPU-6f1c...", without what is unknown: perhaps "". For g_free(). */
 char *describe_identity(const struct operation *operation);
 
-/* The same of many operations with equal labels: "model=llama; ranks 0 to 7; 8 GPUs". */
+/* The identity of many operations with equal labels: "model=llama; ranks 0 to 7; 8 GPUs". */
 char *describe_identities(const GPtrArray *operations);
 
 /* ranks.c */
@@ -76,7 +76,7 @@ const char *describe_store_place(const struct event_store *store);
 /* A clause, such as "the file is missing", with the errno behind it. */
 struct short_text describe_store_problem(const struct event_store *store);
 
-/* Its path and all that happened to it, in one line for g_free(). */
+/* A store file's path and all that happened to the file, in one line for g_free(). */
 char *describe_store_file(const struct operation *operation, const struct event_store *file);
 
 /* transition.c */
@@ -87,8 +87,8 @@ struct short_text describe_server(const struct transition *transition);
 /* What a sum of stages moved, and how fast; empty if nothing. */
 struct short_text describe_stage(const struct transition *transition, const struct stage *sum);
 
-/* What follows its time: " to the first answer", or "". */
+/* The words after a transition's time: " to the first answer", or "". */
 const char *describe_until(const struct transition *transition);
 
-/* "failed in gpu_restore"; empty if it went well. */
+/* "failed in gpu_restore"; empty if the transition succeeded. */
 struct short_text describe_stop(const struct transition *transition);

@@ -1,5 +1,5 @@
 /*
- * An operation from close by. Each text is a list with semicolons, or empty where there is nothing
+ * The details of an operation. Each text is a list with semicolons, or empty where there is nothing
  * to say, and is for g_free(). Text from the trace is not escaped.
  */
 #include "analysis/describe/describe.h"

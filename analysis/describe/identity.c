@@ -1,4 +1,4 @@
-/* Whose an operation is, in words. Text from the trace is not escaped. */
+/* An operation's labels, rank and GPUs, in words. Text from the trace is not escaped. */
 #include "analysis/describe/describe.h"
 
 #define MOST_GPUS_NAMED 2

@@ -6,7 +6,7 @@
 
 #define TOO_SCATTERED "too few or too scattered for a fit"
 
-/* Whether it has anything to tell: a fit, or an input that was varied. */
+/* Whether the model has anything to show: a fit, or an input that was varied. */
 bool cost_model_is_shown(const struct cost_model *model);
 bool cost_model_has_varied_input(const struct cost_model *model);
 
@@ -20,14 +20,14 @@ struct line_texts {
 
 struct line_texts describe_line(const struct line *line);
 
-/* What a reader of its lines must know, or NULL. */
+/* What a reader of the model's lines must know, or NULL. */
 const char *cost_model_caveat(const struct cost_model *model);
 
-/* "does not matter", and behind that the figures, which are empty if the input was not varied. */
+/* A verdict, such as "does not matter", and its figures: empty if the input was not varied. */
 const char *describe_verdict(const struct factor *factor);
 struct short_text describe_factor(enum input input, const struct factor *factor);
 
-/* Of struct prediction: one or more. */
+/* `predictions` holds one struct prediction or more. */
 struct short_text describe_predictions(const GArray *predictions); /* their heading */
 GPtrArray *prediction_caveats(const GArray *predictions);          /* char *, gravest first */
 

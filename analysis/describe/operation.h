@@ -12,7 +12,7 @@ struct short_text describe_link_share(const struct timeline *timeline,
 /* failed: CUDA_ERROR_OUT_OF_MEMORY (2), 21.0 MB copied */
 struct short_text describe_outcome(const struct operation *operation);
 
-/* Where the time is not the target's own, or not all of it: "the caller's wait". */
+/* A remark on a time that is not the target's own, or is incomplete: "the caller's wait". */
 const char *describe_missing_part(const struct operation *operation);
 
 /* "boost", "boost, kept", "store, reused"... */
@@ -21,7 +21,7 @@ struct short_text describe_mode_tag(const struct operation *operation);
 /* All that is seen of a copy in an unknown conversation: 4.85 GB of staging mapped in 1.62 s */
 struct short_text describe_staging(const struct operation *operation);
 
-/* Whether it is a checkpoint or a restore that got as far as any work. */
+/* Whether the operation is a checkpoint or a restore that began its work. */
 bool operation_has_phase_table(const struct operation *operation);
 
 /* The remark beside a phase's time: 7.39 GB/s; 98% in memcpy, 1 thread */
@@ -30,7 +30,7 @@ struct short_text describe_phase(const struct operation *operation, const struct
 /* CPU 1.20 ms user, 358 ms system; 262 k faults */
 struct short_text describe_usage(const struct event_phase_end *usage);
 
-/* Whole sentences. */
+/* Each of these returns whole sentences. */
 struct short_text describe_unaccounted(const struct operation *operation);
 struct short_text describe_copy_limit(const struct timeline *timeline,
                                       const struct operation *operation);

@@ -35,14 +35,14 @@ enum mode {
 enum mode operation_mode(const struct operation *operation);
 const char *mode_name(enum mode mode);
 
-/* Whether the store, if there was one, did the same for both, and on the same kind of folder. */
+/* Whether both operations used the store in the same way and on the same kind of folder. */
 bool same_store(const struct operation *a, const struct operation *b);
 
-/* Neither holds if no file was opened. */
+/* Both are false if no file was opened. */
 bool store_is_on_disk(const struct event_store *store);
 bool store_is_on_tmpfs(const struct event_store *store);
 
-/* Whether the store's files hold all of its bytes. */
+/* Whether the store's files hold all of the operation's bytes. */
 bool operation_is_stored(const struct operation *operation);
 
 bool phase_has_usage(const struct phase *phase);
@@ -54,8 +54,8 @@ struct phase_sum {
     int64_t duration_ns;
     int64_t memcpy_ns;
     int64_t between_copies_ns;
-    int64_t store_ns; /* opening and closing its files */
-    int64_t boost_ns; /* its last work; like the store's, that is none of the driver's */
+    int64_t store_ns; /* opening and closing the store's files */
+    int64_t boost_ns; /* ending boost; like `store_ns`, this is not the driver's time */
     int64_t maps_ns;  /* the driver's readings of /proc/self/maps */
     uint64_t user_ns;
     uint64_t system_ns;
@@ -72,7 +72,7 @@ struct phase_sum {
 
 struct phase_sum phase_sum(const struct operation *operation, enum phase_kind kind);
 
-/* The first of equals, or NULL if it has none of that kind. */
+/* The longest phase of that kind, and the first if several tie; or NULL. */
 const struct phase *longest_phase(const struct operation *operation, enum phase_kind kind);
 
 /* One sum for each kind that occurs, placed where its longest phase is. Returns how many. */
@@ -82,10 +82,10 @@ unsigned phase_sums(const struct operation *operation, struct phase_sum sums[PHA
 int64_t phase_unaccounted_ns(const struct phase *phase);
 int64_t operation_unaccounted_ns(const struct operation *operation);
 
-/* The part of that which does not lie between copies either. */
+/* The time that is in no traced call and not between two copies. */
 int64_t operation_unexplained_ns(const struct operation *operation);
 
-/* What the store's chunks of zeros took of the copy; 0 if the preload did not time them. */
+/* The copy's time in the store's chunks of zeros; 0 if the preload did not time them. */
 int64_t operation_zero_ns(const struct operation *operation);
 
 /* The version of the target's driver, or else of the caller's; "" if neither is known. */
@@ -97,36 +97,44 @@ GPtrArray *timeline_drivers(const struct timeline *timeline);
 /* The first kernel module whose version is not that of the libcuda above it, or "". */
 const char *timeline_other_kernel_module(const struct timeline *timeline);
 
-/* The phase that it ended in, or NULL if it has none. */
+/* The phase in which the operation ended, or NULL if it has no phases. */
 const struct phase *operation_last_phase(const struct operation *operation);
 
-/* Whether `bytes` holds: the target's copies were traced, or what was mapped for its caller. */
+/*
+ * Whether `bytes` is known: the trace has the target's copies, or what was mapped for the caller.
+ */
 bool operation_bytes_known(const struct operation *operation);
 
-/* Whether the caller saw that. If not, an unfinished operation's time is only a lower bound. */
+/*
+ * Whether the caller saw the target go. If not, an unfinished operation's time is only a lower
+ * bound.
+ */
 bool operation_target_went_away(const struct operation *operation);
 
-/* Whether it is a checkpoint or a restore. */
+/* Whether the action is a checkpoint or a restore. */
 bool action_copies(enum action action);
 
-/* In bytes per second: over all of its time, and over its copy phase alone. */
+/* In bytes per second: over the operation's whole time, and over its copy phase alone. */
 double operation_rate(const struct operation *operation);
 double operation_copy_rate(const struct operation *operation);
 
-/* Its bytes, less the zeros that the store kept off the link; and their rate over the copy. */
+/* The bytes that crossed the link, without the zeros that the store skipped; and their rate. */
 uint64_t operation_link_bytes(const struct operation *operation);
 double operation_link_rate(const struct operation *operation);
 
 /* Whether boost was asked for and left the operation to the driver. */
 bool operation_boost_stayed_out(const struct operation *operation);
 
-/* How its caller's call ended, which differs where that was killed, and with custom storage. */
+/*
+ * How the caller's call ended. It can differ from the operation's status if the caller was killed,
+ * and with custom storage.
+ */
 enum operation_status caller_status(const struct operation *operation);
 
-/* Whether it succeeded and was traced from start to end, so that its speed can be judged. */
+/* Whether the operation succeeded and was traced from start to end, so its speed can be judged. */
 bool operation_copied(const struct operation *operation);
 
-/* The same without custom storage, whose copy phase need not hold all of the copying. */
+/* Like operation_copied(), but false with custom storage, which may copy outside the copy phase. */
 bool operation_copied_by_driver(const struct operation *operation);
 
 /* A checkpoint or a restore of a process that has no GPU memory, as after cuInit alone. */
@@ -142,8 +150,8 @@ int64_t time_at(double bytes, double rate);
 /* Rounds, and saturates where a cast would be undefined. */
 int64_t whole(double value);
 
-/* Of int64_t, which it sorts: the lower middle one, or 0 if there is none. */
+/* Sorts an array of int64_t, and returns the lower middle value; 0 if it is empty. */
 int64_t median(GArray *values);
 
-/* Of sorted int64_t: the least that `percent` of them do not exceed, or 0 if there is none. */
+/* The least value that `percent` of a sorted array of int64_t do not exceed; 0 if it is empty. */
 int64_t percentile(const GArray *sorted, unsigned percent);

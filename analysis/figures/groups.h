@@ -5,6 +5,7 @@
 
 /*
  * Returns a GPtrArray of items for each group, all in the order of `items`. An item joins the first
- * group whose first item is `alike`, which need not be transitive, but implies an equal `hash`.
+ * group whose first item is `alike`. `alike` need not be transitive, but items that are alike must
+ * have the same `hash`.
  */
 GPtrArray *groups_of(const GPtrArray *items, GHashFunc hash, GEqualFunc alike);

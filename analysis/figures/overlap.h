@@ -5,7 +5,7 @@
 
 struct overlap {
     unsigned most_at_once;
-    int64_t busy_ns;   /* in which any ran */
+    int64_t busy_ns;   /* in which at least one of them ran */
     int64_t beside_ns; /* that they spent beside an earlier one */
 };
 

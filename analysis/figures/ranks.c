@@ -32,7 +32,7 @@ static void judge_order(struct rank_group *group)
     group->most_at_once = overlap.most_at_once;
     group->copied_in_turn = share > MOST_OVERLAP_IN_TURN && copied_in_turn(group);
     group->in_turn = share <= MOST_OVERLAP_IN_TURN || group->copied_in_turn;
-    /* One that failed at once may be gone before the last has started. */
+    /* A rank that failed at once may be gone before the last has started. */
     group->at_once = !group->in_turn && share >= LEAST_OVERLAP_AT_ONCE &&
                      overlap.most_at_once >= group->operations->len - group->failed;
 }
@@ -97,7 +97,7 @@ struct round {
     GHashTable *members;      /* struct operation *, by target */
 };
 
-/* Of one job. */
+/* The rounds of one job that may still gain ranks. */
 struct open_rounds {
     struct round checkpoints, restores;
 };

@@ -6,7 +6,7 @@
 struct series {
     GPtrArray *operations;           /* const struct operation *, shortest first */
     const struct operation *typical; /* the median one */
-    int64_t start_ns;                /* of the first */
+    int64_t start_ns;                /* of the first operation */
     unsigned targets;
 };
 

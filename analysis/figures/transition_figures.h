@@ -4,35 +4,37 @@
 #include "analysis/figures/figures.h"
 #include "tracepoints/stage_names.h"
 
-/* All of a transition's stages of one name, as one; `start_ns` is the first's. */
+/* All of a transition's stages of one name, added up. `start_ns` is that of the first. */
 struct stage stage_sum(const struct transition *transition, const char *name);
 
 /* Returns struct stage: one sum for each name, by start. */
 GArray *stage_sums(const struct transition *transition);
 
-/* Where it failed, or how far it got. NULL if it went well. */
+/* The stage in which the transition failed, or the last that it reached. NULL if it succeeded. */
 const struct stage *transition_stopped_in(const struct transition *transition);
 
-/* Whether its time is that to a server's first answer. */
+/* Whether the transition lasts until the server's first answer. */
 bool transition_reached_answer(const struct transition *transition);
 
-/* Of its time, the share that is in a stage with a name. */
+/* The share of the transition's time that lies in named stages. */
 double transition_named_share(const struct transition *transition);
 
-/* The GPUs' state and CRIU's image. */
+/* The bytes of the GPUs' state and of CRIU's image. */
 uint64_t transition_bytes(const struct transition *transition);
 
-/* Its first checkpoint or restore, whose mode stands for that of all ranks; or NULL. */
+/*
+ * The transition's first checkpoint or restore, whose mode stands for that of all ranks; or NULL.
+ */
 const struct operation *transition_first_copy(const struct transition *transition);
 
-/* The first whose bytes are not all in the store, or NULL. */
+/* The first checkpoint or restore whose bytes are not all in the store, or NULL. */
 const struct operation *transition_unstored_copy(const struct transition *transition);
 
-/* The longest in that direction, or NULL. */
+/* The longest operation with that action, or NULL. */
 const struct operation *transition_longest_copy(const struct transition *transition,
                                                 enum action action);
 
-/* Of all ranks together, while any of them copied in that direction; 0 if none did. */
+/* The rate of all ranks together, over the time in which any of them copied; 0 if none did. */
 double transition_copy_rate(const struct transition *transition, enum action action);
 
 /* False for a push or a pull, which act on a snapshot. */

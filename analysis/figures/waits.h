@@ -10,7 +10,7 @@ int64_t operation_page_wait_ns(const struct operation *operation);
 /* The time that a restore waited for a file that was still arriving from a registry. */
 int64_t operation_fetch_wait_ns(const struct operation *operation);
 
-/* The part of its wait for the disk that was for one of its files. */
+/* The time that the operation waited for the disk on one of its store files. */
 int64_t store_disk_wait_ns(const struct operation *operation, const struct event_store *store);
 
 /* The time that the driver's own copies lost to page faults; 0 unless that is a large part. */

@@ -24,7 +24,7 @@ const char *unfinished_cause_name(unsigned number);
 /* Names the process that was locked or checkpointed when the operation began. There must be one. */
 void say_suspended_peer(const struct operation *operation, struct finding *finding);
 
-/* Whether the target refused it because an earlier restore ran out of GPU memory. */
+/* Whether the target refused the operation because an earlier restore ran out of GPU memory. */
 bool refused_after_oom(const struct operation *operation);
 
 /* Causes and remedies for custom storage. The first is false, and adds nothing, if none fits. */

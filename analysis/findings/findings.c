@@ -34,7 +34,7 @@ static gboolean alike(const void *a, const void *b)
     return one->id == other->id && one->variant == other->variant;
 }
 
-/* Of two findings alike the heavier stays, with the operations and transitions of both. */
+/* If two findings are alike, the heavier stays, with the operations and transitions of both. */
 static void merge(GPtrArray *findings, struct finding *finding)
 {
     guint index;

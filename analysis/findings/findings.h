@@ -4,7 +4,7 @@
 #include "analysis/describe/describe.h"
 
 enum severity {
-    SEVERITY_PROBLEM, /* something failed, or the trace cannot be taken at its word */
+    SEVERITY_PROBLEM, /* something failed, or the trace cannot be trusted */
     SEVERITY_ADVICE,  /* time or memory can be won */
     SEVERITY_NOTE,
 };
@@ -22,7 +22,7 @@ struct evidence {
     double value;
 };
 
-/* A rule fires once for all operations alike; the words and figures are those of the worst. */
+/* One finding covers all similar cases of a rule. Its words and figures are the worst case's. */
 struct finding {
     const char *id;
     enum severity severity;
@@ -31,7 +31,7 @@ struct finding {
     char *remedy;
     GArray *evidence;       /* struct evidence */
     GPtrArray *operations;  /* const struct operation *; empty if it is about the whole trace */
-    GPtrArray *transitions; /* const struct transition *; empty unless it is about those */
+    GPtrArray *transitions; /* const struct transition *; empty unless it is about transitions */
     unsigned cases;         /* how often the rule fired */
     int64_t weight;         /* orders findings of one severity: the time at stake */
     int64_t variant;        /* findings with one id stay apart where this differs */
@@ -39,7 +39,7 @@ struct finding {
     /* What the words are about: the transition, else the operation. Both are NULL for a trace. */
     const struct transition *worst_transition;
     const struct operation *worst_operation;
-    const struct stage *worst_stage; /* the part of it, where they are about one; else NULL */
+    const struct stage *worst_stage; /* the stage or phase that the words are about, or NULL */
     const struct phase *worst_phase;
 };
 

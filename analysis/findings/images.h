@@ -8,7 +8,10 @@ struct images {
     unsigned count;
 };
 
-/* A checkpoint's image and those begun during it: none was yet in the memory that it saw in use. */
+/*
+ * The images of a checkpoint and of the checkpoints that began during it. The memory that it saw in
+ * use did not include them yet.
+ */
 struct new_images {
     struct images in_cgroup, on_host;
 };

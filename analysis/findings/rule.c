@@ -1,4 +1,4 @@
-/* What a rule fills in its finding with. */
+/* The helpers with which a rule fills in its finding. */
 #include "analysis/findings/rule.h"
 
 #define LARGE_SHARE 0.25

@@ -70,7 +70,7 @@ void finding_cite(struct finding *finding, const char *name, enum unit unit, dou
 void finding_stake(struct finding *finding, const char *name, int64_t ns,
                    const struct operation *operation);
 
-/* The same where all of its time is at stake. */
+/* Like finding_stake(), where all of the operation's time is at stake. */
 void finding_stake_whole(struct finding *finding, const struct operation *operation);
 
 /* Says what share of the operation a part takes, and stakes that. False if the share is small. */

@@ -1,4 +1,4 @@
-/* What the operations of a target show of its settings, so that no rule recommends one of them. */
+/* The settings that a target's operations show, so that no rule recommends one that is on. */
 #pragma once
 
 #include "analysis/timeline/timeline.h"

@@ -13,10 +13,10 @@
 #define MOST_CUTS 48
 #define FEWEST_RUNS 3
 
-/* By how many two medians must differ. It is high because each cut is the best of many tried. */
+/* Two medians must differ by this many standard errors: many, as a cut is the best of many. */
 #define STANDARD_ERRORS 5
 
-/* Of a normal distribution: a median's standard error, from the median step between neighbours. */
+/* Gives a median's standard error from the median step between neighbours, for normal noise. */
 #define ERROR_PER_STEP 1.31
 
 struct stretch {

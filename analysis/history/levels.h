@@ -13,5 +13,5 @@ struct level {
     int64_t median_ns;
 };
 
-/* Of int64_t, in the order they happened. Returns struct level, which tile them. */
+/* `times` holds int64_t, in the order they happened. Returns the struct level that tile them. */
 GArray *levels_find(const GArray *times);

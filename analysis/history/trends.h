@@ -3,7 +3,7 @@
 
 #include "analysis/describe/describe.h"
 
-/* A transition, or what all of a server's ranks did of one action in one swap. */
+/* A transition, or one action of all of a server's ranks in one swap. */
 struct run {
     int64_t start_ns;
     int64_t duration_ns; /* from the first rank's start to the last one's end */
@@ -30,13 +30,13 @@ struct trend {
     unsigned failed;
     unsigned unfinished;
 
-    /* Of the timed runs; all 0 if there is none. */
+    /* Figures of the timed runs; all 0 if there is none. */
     unsigned timed;
     int64_t median_ns;
     int64_t p95_ns;
     int64_t worst_ns;
     int64_t last_ns;
-    int64_t scale_ns; /* the longest that is no outlier, which a plot has room for */
+    int64_t scale_ns; /* the top of a plot: the longest time that is no outlier */
     GArray *shifts;   /* struct shift, by time */
 };
 

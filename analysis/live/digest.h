@@ -1,6 +1,6 @@
 /*
- * What is kept of one side while a spool is followed: enough for the builder to give its outcome,
- * phases and bytes, in a size that does not grow with its calls.
+ * A digest is what is kept of one side while a spool is followed. It is enough for the builder to
+ * find the outcome, the phases and the bytes, and it does not grow with the side's calls.
  */
 #pragma once
 

@@ -19,10 +19,10 @@
 #define OPEN_SIDES_MAX 4096
 #define DROPPED_OPS 32768
 
-/* In mid-pass, nothing is missing from before the operations that began this long ago. */
+/* In mid-pass, every event that is older than the latest side by this much has been read. */
 #define READ_BEHIND_NS (10 * NS_PER_S)
 
-/* Before a file without a writer counts as ended: it may be a copy that is still arriving. */
+/* A file without a writer counts as ended only after this: it may be a copy that is arriving. */
 #define QUIET_NS (5 * NS_PER_S)
 
 struct held_side {
@@ -35,7 +35,7 @@ struct held_side {
     bool is_told;
     GList link;
 
-    /* Of the timeline at hand. */
+    /* Each build of a timeline sets these anew. */
     bool is_open;
     bool is_last_of_target;
 };
@@ -118,7 +118,7 @@ static bool has_gone_quiet(const struct followed_file *file)
     return !file->is_due && clock_ns(CLOCK_REALTIME) - file->changed_ns >= QUIET_NS;
 }
 
-/* For a side without its end. `is_over`: something else shows that none will come. */
+/* Judges a side that has no end event. `is_over`: something else shows that none will come. */
 static enum verdict judge_open_side(const struct build *build, const struct held_side *held,
                                     bool is_over)
 {
@@ -137,7 +137,7 @@ static enum verdict judge_open_side(const struct build *build, const struct held
     return may_lack_end ? VERDICT_LOST : VERDICT_ENDED;
 }
 
-/* Its end comes with a later call of its caller, which holds no file in between. */
+/* Such an operation ends with a later call of its caller, which holds no file in between. */
 static enum verdict judge_custom_storage(const struct build *build, const struct side *side)
 {
     const struct side *caller = side->caller ? side : side->partner;
@@ -213,7 +213,7 @@ static const void *subject_of(const struct side *side)
     return side->operation || !side->partner ? side->operation : side->partner->operation;
 }
 
-/* Of an operation's sides, the one that has its times. */
+/* Whether this is the side from which its operation takes its times. */
 static bool speaks_for_operation(const struct side *side)
 {
     const struct operation *operation = side->operation;
@@ -223,7 +223,10 @@ static bool speaks_for_operation(const struct side *side)
 
 static void settle_sides(struct build *build, const GPtrArray *sides)
 {
-    /* By their keys: a replica that has the key of an earlier one shows that it has gone. */
+    /*
+     * The targets' keys. A replica with the key of an earlier target shows that the earlier has
+     * gone.
+     */
     g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = sides->len; i-- > 0;) {
         const struct side *side = sides->pdata[i];

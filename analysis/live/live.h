@@ -14,7 +14,7 @@ struct live_listener {
     void (*operation_ended)(void *context, const struct operation *operation, int64_t end_unix_ns);
     void (*transition_ended)(void *context, const struct transition *transition,
                              int64_t end_unix_ns);
-    /* For each that is still open at the end of a pass. */
+    /* Called for each operation that is still open at the end of a pass. */
     void (*operation_runs)(void *context, const struct operation *operation, int64_t start_unix_ns,
                            int64_t last_event_unix_ns);
 
@@ -32,7 +32,10 @@ void live_free(struct live *live);
 void live_take(void *live, struct stream *stream, const struct record *record,
                const struct event *event, int64_t unix_ns);
 
-/* After each of the follower's passes. What only a caller tells is told after the next one. */
+/*
+ * Call after each pass of the follower. An operation that only a caller traced is told a pass
+ * later.
+ */
 void live_end_pass(struct live *live);
 
 /* The gaps that writers told of, and the operations whose ends could not be read. */

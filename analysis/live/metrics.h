@@ -17,10 +17,10 @@ struct spool_state {
 struct metrics *metrics_new(int64_t hung_after_ns);
 void metrics_free(struct metrics *metrics);
 
-/* What it asks of writers is still to be set. */
+/* The caller must still set the listener's `writers` and the two functions that ask about them. */
 struct live_listener metrics_listener(struct metrics *metrics);
 
-/* Before each pass, which tells anew what is running. */
+/* Call before each pass, because a pass counts the running operations anew. */
 void metrics_begin_pass(struct metrics *metrics);
 void metrics_end_pass(struct metrics *metrics, const struct spool_state *spool);
 

@@ -6,7 +6,10 @@
 
 #include "common/labels.h"
 
-/* Past these, the server that was idle for longest is forgotten, and a new series is left out. */
+/*
+ * Past these limits, the server that was idle for longest is forgotten, and a new series is left
+ * out.
+ */
 #define REGISTRY_SERVERS_MAX 256
 #define REGISTRY_SERIES_MAX 512 /* of one server */
 

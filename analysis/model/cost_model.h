@@ -10,8 +10,8 @@ struct cost_model {
     enum mode mode;
     GPtrArray *operations; /* const struct operation *, fewest bytes first */
     bool has_sizes;        /* far enough apart to tell a fixed cost from a rate */
-    bool fitted;       /* else the runs show no rate, and the lines rest on what each phase does */
-    struct line total; /* the sum of the phases */
+    bool fitted;           /* false: the runs show no rate, so each phase's line is assumed */
+    struct line total;     /* the sum of the phases */
     struct line phases[PHASE_KINDS]; /* `points` is 0 for a phase that never occurred */
     int64_t context_bytes;           /* copied beyond the device memory asked for; -1 if unknown */
     struct factor factors[INPUT_COUNT];

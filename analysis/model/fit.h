@@ -29,13 +29,15 @@ struct line line_fit(const GArray *points, double least_slope);
 /* The line of that slope through the centre of the points, as an estimate of line_fit()'s. */
 struct line line_with_slope(const GArray *points, double ns_per_byte);
 
-/* Whether the scatter could not explain its slope. Two points have no scatter to judge by. */
+/* Whether the slope is more than the scatter explains. Two points have no scatter to judge by. */
 bool line_climbs(const struct line *line);
 
-/* How many standard errors chance stays within, if they rest on so many degrees of freedom. */
+/* How many standard errors a result can be off by chance, with that many degrees of freedom. */
 double errors_by_chance(double freedom);
 
-/* For points that show no slope, whose time is taken to be `per_byte_share` proportional to it. */
+/*
+ * A line for points that show no slope. `per_byte_share` of their time is taken to grow with size.
+ */
 struct line line_assume(const GArray *points, double per_byte_share);
 
 double line_at(const struct line *line, double bytes);

@@ -1,4 +1,4 @@
-/* Names for the numbers in a trace. A label always has the number too: many have no public name. */
+/* Names for the numbers in a trace. Each *_label() also gives the number, as many have no name. */
 #pragma once
 
 #include "tracepoints/schema.h"

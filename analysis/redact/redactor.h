@@ -14,5 +14,5 @@ struct redactor *redactor_new(void);
 void redactor_free(struct redactor *redactor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Redactor, redactor_free)
 
-/* `context` is a redactor, and the new texts last as long as that. */
+/* `context` is a redactor, and the new texts last as long as the redactor. */
 void redactor_edit(void *context, struct event *event);

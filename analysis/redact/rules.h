@@ -9,8 +9,8 @@ enum redaction_rule {
     KEEP,      /* a figure or a code */
     PID,       /* of a process, a thread or a group */
     API_VALUE, /* a thread's id or a state, by the function */
-    ID,        /* of anything else that is only ever compared */
-    OP,        /* the same, but unique across traces */
+    ID,        /* any other number that is only ever compared */
+    OP,        /* like ID, but unique across traces */
     CLOCK,     /* would give the moment of the host's boot; only its changes matter */
 
     /* Texts. */
@@ -22,14 +22,14 @@ enum redaction_rule {
     COMMAND,
     LABELS,
     GPU,
-    PATH,    /* but for the bare names of the driver's device nodes */
-    MODULE,  /* but for the bare names of libcuda, libc and the preload */
-    STAGE,   /* but for the names that the analysis knows */
+    PATH,    /* replaced, except the bare names of the driver's device nodes */
+    MODULE,  /* replaced, except the bare names of libcuda, libc and the preload */
+    STAGE,   /* replaced, except the names that the analysis knows */
     MESSAGE, /* may quote any of the above */
 };
 
 #define FIRST_TEXT_RULE DROP
 #define RULE_COUNT (MESSAGE + 1)
 
-/* One for each field, in the order of schema_event(). */
+/* One rule for each field, in the order of schema_event(). */
 const enum redaction_rule *redaction_rules(enum event_id id);

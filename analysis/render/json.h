@@ -12,5 +12,5 @@ void json_print_report(FILE *file, const struct report *report);
 
 json_t *json_comparison(const struct comparison *comparison);
 
-/* A whole document. Takes the reference. */
+/* Prints a whole document, and takes the reference to it. */
 void json_print(FILE *file, json_t *value);

@@ -12,13 +12,13 @@
 struct json_stream {
     FILE *file;
     int depth;
-    bool has_items; /* the innermost open object or array */
+    bool has_items; /* whether the innermost open object or array has any */
 };
 
-/* `key` is a plain word of ours within an object, and otherwise NULL. */
+/* `key` is NULL outside an object. It is not escaped, so it must not come from a trace. */
 void json_open(struct json_stream *stream, const char *key, char bracket);
 void json_close(struct json_stream *stream, char bracket);
 
-/* Both take the reference. The second adds an object's members to the open one. */
+/* Both take the reference. json_write_members() adds an object's members to the open object. */
 void json_write(struct json_stream *stream, const char *key, json_t *value);
 void json_write_members(struct json_stream *stream, json_t *object);

@@ -14,7 +14,7 @@ bool output_write(const char *path, renderer *render, const struct report *repor
 /* Fails if anything written to the stream so far did not arrive. */
 bool output_flush(FILE *stream, const char *name, GError **error);
 
-/* The same after a rendering, which also fails if calls of the report could not be fetched. */
+/* Like output_flush(), but also fails if the report's calls could not be read from the spill. */
 bool output_finish(FILE *stream, const char *name, const struct report *report, GError **error);
 
 /* Removes the file that is being written: half of it would pass for the whole. Never allocates. */

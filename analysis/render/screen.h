@@ -45,7 +45,7 @@ const char *screen_block(const struct screen *screen);
 /* A bar that starts at `column`, and is `width` cells long where the share is 1. */
 void screen_bar(struct screen *screen, int column, int width, double share);
 
-/* After an empty line. */
+/* Writes an empty line, and then the title. */
 void screen_heading(struct screen *screen, const char *title);
 
 /* The text with what is not printable escaped; without `unicode`, all but ASCII too. */

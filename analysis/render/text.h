@@ -9,7 +9,7 @@
 /* About one screen; with `verbose`, every operation, finding, rank, call and stack. */
 void text_report(FILE *stream, const struct report *report, bool verbose);
 
-/* Of a report with one transition: its stages and the chief findings. */
+/* Prints the stages and the chief findings of a report that has one transition. */
 void text_transition_report(FILE *stream, const struct report *report);
 
 /* Loads the folder and prints its report. Fails also where the stream cannot be written. */

@@ -51,7 +51,7 @@ static void print_titles(struct screen *screen, struct short_text before, struct
         screen_heading(screen, format_text("A: %s; B: %s", before.text, after.text).text);
 }
 
-/* Each list holds the operations of one side. */
+/* `before` and `after` each hold the operations of one trace. */
 static void print_identities(struct screen *screen, const GPtrArray *before, const GPtrArray *after)
 {
     g_autofree char *a = describe_identities(before);

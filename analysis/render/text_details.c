@@ -1,4 +1,4 @@
-/* An operation from close by: its caller, its host, and the calls in each phase. */
+/* The details of an operation: its caller, its host, and the calls in each phase. */
 #include "analysis/describe/describe.h"
 #include "analysis/render/text_sections.h"
 

@@ -1,4 +1,4 @@
-/* The verdict and the remedy. */
+/* The findings, each with its remedy. */
 #include "analysis/figures/groups.h"
 #include "analysis/render/text_sections.h"
 
@@ -17,7 +17,7 @@ static void print_evidence(struct screen *screen, const struct finding *finding)
     screen_paragraph(screen, STYLE_DIM, 4, "Evidence: %s", figures->str);
 }
 
-/* Of the case that its words are about. */
+/* The labels of the finding's worst case. */
 static const char *labels_of(const struct finding *finding)
 {
     if (finding->worst_transition)

@@ -1,4 +1,4 @@
-/* Whose the operations are. */
+/* The labels, ranks and GPUs of the operations. */
 #include "analysis/describe/describe.h"
 #include "analysis/render/text_sections.h"
 

@@ -173,7 +173,10 @@ void text_brief_operations(struct screen *screen, const struct report *report)
     const struct series *checkpoint = featured(ranked, ACTION_CHECKPOINT);
     const struct series *restore = featured(ranked, ACTION_RESTORE);
 
-    /* Of too many, only the featured two, the failures, the slowest, and each server's slowest. */
+    /*
+     * If there are too many series: the two featured, the failures, the slowest, and each server's
+     * slowest.
+     */
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = 0; i < ranked->len; i++) {
         struct series *series = ranked->pdata[i];

@@ -17,18 +17,18 @@ void text_servers(struct screen *screen, const struct timeline *timeline, bool v
 /* Adds any labels to the line, or below it where they do not fit. No line end. */
 void text_labels(struct screen *screen, const char *labels);
 
-/* How many did not fit a brief list. `kinds` is "actions" or "commands". */
+/* Says how many series did not fit a brief list. `kinds` is "actions" or "commands". */
 void text_more_series(struct screen *screen, const struct timeline *timeline, unsigned count,
                       const char *kinds);
 
-/* Those by `run`: each if `verbose`, and else a bounded number of kinds. */
+/* The starts by `ckscope run`: every one if `verbose`, or else a bounded number of kinds. */
 void text_starts(struct screen *screen, const struct timeline *timeline, bool verbose);
 
 void text_predictions(struct screen *screen, const struct report *report);
 void text_history(struct screen *screen, const struct report *report, bool verbose);
 void text_transition(struct screen *screen, const struct transition *transition);
 
-/* In full. */
+/* The sections of the full report. */
 void text_transitions(struct screen *screen, const struct report *report);
 void text_operations(struct screen *screen, const struct report *report);
 void text_findings(struct screen *screen, const GPtrArray *findings);
@@ -36,7 +36,7 @@ void text_ranks(struct screen *screen, const struct report *report);
 void text_cost_models(struct screen *screen, const struct report *report);
 void text_details(struct screen *screen, const struct report *report);
 
-/* In brief: each has a bound on its lines, however long the trace is. */
+/* The sections of the brief report. Each has a bound on its lines, however long the trace is. */
 void text_brief_transitions(struct screen *screen, const struct report *report);
 void text_brief_operations(struct screen *screen, const struct report *report);
 void text_brief_ranks(struct screen *screen, const struct report *report);

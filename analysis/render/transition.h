@@ -6,7 +6,9 @@
 
 #include "common/error.h"
 
-/* `folder` may hold anything else too: only that `op`, its operations and their findings count.
- * What began before `since_unix_ns` is not read. */
+/*
+ * Prints the transition `op`, its operations and their findings, whatever else `folder` holds. What
+ * began before `since_unix_ns` is not read.
+ */
 bool print_transition(FILE *stream, const char *folder, uint64_t op, int64_t since_unix_ns,
                       bool as_json, bool verbose, GError **error);

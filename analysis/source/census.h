@@ -13,11 +13,11 @@ struct census {
     uint64_t targets, callers, others, calls;
 };
 
-/* Fails once a limit is passed. */
+/* Counts one event. Fails once a limit is exceeded. */
 bool census_count(struct census *census, unsigned event_id, GError **error);
 
-/* Counts a spool file from a record on, many times as fast as its events could be taken up. */
+/* Counts a spool file's events from `offset` on. That is many times faster than reading them. */
 bool census_count_file(struct census *census, const char *path, uint64_t offset, GError **error);
 
-/* Whether so many bytes of spool could pass a limit. */
+/* Whether a spool of that size could exceed a limit. */
 bool census_is_needed(uint64_t bytes);

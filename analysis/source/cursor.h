@@ -24,12 +24,12 @@ enum cursor_status {
 };
 
 /*
- * Reads a file's first record, and sets a cursor before it. False if there is none yet; and with an
- * error if this is no spool file that we can read.
+ * Reads a file's first record, and sets a cursor before it. False if there is no record yet. It
+ * also sets an error if this is no spool file that we can read.
  */
 bool cursor_start(struct cursor *cursor, FILE *file, union record_buffer *first, GError **error);
 
-/* Seeks to the cursor. False if the file does not have there what was read last. */
+/* Seeks to the cursor. False if the record before it is no longer the one that was read last. */
 bool cursor_resume(const struct cursor *cursor, FILE *file);
 
 /* Reads the next record and its Unix time. The cursor moves only with cursor_pass(). */
@@ -38,7 +38,7 @@ enum cursor_status cursor_peek(const struct cursor *cursor, FILE *file, union re
 void cursor_pass(struct cursor *cursor, const struct record *record, int64_t unix_ns);
 
 /*
- * After a cut or damage: seeks to the first `process` event from that offset on that is later than
- * all those read. False, with the cursor unchanged, if there is none.
+ * After a cut or damage: searches on from `from` for a `process` event that is later than all those
+ * read, and seeks to it. False, with the cursor unchanged, if there is none.
  */
 bool cursor_recover(struct cursor *cursor, FILE *file, off_t from);

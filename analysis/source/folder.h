@@ -4,11 +4,11 @@
 #include "analysis/source/tails.h"
 
 /*
- * Gives each event below `folder` once to `reader`, of which the caller sets `handle`, `context`
- * and `warnings`. It fails if there is no event of ours.
+ * Gives each event below `folder` to `reader`, once. The caller sets the reader's `handle`,
+ * `context` and `warnings`. Fails if there is no event of ours.
  */
 bool read_folder(const char *folder, struct reader *reader, GError **error);
 
-/* The same of what sources_find() has found there. With `tails`, only those of the spools. */
+/* Like read_folder(), after sources_find(). With `tails`, it reads only the ends of spool files. */
 bool read_sources(const char *folder, const struct sources *sources, const struct tails *tails,
                   struct reader *reader, GError **error);

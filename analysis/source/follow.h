@@ -1,6 +1,6 @@
 /*
  * Follows a spool: each pass reads what its files have gained, in the order in which their
- * operations began, so that a caller and its target come together however much there is to read.
+ * operations began. A caller and its target so arrive together, however much there is to read.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct writer {
     bool identified;     /* if not, only `pid` holds */
 };
 
-/* The records of one spool file. It is known by the first, and so is the same in every copy. */
+/* The records of one spool file. The first record identifies the stream in every copy. */
 struct stream {
     uint64_t id;
     struct writer writer;
@@ -24,7 +24,7 @@ struct stream {
     struct cursor cursor;
 
     struct followed_file *file; /* in which it is followed; NULL once that is gone or emptied */
-    bool is_copied;             /* that is not the file in which it was first seen */
+    bool is_copied;             /* `file` is not the one in which the stream was first seen */
     bool is_torn;               /* it ends within a record */
     bool is_broken;             /* no more can be read, for now */
     unsigned breaks;            /* places where records were skipped */
@@ -36,7 +36,7 @@ struct followed_file {
     struct spool_file found;
     struct stream *stream; /* NULL if it has no record that we can read */
     bool is_due;           /* it may have records that are not read yet */
-    int64_t next_ns;       /* none of which is earlier than this */
+    int64_t next_ns;       /* no unread record is earlier than this */
     int64_t changed_ns;    /* the Unix time of its last change */
     uint64_t seen_pass;
 };

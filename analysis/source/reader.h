@@ -1,7 +1,7 @@
 /*
- * One pass over a folder's events, whichever sink wrote them. The events of one `op` arrive in
- * order of time; different ones may arrive in any order. They are called a side: the caller's or
- * the target's end of an operation, a transition, or a mark.
+ * One pass over a folder's events, whichever sink wrote them. The events of one `op` are called a
+ * side: the caller's or the target's end of an operation, a transition, or a mark. A side's events
+ * arrive in order of time. Sides arrive in any order.
  */
 #pragma once
 

@@ -45,12 +45,12 @@ const struct record *record_at(const char *bytes, size_t size);
 /* False for an event of a later version. The event's texts point into the record. */
 bool record_decode(const struct record *record, struct event *event);
 
-/* The same for a `process` event, which begins each side and has its clock. False for any other. */
+/* Decodes a `process` event, which begins each side and has its clock. False for other events. */
 bool record_decode_process(const struct record *record, struct event *event);
 
 /*
- * For finding a record in mid-file. Records have no marker, and the id of `process` is 0, which is
- * everywhere, so this is a guess that the caller must confirm. `record` may be NULL.
+ * Guesses whether bytes in mid-file are a `process` event. Records have no marker, and that event's
+ * id is 0, which occurs everywhere, so the caller must confirm the guess. `record` may be NULL.
  */
 bool record_seems_process(const struct record *record, struct event *event);
 
@@ -58,8 +58,8 @@ bool record_seems_process(const struct record *record, struct event *event);
 bool record_unix_time(const struct record *record, int64_t offset_ns, int64_t *unix_ns);
 
 /*
- * The frequent events have no text, and can be copied as they lie. This is how much of a struct
- * event such a one fills; 0 if it has text.
+ * The frequent events have no text, and can be copied as they lie. Returns how many bytes of a
+ * struct event such an event fills, or 0 for an event with text.
  */
 size_t event_plain_size(enum event_id id);
 

@@ -13,12 +13,12 @@
 /* Far more than the metadata of a kernel trace with every event. */
 #define METADATA_BYTES_MAX (64 * MIB)
 
-/* As the preload names them, or as logrotate renames them: NAME.spool.1, NAME.spool-20300101. */
+/* The preload's names for spool files, and logrotate's: NAME.spool.1, NAME.spool-20300101. */
 #define SPOOL_NAME "\\" SPOOL_SUFFIX "([.-][0-9-]+)?"
 #define COMPRESSED "\\.(gz|bz2|xz|zst)"
 #define ARCHIVE_NAME "(" COMPRESSED "|\\.(tar|tgz|zip|7z))$"
 
-/* What desktops, file servers and file systems add: closed to us, or under our own files' names. */
+/* Names that desktops, file servers and file systems add. They are unreadable, or mimic ours. */
 #define DESKTOP_NAME                                                                               \
     "^(\\._.*|__MACOSX|\\.AppleDouble|@eaDir|\\.Trash(es|-[0-9]+)?|\\$RECYCLE\\.BIN|lost\\+found)" \
     "$"

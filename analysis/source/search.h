@@ -18,10 +18,10 @@ struct sources {
     GPtrArray *traces; /* of GPtrArray of struct ctf_chunk *, one array for each UUID */
     unsigned foreign_traces;
     unsigned empty_traces;
-    char *archive; /* the first that was passed over */
+    char *archive; /* the path of the first archive that was passed over */
 
-    /* Of all that may hold events and cannot be read, the latest to be written; or NULL. */
-    char *unread;            /* its warning */
+    /* The most recently written file or folder that may hold events and cannot be read. */
+    char *unread;            /* its warning, or NULL if there is no such file */
     int64_t unread_until_ns; /* a Unix time, or INT64_MAX if nothing dates it */
 };
 

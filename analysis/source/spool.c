@@ -10,8 +10,9 @@
 #define REORDER_WINDOW 4096
 
 /*
- * One container's clocks differ by more than SAME_CLOCK_NS, so no two have the same slot. Those of
- * replicas that were restored at once differ by less, but each is in a pid namespace of its own.
+ * One container's clocks differ by more than SAME_CLOCK_NS, so no two have the same slot. The
+ * clocks of replicas that were restored at once differ by less, but each replica is in a pid
+ * namespace of its own.
  */
 struct clock {
     unsigned container; /* a hash of the boot id and the pid namespace */

@@ -12,11 +12,10 @@
  */
 #define SAME_CLOCK_NS (10 * NS_PER_MS)
 
-/* The clock offsets met so far. Files of one container share them, and so keep their exact order.
- */
+/* The clock offsets met so far. One container's files share them, which keeps events in order. */
 GHashTable *spool_clocks_new(void);
 
-/* Whether its name says that a write to it failed, also once it has been rotated. */
+/* Whether a file's name says that a write to it failed, also once it has been rotated. */
 bool spool_is_cut(const char *path);
 
 /*

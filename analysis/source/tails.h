@@ -12,10 +12,10 @@
 struct tails *tails_new(const GArray *spools);
 void tails_free(struct tails *tails);
 
-/* Goes back to `unix_ns`, and then by about `bytes` more. */
+/* Takes the events back to `unix_ns`, and then about `bytes` more. */
 void tails_extend(struct tails *tails, int64_t unix_ns, uint64_t bytes);
 
-/* Every later event is taken. INT64_MIN once all are. */
+/* The horizon: every event after it has been taken. INT64_MIN once all events have been. */
 int64_t tails_horizon_ns(const struct tails *tails);
 
 /*

@@ -5,7 +5,7 @@
 
 /* All zeros is the whole trace. */
 struct selection {
-    unsigned last;               /* so many swaps */
+    unsigned last;               /* the number of swaps */
     int64_t since_unix_ns;       /* what began then or later */
     const struct labels *labels; /* of servers that have all of these; or NULL. Borrowed */
 };
@@ -24,7 +24,9 @@ static inline bool selection_is_whole(struct selection selection)
 bool selection_is_settled(struct selection selection, const struct timeline *timeline,
                           int64_t horizon_unix_ns);
 
-/* Drops all else, and moves the origin. False, and no change, if nothing is selected. */
+/*
+ * Drops what is not selected, and moves the origin. False, and no change, if nothing is selected.
+ */
 bool selection_apply(struct selection selection, struct timeline *timeline);
 
 /* When the last swap with the selection's labels began; INT64_MIN if none has them. */

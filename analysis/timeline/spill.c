@@ -1,6 +1,6 @@
 /*
- * A spill is a run of bytes that only grows. A list is a chain of blocks in it, from the last to
- * the first. The file has no name and no other reader, so items keep their pointers.
+ * A spill is a sequence of bytes that only grows. A list is a chain of blocks in it, from the last
+ * to the first. The file has no name and no other reader, so items keep their pointers.
  */
 #include "analysis/timeline/spill.h"
 

@@ -8,7 +8,7 @@
 #include "analysis/timeline/timeline.h"
 #include "common/units.h"
 
-/* A checkpointer goes from one rank to the next within this, the start of a program included. */
+/* A checkpointer goes from one rank to the next within this time, even if it starts a program. */
 #define RANK_PAUSE_NS (2 * NS_PER_S)
 
 struct swap {
@@ -17,5 +17,5 @@ struct swap {
     int64_t start_ns;
 };
 
-/* Returns struct swap *, by start. Every operation and every transition is in exactly one. */
+/* Returns struct swap *, by start. Every operation and transition is in exactly one swap. */
 GPtrArray *swaps_find(const struct timeline *timeline);

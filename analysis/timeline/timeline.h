@@ -12,15 +12,18 @@
 #include "tracepoints/events.h"
 
 /*
- * The targets that have the same labels, whenever and wherever they ran. Without labels, the
- * targets of one job; or one process, where the trace does not tell its job.
+ * A server is all targets with the same labels, whenever and wherever they ran. Without labels, it
+ * is the targets of one job, or one process if the trace does not tell its job.
  */
 struct named_server {
     const char *name;     /* "model=llama,pod=a", or its first process: "pid 634 (python3)" */
     struct labels labels; /* perhaps none */
 };
 
-/* One process at one end. Equal pids of other namespaces, boots or hosts are other processes. */
+/*
+ * A caller's or a target's process. Equal pids of other namespaces, boots or hosts are other
+ * processes.
+ */
 struct process {
     int32_t pid;
     uint64_t pid_ns;
@@ -35,7 +38,10 @@ struct process {
     unsigned replica;   /* how many restores of its image had the same pid and namespace before */
     bool traced;        /* false for a target known only from its caller: then only `pid` holds */
 
-    /* Of every operation's target. A transition's has that of its first operation or labels. */
+    /*
+     * Set for every operation's target. A transition's target takes it from the transition's first
+     * operation, or finds it by its labels.
+     */
     const struct named_server *server;
     unsigned job; /* only targets with the same number can be ranks of one job */
 };
@@ -56,8 +62,8 @@ struct call {
     int32_t tid;
     int32_t error;          /* errno */
     uint32_t status;        /* RM status */
-    uint32_t copies;        /* of a run, which stands for them and their pauses; else 0 */
-    uint16_t driver_series; /* by which that is numbered; 0 if not known */
+    uint32_t copies;        /* how many copies a run stands for, with their pauses; else 0 */
+    uint16_t driver_series; /* by which `status` is numbered; 0 if not known */
     bool finished;
     bool staging;
     const char *path; /* of an open, else NULL */
@@ -83,10 +89,10 @@ struct spilled {
     uint32_t count;
 } __attribute__((packed));
 
-/* Without padding, five of these fit into the 1 KiB that GLib then gives their array. */
+/* Without padding, an operation's five phases fit into the 1 KiB that GLib gives their array. */
 struct phase {
     enum phase_kind kind;
-    uint32_t copy_threads; /* of the driver's */
+    uint32_t copy_threads; /* how many of the driver's threads copied */
     int64_t start_ns;
     int64_t duration_ns;
     uint64_t bytes;
@@ -132,7 +138,7 @@ struct caller {
     bool custom_storage;
 };
 
-/* What the trace has around an operation. */
+/* What happened before and after an operation. In these comments, "it" is that operation. */
 struct history {
     bool restore_ran_out; /* of GPU memory, before it; and no restore has succeeded since */
     bool restored_later;
@@ -187,7 +193,7 @@ struct operation {
     int64_t throttled_ns; /* -1 if not known */
     GArray *store_files;  /* struct event_store: one for each staging buffer, or none */
 
-    /* Each is NULL where the trace does not have it. */
+    /* Each of these is NULL if the trace does not have it. */
     struct caller *caller;
     struct event_host_state *host;
     struct event_boost *boost;
@@ -213,11 +219,11 @@ struct transition {
     bool ready; /* it ends where the server answered, or with the mark `ready` */
     struct event_started
         started;       /* of the `run` that ends with it; `reason` is NULL if none does */
-    bool has_transfer; /* it has used a registry */
+    bool has_transfer; /* a registry was used: `transfer` holds */
     struct event_transfer transfer;
 
     uint64_t op;                   /* of its events, or of its first mark */
-    const struct process *process; /* that emitted them */
+    const struct process *process; /* that emitted its events */
     struct process target;         /* the root of the tree: not traced, and its pid may be 0 */
     uint32_t ranks;                /* 0 if not known */
 
@@ -268,7 +274,7 @@ struct transition *timeline_add_transition(struct timeline *timeline);
 /* Drops all but that transition and its operations. False, and no change, if there is none. */
 bool timeline_keep_transition(struct timeline *timeline, uint64_t op);
 
-/* Removes the other items as the array would, in one pass, and keeps the order. */
+/* Removes and frees the items that are not in `set`, in one pass, and keeps the order. */
 void keep_members(GPtrArray *array, GHashTable *set);
 
 /* Moves the origin later by `ns`. Every time of the timeline then counts from the new origin. */
@@ -290,5 +296,5 @@ int64_t transition_end_ns(const struct transition *transition);
 /* What a restored start saved against the ordinary one behind its snapshot, if that is known. */
 bool start_saved(const struct event_started *started, int64_t *saved_ns);
 
-/* Whether it is a resume or a restore. */
+/* Whether the transition is a resume or a restore. */
 bool transition_starts_server(const struct transition *transition);

@@ -1,4 +1,4 @@
-/* Where the time went: of transitions or operations that repeat one another, the median one. */
+/* The cards that show where the time went. A series is shown by its median member. */
 #include "analysis/describe/describe.h"
 #include "analysis/describe/starts.h"
 #include "analysis/render/html/page.h"

@@ -1,4 +1,4 @@
-/* The top of the page: what this is a trace of, and every reason not to take it at its word. */
+/* The top of the page: what was traced, and every reason not to trust the trace. */
 #include "analysis/render/html/page.h"
 
 #define MOST_NAMES 3

@@ -28,7 +28,7 @@ static void put_runs(json_t *object, const struct page *page, const struct trend
     put_text(object, "kind", trend->is_transition ? "transition" : "operation");
 }
 
-/* Each is its start and its median, and lasts until the next. */
+/* Each level is given as its start and its median, and lasts until the next. */
 static json_t *levels(const struct trend *trend)
 {
     json_t *list = json_array();

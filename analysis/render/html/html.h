@@ -5,5 +5,5 @@
 
 #include "analysis/report/report.h"
 
-/* It draws the calls that the report was loaded with. The caller checks the stream for errors. */
+/* Draws calls if the report was loaded with them. The caller checks the stream for errors. */
 void html_report(FILE *stream, const struct report *report);

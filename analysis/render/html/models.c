@@ -45,7 +45,7 @@ static json_t *model_rows(const struct cost_model *model)
     return rows;
 }
 
-/* Its times at no bytes, at the most measured, and at the plot's end. */
+/* Adds the line's times at zero bytes, at the largest measured size, and at the plot's end. */
 static void add_line(json_t *lines, const char *name, const char *kind, const struct line *line,
                      double measured, double end)
 {

@@ -22,10 +22,10 @@ struct page {
     FILE *stream;
     const struct report *report;
     GHashTable *indexes;       /* of each operation and transition */
-    GHashTable *named;         /* those of them, and of their parts, that the overview links to */
+    GHashTable *named;         /* the spans that the overview links to */
     GPtrArray *lanes;          /* struct lane *, by first operation */
     GHashTable *lane_of;       /* by target */
-    GHashTable *stacks;        /* the number of each one written, by its JSON */
+    GHashTable *stacks;        /* the number of each stack written, by its JSON */
     unsigned first_with_calls; /* the calls of operations with a lower index are left out */
 };
 
@@ -99,7 +99,7 @@ static inline void put_text(json_t *object, const char *key, const char *text)
         put(object, key, json_string(text));
 }
 
-/* For a text that is to be freed. */
+/* Like put_text(), and frees the text. */
 static inline void put_new_text(json_t *object, const char *key, char *text)
 {
     put_text(object, key, text);

@@ -1,4 +1,4 @@
-/* The timeline's spans above the calls, each with all that is said of it when it is selected. */
+/* The timeline's spans above the calls, each with the text that selecting it shows. */
 #include "analysis/describe/describe.h"
 #include "analysis/render/html/page.h"
 
@@ -47,8 +47,7 @@ static void tell_share(json_t *span, const char *whole_name, int64_t ns, int64_t
          format_share(share_of(ns, whole_ns)).text);
 }
 
-/* Cards and findings add up the parts of one name, so a part that is one of several gives that sum.
- */
+/* Cards and findings add up stages or phases of one name, so a span also shows that sum. */
 static void tell_sum(json_t *span, int64_t ns, int64_t sum_ns)
 {
     if (sum_ns != ns)

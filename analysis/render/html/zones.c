@@ -1,5 +1,4 @@
-/* The time zone in which the sentences were worded. The page's dates keep it wherever it is read.
- */
+/* The time zone in which the page was written. Its dates stay in that zone for every reader. */
 #include "analysis/render/html/page.h"
 
 /* Adds the zone that holds at that time, unless it is the last one of the list. */

@@ -20,7 +20,9 @@ static GStrv plugin_folders(void)
     return g_strsplit(list, ":", -1);
 }
 
-/* By file, because a search by name loads every plugin on the machine, Python's too. */
+/*
+ * Loads the plugin by its path: a search by name loads every plugin on the machine, Python's too.
+ */
 static const bt_plugin_set *load_ctf_plugin(void)
 {
     g_auto(GStrv) folders = plugin_folders();

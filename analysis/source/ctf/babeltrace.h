@@ -4,9 +4,9 @@
 #include "analysis/source/reader.h"
 
 struct babeltrace_listener {
-    event_handler *event; /* ours, in order of time */
+    event_handler *event; /* ckscope's events, in order of time */
     void (*losses)(void *context, struct losses losses);
-    void (*broken_stream)(void *context); /* it ends early; the others go on */
+    void (*broken_stream)(void *context); /* one stream ends early; the others go on */
     void (*progress)(void *context);      /* some messages were read, ours or not */
     void *context;
 };

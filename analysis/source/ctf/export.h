@@ -1,4 +1,4 @@
-/* From whatever folder the user has to one CTF trace. */
+/* Exports any folder that holds a trace as one CTF trace. */
 #pragma once
 
 #include "common/error.h"

@@ -38,7 +38,9 @@ struct ctf_packet_head {
     uint32_t cpu;
 } __attribute__((packed));
 
-/* Of index/STREAM.idx, which has an entry for each packet. This alone is big-endian. */
+/*
+ * The head of index/STREAM.idx, which has an entry for each packet. Only that file is big-endian.
+ */
 struct ctf_index_head {
     uint32_t magic;
     uint32_t major;

@@ -1,4 +1,6 @@
-/* Looks at a trace's metadata before Babeltrace does, which never returns from a truncated one. */
+/*
+ * Checks a trace's metadata before Babeltrace does, because Babeltrace hangs on truncated metadata.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -108,7 +108,7 @@ static void confine_child(void)
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
-    /* Its parser and its assertions print whatever the log level. */
+    /* Babeltrace's parser and assertions print at any log level. */
     int null = open("/dev/null", O_WRONLY);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);

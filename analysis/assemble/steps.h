@@ -75,7 +75,7 @@ void operation_add_gpu(struct timeline *timeline, struct operation *operation, c
 /* Sets each target's server and job. The operations must have their targets, and be in order. */
 void servers_assemble(struct timeline *timeline, const GPtrArray *sides);
 
-/* Sets each transition's server. A transition without operations is matched by its labels. */
+/* Gives each transition that reached no operation the server with its command's labels. */
 void servers_name_transitions(struct timeline *timeline);
 
 /* marks.c */

@@ -4,7 +4,7 @@ import csv
 import os
 
 import pytest
-from harness import ckscope, report
+from harness import CKSCOPE, ckscope, report, run
 from synthetic import MIB, SPOOL_HEADER, US, Trace
 
 KINDS_OF_CALLS = 300
@@ -50,6 +50,13 @@ def test_a_scratch_file_changes_no_output(spool, tmp_path, command):
     assert tmp_path.stat().st_mtime and not list(tmp_path.iterdir())
     in_memory = ckscope(*command.split(), spool, env={"TMPDIR": str(tmp_path / "missing")}).stdout
     assert spilled.splitlines() == in_memory.splitlines()
+
+
+def test_a_scratch_file_that_fills_up_loses_no_call(spool):
+    """The first 4 MiB fit under the limit, and the second do not."""
+    export = "export", spool, "--format", "csv", "-o", "-"
+    limited = run("prlimit", f"--fsize={6 * MIB}", CKSCOPE, *export).stdout
+    assert limited.splitlines() == ckscope(*export).stdout.splitlines()
 
 
 def test_an_operation_that_is_spilled_in_parts_keeps_its_calls_in_order(tmp_path):

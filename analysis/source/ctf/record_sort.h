@@ -1,5 +1,4 @@
-/* Sorts any number of spool records by time in fixed memory: batches go to a file, and are merged.
- */
+/* Sorts spool records by time in fixed memory: sorted batches go to a file, and are merged. */
 #pragma once
 
 #include "analysis/source/record.h"

@@ -51,7 +51,7 @@ static void print_titles(struct screen *screen, struct short_text before, struct
         screen_heading(screen, format_text("A: %s; B: %s", before.text, after.text).text);
 }
 
-/* Each list holds the operations of one side. */
+/* `before` and `after` each hold the operations of one trace. */
 static void print_identities(struct screen *screen, const GPtrArray *before, const GPtrArray *after)
 {
     g_autofree char *a = describe_identities(before);
@@ -188,6 +188,7 @@ void text_comparison(FILE *stream, const struct comparison *comparison, const ch
     print_unpaired(&screen, comparison->transitions_only_after, comparison->only_after,
                    "Only in B");
     if (comparison->limit_percent >= 0 && !comparison->excess)
-        screen_heading(&screen,
-                       format_text("Within the limit of %g%%", comparison->limit_percent).text);
+        screen_heading(&screen, format_text("Within the limit of %s%%",
+                                            format_number(comparison->limit_percent).text)
+                                    .text);
 }

@@ -20,8 +20,9 @@ static void print_unless_empty(struct screen *screen, enum style style, const ch
         screen_print(screen, style, "%s%s%s", before, text, after);
 }
 
-void text_operation(struct screen *screen, const struct timeline *timeline,
-                    const struct operation *operation, struct short_text who)
+/* Leaves the line open. */
+static void text_operation(struct screen *screen, const struct timeline *timeline,
+                           const struct operation *operation, struct short_text who)
 {
     screen_print(screen, STYLE_BOLD, "%s", action_name(operation->action));
     screen_tab(screen, PROCESS_COLUMN);
@@ -56,8 +57,8 @@ static void print_phase(struct screen *screen, const struct operation *operation
     screen_end_line(screen);
 }
 
-void text_phases(struct screen *screen, const struct timeline *timeline,
-                 const struct operation *operation)
+static void text_phases(struct screen *screen, const struct timeline *timeline,
+                        const struct operation *operation)
 {
     if (!operation_has_phase_table(operation))
         return;
@@ -172,7 +173,10 @@ void text_brief_operations(struct screen *screen, const struct report *report)
     const struct series *checkpoint = featured(ranked, ACTION_CHECKPOINT);
     const struct series *restore = featured(ranked, ACTION_RESTORE);
 
-    /* Of too many, only the featured two, the failures, the slowest, and each server's slowest. */
+    /*
+     * If there are too many series: the two featured, the failures, the slowest, and each server's
+     * slowest.
+     */
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = 0; i < ranked->len; i++) {
         struct series *series = ranked->pdata[i];

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "analysis/source/archive.h"
 #include "analysis/source/ctf/chunk.h"
 #include "analysis/source/ctf/metadata.h"
 #include "analysis/source/files.h"
@@ -14,12 +13,12 @@
 /* Far more than the metadata of a kernel trace with every event. */
 #define METADATA_BYTES_MAX (64 * MIB)
 
-/* As the preload names them, or as logrotate renames them: NAME.spool.1, NAME.spool-20300101. */
+/* The preload's names for spool files, and logrotate's: NAME.spool.1, NAME.spool-20300101. */
 #define SPOOL_NAME "\\" SPOOL_SUFFIX "([.-][0-9-]+)?"
 #define COMPRESSED "\\.(gz|bz2|xz|zst)"
 #define ARCHIVE_NAME "(" COMPRESSED "|\\.(tar|tgz|zip|7z))$"
 
-/* What desktops, file servers and file systems add: closed to us, or under our own files' names. */
+/* Names that desktops, file servers and file systems add. They are unreadable, or mimic ours. */
 #define DESKTOP_NAME                                                                               \
     "^(\\._.*|__MACOSX|\\.AppleDouble|@eaDir|\\.Trash(es|-[0-9]+)?|\\$RECYCLE\\.BIN|lost\\+found)" \
     "$"
@@ -241,11 +240,6 @@ bool sources_find(const char *folder, struct sources *sources, GPtrArray *warnin
     if (stat(folder, &status) != 0)
         return fail(error, "cannot read %s: %s; name a folder that holds a trace", folder,
                     g_strerror(errno));
-
-    const char *unpacker = archive_unpacker(folder);
-    if (unpacker)
-        return fail(error, "%s is an archive: unpack it (%s), and name the folder", folder,
-                    unpacker);
 
     g_autoptr(GHashTable) traces =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);

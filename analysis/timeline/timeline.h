@@ -12,15 +12,18 @@
 #include "tracepoints/events.h"
 
 /*
- * The targets that have the same labels, whenever and wherever they ran. Without labels, the
- * targets of one job; or one process, where the trace does not tell its job.
+ * A server is all targets with the same labels, whenever and wherever they ran. Without labels, it
+ * is the targets of one job, or one process if the trace does not tell its job.
  */
 struct named_server {
     const char *name;     /* "model=llama,pod=a", or its first process: "pid 634 (python3)" */
     struct labels labels; /* perhaps none */
 };
 
-/* One process at one end. Equal pids of other namespaces, boots or hosts are other processes. */
+/*
+ * A caller's or a target's process. Equal pids of other namespaces, boots or hosts are other
+ * processes.
+ */
 struct process {
     int32_t pid;
     uint64_t pid_ns;
@@ -35,7 +38,10 @@ struct process {
     unsigned replica;   /* how many restores of its image had the same pid and namespace before */
     bool traced;        /* false for a target known only from its caller: then only `pid` holds */
 
-    /* Of every operation's target. A transition's has that of its first operation or labels. */
+    /*
+     * Set for every operation's target. A transition's target takes it from the transition's first
+     * operation, or finds it by its labels.
+     */
     const struct named_server *server;
     unsigned job; /* only targets with the same number can be ranks of one job */
 };
@@ -56,8 +62,8 @@ struct call {
     int32_t tid;
     int32_t error;          /* errno */
     uint32_t status;        /* RM status */
-    uint32_t copies;        /* of a run, which stands for them and their pauses; else 0 */
-    uint16_t driver_series; /* by which that is numbered; 0 if not known */
+    uint32_t copies;        /* how many copies a run stands for, with their pauses; else 0 */
+    uint16_t driver_series; /* by which `status` is numbered; 0 if not known */
     bool finished;
     bool staging;
     const char *path; /* of an open, else NULL */
@@ -76,16 +82,17 @@ struct call_total {
     int64_t stack_start_ns; /* of the one call that the stack was taken in */
 };
 
-/* Where an array waits in the scratch file of spill.h. */
+/* A list that the timeline's spill holds (spill.h). A zeroed one is empty. */
 struct spilled {
-    uint64_t offset;
-    uint32_t count; /* 0 if it never left memory */
+    struct spill *spill;
+    uint64_t last_block;
+    uint32_t count;
 } __attribute__((packed));
 
-/* Without padding, five of these fit into the 1 KiB that GLib then gives their array. */
+/* Without padding, an operation's five phases fit into the 1 KiB that GLib gives their array. */
 struct phase {
     enum phase_kind kind;
-    uint32_t copy_threads; /* of the driver's */
+    uint32_t copy_threads; /* how many of the driver's threads copied */
     int64_t start_ns;
     int64_t duration_ns;
     uint64_t bytes;
@@ -94,13 +101,12 @@ struct phase {
     int64_t memcpy_ns;            /* in at least one copy */
     int64_t between_copies_ns;    /* less the tracer's own cost */
     uint64_t calls;
-    int64_t store_ns; /* in opening and closing the store's files */
-    int64_t boost_ns; /* in ending boost */
-    int64_t maps_ns;  /* in reading the memory map */
-    GArray *totals;   /* struct call_total, longest first; see spill_fetch() */
-    struct spilled spilled_totals;
-    bool finished;  /* `usage` holds, unless it is `in_caller` */
-    bool in_caller; /* of custom storage: timed by the caller's calls alone */
+    int64_t store_ns;      /* in opening and closing the store's files */
+    int64_t boost_ns;      /* in ending boost */
+    int64_t maps_ns;       /* in reading the memory map */
+    struct spilled totals; /* read with phase_totals() */
+    bool finished;         /* `usage` holds, unless it is `in_caller` */
+    bool in_caller;        /* of custom storage: timed by the caller's calls alone */
 };
 
 enum operation_status {
@@ -132,7 +138,7 @@ struct caller {
     bool custom_storage;
 };
 
-/* What the trace has around an operation. */
+/* What happened before and after an operation. In these comments, "it" is that operation. */
 struct history {
     bool restore_ran_out; /* of GPU memory, before it; and no restore has succeeded since */
     bool restored_later;
@@ -178,17 +184,16 @@ struct operation {
     uint32_t staging_buffers;
     const char *gpus; /* the UUIDs of the target's, with commas between; "" if not known */
 
-    GArray *phases;        /* struct phase; they tile the operation exactly */
-    GArray *calls;         /* struct call, by start; if the load kept them; see spill_fetch() */
-    GArray *slowest_calls; /* struct call: the few longest, longest first; likewise */
-    struct spilled spilled_calls, spilled_slowest;
-    struct call first_failure; /* kind is CALL_NONE if none failed, or the operation went well */
-    struct call last_call;     /* the latest to begin; kind is CALL_NONE if there was none */
+    GArray *phases;               /* struct phase; they tile the operation exactly */
+    struct spilled calls;         /* read with operation_calls() */
+    struct spilled slowest_calls; /* read with operation_slowest_calls() */
+    struct call first_failure;    /* kind is CALL_NONE if none failed, or the operation went well */
+    struct call last_call;        /* the latest to begin; kind is CALL_NONE if there was none */
 
     int64_t throttled_ns; /* -1 if not known */
     GArray *store_files;  /* struct event_store: one for each staging buffer, or none */
 
-    /* Each is NULL where the trace does not have it. */
+    /* Each of these is NULL if the trace does not have it. */
     struct caller *caller;
     struct event_host_state *host;
     struct event_boost *boost;
@@ -214,11 +219,11 @@ struct transition {
     bool ready; /* it ends where the server answered, or with the mark `ready` */
     struct event_started
         started;       /* of the `run` that ends with it; `reason` is NULL if none does */
-    bool has_transfer; /* it has used a registry */
+    bool has_transfer; /* a registry was used: `transfer` holds */
     struct event_transfer transfer;
 
     uint64_t op;                   /* of its events, or of its first mark */
-    const struct process *process; /* that emitted them */
+    const struct process *process; /* that emitted its events */
     struct process target;         /* the root of the tree: not traced, and its pid may be 0 */
     uint32_t ranks;                /* 0 if not known */
 
@@ -269,11 +274,16 @@ struct transition *timeline_add_transition(struct timeline *timeline);
 /* Drops all but that transition and its operations. False, and no change, if there is none. */
 bool timeline_keep_transition(struct timeline *timeline, uint64_t op);
 
-/* Removes the other items as the array would, in one pass, and keeps the order. */
+/* Removes and frees the items that are not in `set`, in one pass, and keeps the order. */
 void keep_members(GPtrArray *array, GHashTable *set);
 
-/* Empties the array and, unlike g_array_set_size(), frees its memory. */
-void array_release(GArray *array);
+/* Moves the origin later by `ns`. Every time of the timeline then counts from the new origin. */
+void timeline_move_origin(struct timeline *timeline, int64_t ns);
+
+/* Each returns a new array. Keep one at a time: those of all operations may not fit in memory. */
+GArray *operation_calls(const struct operation *operation);         /* struct call, by start */
+GArray *operation_slowest_calls(const struct operation *operation); /* a few, longest first */
+GArray *phase_totals(const struct phase *phase); /* struct call_total, longest first */
 
 /* "2030-01-31 14:05:00 CET", for g_free(). */
 char *local_time(int64_t unix_ns);
@@ -286,5 +296,5 @@ int64_t transition_end_ns(const struct transition *transition);
 /* What a restored start saved against the ordinary one behind its snapshot, if that is known. */
 bool start_saved(const struct event_started *started, int64_t *saved_ns);
 
-/* Whether it is a resume or a restore. */
+/* Whether the transition is a resume or a restore. */
 bool transition_starts_server(const struct transition *transition);

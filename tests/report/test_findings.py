@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import SOURCE, ckscope, report
+from harness import SOURCE, TEST_PROGRAMS, ckscope, report, run
 from report import scenes
 from report import store_scenes as store
 from report import transition_scenes as server
@@ -265,9 +265,15 @@ def test_lost_events_are_stated_in_every_output(tmp_path):
     assert not findings(scenes.cycle(), tmp_path / "whole", "lost_events")
 
 
+def test_huge_evidence_has_no_exponent(tmp_path):
+    trace = edited(on_host(cpu_quota_milli=10**15), "operation_end", throttled_ns=SECOND)
+    text = " ".join(ckscope("report", trace.write(tmp_path), "-v").stdout.split())
+    for phrase in "quota_cpus {}", "Its quota is {} CPUs", "quota of {} CPUs":
+        assert phrase.format(10**12) in text
+
+
 def test_every_rule_is_tested_and_documented():
-    sources = "".join(path.read_text() for path in (SOURCE / "analysis/findings").glob("*.c"))
-    names = set(re.findall(r'\{"(\w+)", SEVERITY_', sources))
+    names = set(run(TEST_PROGRAMS / "list_names", "rules").stdout.split())
     assert names == {rule[0] for rule in RULES} | {"lost_events"}
     manual = (SOURCE / "docs/report.md").read_text()
     assert [name for name in names if f"| `{name}` |" not in manual] == []

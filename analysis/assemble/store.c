@@ -12,7 +12,8 @@ static enum harm harm_of(const struct event_store *file)
     if (file->state == STORE_REFUSED)
         return HARM_REFUSED;
     if (file->problem == STORE_DAMAGED_DATA || file->problem == STORE_UNREADABLE_DATA ||
-        file->problem == STORE_LOST || file->problem == STORE_PINNED_LOST)
+        file->problem == STORE_LOST || file->problem == STORE_PINNED_LOST ||
+        file->problem == STORE_PULL_STOPPED)
         return HARM_DATA_LOST;
     return file->state == STORE_IN_MEMORY ? HARM_IN_MEMORY : HARM_NONE;
 }

@@ -36,6 +36,7 @@ struct short_text describe_store_problem(const struct event_store *store)
         [STORE_UNREADABLE_DATA] = "a chunk could not be read",
         [STORE_LOST] = "neither the file nor memory took all of the bytes",
         [STORE_PINNED_LOST] = "the GPU's view of the driver's pinned buffer could not be put back",
+        [STORE_PULL_STOPPED] = "its pull from a registry stopped short",
     };
     const char *clause = clauses[store->problem < G_N_ELEMENTS(clauses) ? store->problem : 0];
     return store->error ? format_text("%s (%s)", clause, g_strerror(store->error))

@@ -13,7 +13,7 @@ static bool ended_process(const struct event_store *store)
 {
     return store &&
            (store->problem == STORE_DAMAGED_DATA || store->problem == STORE_UNREADABLE_DATA ||
-            store->problem == STORE_PINNED_LOST);
+            store->problem == STORE_PINNED_LOST || store->problem == STORE_PULL_STOPPED);
 }
 
 static bool lost_bytes(const struct event_store *store)
@@ -128,6 +128,9 @@ static bool store_ended_process(const struct subject *subject, struct finding *f
         finding_advise(finding,
                        "The file is sound: restore its CRIU image again, or start the server anew. "
                        "Look for errors of the GPU in the kernel's log (dmesg).");
+    else if (store->problem == STORE_PULL_STOPPED)
+        finding_advise(finding, "The restore's own failure says why the pull stopped. Remove that "
+                                "cause, and run it again.");
     else
         finding_advise(finding,
                        "Restore its CRIU image with a sound copy of the file, or start the server "

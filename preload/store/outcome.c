@@ -51,6 +51,8 @@ static const char *cause_of(const struct event_store *outcome)
         return "its header or index is damaged";
     case STORE_DAMAGED_DATA:
         return "a block does not match its hash";
+    case STORE_PULL_STOPPED:
+        return "its pull has stopped short";
     case STORE_PINNED_LOST:
         return "the GPU's view of the driver's pinned buffer could not be put back";
     default:
@@ -82,7 +84,8 @@ void outcome_end_host(const struct stored_buffer *buffer, enum store_problem pro
         outcome.error = problem == STORE_DAMAGED_DATA || problem == STORE_PINNED_LOST
                             ? 0
                             : buffer->open.facts.error;
-    outcome.problem = problem;
+    bool is_missing = problem == STORE_DAMAGED_DATA && buffer->open.is_arriving;
+    outcome.problem = is_missing ? STORE_PULL_STOPPED : problem;
     outcome_tell(&outcome);
     warn_line("ending the process, so that it does not run on wrong bytes from %s: %s",
               outcome.path, cause_of(&outcome));

@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from harness import FIXTURES, SOURCE, run
-from report.test_fixtures import NAMES, abridged
+from report.test_fixtures import NAMES, figures
 from workloads.folders import DISK, folder_below, tmpfs_folder
 from workloads.program import Program, perform
 from workloads.rig import check_boosted, check_cycles
@@ -114,8 +114,8 @@ def test_the_store_writes_and_reads(tmp_path, with_pages, kind):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_trace_from_x86_64_gives_the_same_report(name):
     done = run(*emulated(BUILD / "bin/ckscope"), "report", name, "--json", cwd=FIXTURES)
-    expected = json.loads((SOURCE / f"tests/report/expected/{name}.json").read_text())
-    assert abridged(json.loads(done.stdout)) == expected
+    expected = (SOURCE / f"tests/report/expected/{name}.figures.txt").read_text()
+    assert figures(json.loads(done.stdout)) == expected
 
 
 @pytest.fixture(scope="session", params=["deb", "bundle"])

@@ -187,6 +187,7 @@ RULES = [
         r"took about 21\d ms",
         lambda: store.stored(zero_bytes=GIB // 2),
     ),
+    ("store_ended_process", lambda: store.ended("pull_stopped"), r"its pull", store.refused),
     ("store_ended_process", lambda: store.ended("pinned_lost"), r"pinned buffer", store.refused),
     ("store_in_memory", store.in_memory, r"no room.*No space left", store.lost),
     ("store_refused", store.refused, r"1.store was refused: the file is missing", store.ended),

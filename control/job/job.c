@@ -64,15 +64,10 @@ int64_t job_time_for(const struct job *job, uint64_t bytes)
     return job->options.timeout_ns + (int64_t)MIN(bytes / SLOWEST_BYTES_PER_S, 1e6) * NS_PER_S;
 }
 
-char *job_describe_supply(struct job *job)
-{
-    return job->supply.data ? job->supply.describe(job) : NULL;
-}
-
 bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, const char *detail)
 {
     while (!helper_wait(job->helper, reply, PROGRESS_INTERVAL_MS * NS_PER_MS)) {
-        g_autofree char *arrival = job_describe_supply(job);
+        g_autofree char *arrival = job->supply.data ? job->supply.describe(job) : NULL;
         job->supply.waited_ns += arrival ? PROGRESS_INTERVAL_MS * NS_PER_MS : 0;
         if (helper_has_died(job->helper) || monotonic_ns() - job->supply.waited_ns > deadline)
             return false;

@@ -40,8 +40,15 @@ struct job_options {
 
 /* A snapshot that is still arriving as it is restored. `data` is NULL for any other. */
 struct job_supply {
-    char *(*describe)(struct job *job);                /* NULL once no more is to come */
-    void (*settle)(struct job *job, GError **failure); /* as the job ends; may name a truer cause */
+    /* How far it has come; NULL once no more is to come. */
+    char *(*describe)(struct job *job);
+
+    /* Fails if it has stopped short. With `waits`, it returns only when no more is to come. */
+    bool (*check)(struct job *job, bool waits, GError **error);
+
+    /* As the job ends. It may replace the failure by a truer cause. */
+    void (*settle)(struct job *job, GError **failure);
+
     void *data;
     int64_t waited_ns; /* for the snapshot; no timeout counts this time */
 };
@@ -106,9 +113,6 @@ bool job_end(struct job *job, GError *failure, GError **error);
 
 /* Waits for a reply until `deadline`, with the progress shown. */
 bool job_wait(struct job *job, const struct reply *reply, int64_t deadline, const char *detail);
-
-/* How far the job's snapshot has arrived, or NULL unless more is to come. */
-char *job_describe_supply(struct job *job);
 
 /* How long so many bytes may take before the driver or CRIU counts as hung. */
 int64_t job_time_for(const struct job *job, uint64_t bytes);

@@ -84,6 +84,14 @@ static char *describe_arrival(struct job *job)
     return courier->transfer.state->is_whole ? NULL : courier_progress(courier, job);
 }
 
+static bool check_arrival(struct job *job, bool waits, GError **error)
+{
+    struct courier *courier = &((struct pulling *)job->supply.data)->courier;
+    const atomic_bool *is_whole = &courier->transfer.state->is_whole;
+    return waits ? courier_await(courier, job, is_whole, error)
+                 : courier_is_well(courier, is_whole, error);
+}
+
 /* A rank whose bytes stop coming sees only that they are wrong. */
 static void settle(struct job *job, GError **failure)
 {
@@ -113,7 +121,7 @@ static bool await_snapshot(struct job *job, struct pulling *pulling, GError **er
     }
     if (failure)
         return end_transfer(job, pulling, failure, error);
-    job->supply = (struct job_supply){describe_arrival, settle, pulling, 0};
+    job->supply = (struct job_supply){describe_arrival, check_arrival, settle, pulling, 0};
     return true;
 }
 

@@ -19,8 +19,6 @@
 #include "control/snapshot/restore_check.h"
 #include "control/snapshot/restore_gpus.h"
 
-#define ARRIVAL_POLL_US 10000
-
 struct restore {
     struct job *job;
     const struct placement *placement;
@@ -250,22 +248,20 @@ static bool ranks_await_arrival(const struct server *server)
 }
 
 /* The preload of release 1.1.0 would take a block that is yet to arrive for damage. */
-static void wait_for_older_ranks(struct job *job)
+static bool is_supplied(struct job *job, GError **error)
 {
-    for (char *arrival; !ranks_await_arrival(job->server) && (arrival = job_describe_supply(job));
-         g_free(arrival)) {
+    if (!job->supply.data)
+        return true;
+    bool waits = !ranks_await_arrival(job->server);
+    if (waits)
         job_trace_stage(job->trace, STAGE_FETCH);
-        job->options.observer.progress(arrival);
-        g_usleep(ARRIVAL_POLL_US);
-    }
+    return job->supply.check(job, waits, error);
 }
 
 static bool bring_back_ranks(struct restore *restore, GError **error)
 {
     struct job *job = restore->job;
-    bool is_linked = find_ranks(restore, error);
-    if (is_linked)
-        wait_for_older_ranks(job);
+    bool is_linked = find_ranks(restore, error) && is_supplied(job, error);
     bool runs = is_linked && move_all(job, RANK_RUNNING, error);
     if (!job->server)
         return false;

@@ -1,14 +1,20 @@
 """The flags, traces and real snapshots of release 1.1.0 still work. It is built from its commit."""
 
+import contextlib
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 
 import harness
 from control.pods import POWERLESS, Pod
+from harness import eventually
 from install.conftest import build_step, configure
 from install.test_released import check_events, check_report
+from registry.proxy import Proxy
+from workloads.registry import Registry
+from workloads.whole import act, stage_names
 
 RELEASE = "8221721"
 
@@ -50,10 +56,8 @@ def test_events_keep_their_numbers_names_and_fields(release):
     check_events(release.parent)
 
 
-@pytest.mark.parametrize("is_upgraded", [False, True])
-def test_it_restores_and_can_be_saved_again(
-    made, release, criu_path, monkeypatch, tmp_path, is_upgraded
-):
+@pytest.fixture
+def old_snapshot(made, release, criu_path, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", criu_path)
     monkeypatch.setattr(harness, "CKSCOPE", made.prefixes["bundle"] / "bin/ckscope")
     monkeypatch.setattr(harness, "BUILD", made.root)  # a pod mounts it, and there may be no build
@@ -67,6 +71,27 @@ def test_it_restores_and_can_be_saved_again(
         first.ask("gpu.fill(7)")
         first.run("bin/ckscope", "snapshot", first.server, "--to", first.snapshot)
     assert json.loads((first.snapshot / "manifest.json").read_text())["version"] == 1
+    return first.snapshot
+
+
+def test_its_rank_is_restored_from_a_registry_only_once_all_is_there(made, old_snapshot, tmp_path):
+    def waits():
+        done = harness.ckscope("report", tmp_path / "trace", "--json", status=None)
+        return done.returncode == 0 and stage_names(json.loads(done.stdout)).count("fetch") == 2
+
+    with contextlib.ExitStack() as ending:
+        registry = ending.enter_context(contextlib.closing(Registry(tmp_path / "registry")))
+        proxy = ending.enter_context(contextlib.closing(Proxy(registry.host)))
+        pushed = act("push", old_snapshot, f"oci://{registry.host}/old", "--unencrypted")
+        last = registry.layers(pushed["transitions"][0]["transfer"]["digest"])[-1]
+        proxy.rule = lambda it: last in it.path and (*it.forward(), -10, lambda: eventually(waits))
+        fresh = ending.enter_context(Pod(tmp_path, made.root, network=SimpleNamespace(pid="self")))
+        fresh.snapshot = f"oci://{proxy.host}/old"
+        fresh.restore("-o", "trace", "--timeout", "5min")
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_it_restores_and_can_be_saved_again(made, old_snapshot, tmp_path, is_upgraded):
     if is_upgraded:
         harness.run("rm", "-r", tmp_path / "lib")
 
@@ -78,4 +103,4 @@ def test_it_restores_and_can_be_saved_again(
             fresh.save()
             fresh.restore()
     assert (tmp_path / "app.log").read_text() == "one\ntwo\nthree\n"
-    assert "by ckscope 1.1.0" in harness.ckscope("inspect", first.snapshot).stdout
+    assert "by ckscope 1.1.0" in harness.ckscope("inspect", old_snapshot).stdout

@@ -128,6 +128,7 @@ def test_a_fetch_that_fails_under_a_rank_leaves_no_process(node, place, proxy, p
         said = command.communicate()[1].decode()
         assert command.returncode == 1 and "refuses to give the blob" in said
         assert "damaged" not in said and not new.is_running(new.server)
+        assert "its pull has stopped short" in (place.folder / "log").read_text()
         done = new.ckscope(*restore_words(place, "--to", "new/snapshot"))
         assert new.ask("gpu.damage()") == []
         assert json.loads(done.stdout)["transitions"][0]["received_bytes"] < 2 * MIB

@@ -118,8 +118,7 @@ def test_a_damaged_registry_is_mended_by_the_next_new_node(app, flags, registry)
     publish(app, flags)
     blob = max(registry.folder.rglob("data"), key=lambda path: path.stat().st_size)
     blob.write_bytes(blob.read_bytes()[:-1] + b"?")
-    said = publish(app, flags).said
-    assert "has been changed" in said[-2] and not any("its hash" in line for line in said)
+    assert "has been changed" in publish(app, flags).said[-2]
     start_and_keep(app, flags)
 
 

@@ -68,7 +68,7 @@ def test_a_diagnosis_leaves_the_server_running(reader, criu, page):
 
 
 def test_boost(reader, criu):
-    _, traced = recipe("docs/boost.md", "--boost").splitlines()
+    _, traced = recipe("docs/store.md", "--boost").splitlines()
     reader.follow(traced, TOGGLE, TOGGLE, "healthy")
     assert copies(next(reader.folder.glob("ckscope-*"))) == cycle("boost")
 

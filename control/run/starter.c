@@ -1,4 +1,4 @@
-/* The table of situations in docs/operating.md, from starter_run() at the bottom upwards. */
+/* The table of situations in docs/run.md, from starter_run() at the bottom upwards. */
 #include <sys/wait.h>
 #include <unistd.h>
 

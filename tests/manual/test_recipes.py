@@ -54,7 +54,7 @@ def test_each_command_on_a_whole_server(reader, criu):
 def test_a_registry(reader, criu):
     start = "setsid python3 server.py </dev/null >>server.log 2>&1 &"
     with contextlib.closing(Registry(reader.folder / "registry")) as registry:
-        commands = recipe("docs/server.md", "ckscope push")
+        commands = recipe("docs/run.md", "urandom") + recipe("docs/run.md", "ckscope push")
         commands = commands.replace("registry.example.com", registry.host)
         reader.follow(start, "ckscope snapshot PID --to llama", commands, "healthy")
     assert (reader.folder / "pulled/manifest.json").exists()

@@ -38,11 +38,24 @@ def copies(trace):
     return [(each["action"], each["mode"]) for each in operations if each["bytes"]]
 
 
-@pytest.mark.parametrize("page, spool", [("README.md", "spool"), ("docs/server.md", "trace")])
-def test_a_cold_start(reader, criu, page, spool):
-    shown = reader.follow(recipe(page, "setsid"), "healthy")
+@pytest.mark.parametrize("page", ["README.md", "docs/run.md"])
+def test_a_second_run_restores(reader, criu, page):
+    line = recipe(page, "vllm serve").replace("/var/lib", "/dev/shm")
+    line = line.replace("-- vllm serve MODEL", "--ready-file ready -- python3 server.py")
+    wait = "until [ -s ready ]; do kill -0 $!; sleep 0.05; done"
+    start = [line, wait, "healthy", "kill $!", "wait $! || true"]
+    try:
+        reader.follow(*start, *start)
+    finally:
+        (reader.folder / "server.pid").unlink(missing_ok=True)  # it is of another pid namespace
+    runs = [each["run"] for each in harness.report(reader.tmpfs / "ckscope/spool")["transitions"]]
+    assert [run["kind"] for run in runs if run] == ["first", "restored"]
+
+
+def test_a_cold_start(reader, criu):
+    shown = reader.follow(recipe("docs/server.md", "setsid"), "healthy")
     assert "to the first answer" in shown
-    assert transitions(reader.folder / spool) == [("snapshot", "store"), ("restore", "store")]
+    assert transitions(reader.folder / "trace") == [("snapshot", "store"), ("restore", "store")]
 
 
 def test_each_command_on_a_whole_server(reader, criu):

@@ -38,11 +38,24 @@ def copies(trace):
     return [(each["action"], each["mode"]) for each in operations if each["bytes"]]
 
 
-@pytest.mark.parametrize("page, spool", [("README.md", "spool"), ("docs/server.md", "trace")])
-def test_a_cold_start(reader, criu, page, spool):
-    shown = reader.follow(recipe(page, "setsid"), "healthy")
+@pytest.mark.parametrize("page", ["README.md", "docs/run.md"])
+def test_a_second_run_restores(reader, criu, page):
+    line = recipe(page, "vllm serve").replace("/var/lib", "/dev/shm")
+    line = line.replace("-- vllm serve MODEL", "--ready-file ready -- python3 server.py")
+    wait = "until [ -s ready ]; do kill -0 $!; sleep 0.05; done"
+    start = [line, wait, "healthy", "kill $!", "wait $! || true"]
+    try:
+        reader.follow(*start, *start)
+    finally:
+        (reader.folder / "server.pid").unlink(missing_ok=True)  # it is of another pid namespace
+    runs = [each["run"] for each in harness.report(reader.tmpfs / "ckscope/spool")["transitions"]]
+    assert [run["kind"] for run in runs if run] == ["first", "restored"]
+
+
+def test_a_cold_start(reader, criu):
+    shown = reader.follow(recipe("docs/server.md", "setsid"), "healthy")
     assert "to the first answer" in shown
-    assert transitions(reader.folder / spool) == [("snapshot", "store"), ("restore", "store")]
+    assert transitions(reader.folder / "trace") == [("snapshot", "store"), ("restore", "store")]
 
 
 def test_each_command_on_a_whole_server(reader, criu):
@@ -54,7 +67,7 @@ def test_each_command_on_a_whole_server(reader, criu):
 def test_a_registry(reader, criu):
     start = "setsid python3 server.py </dev/null >>server.log 2>&1 &"
     with contextlib.closing(Registry(reader.folder / "registry")) as registry:
-        commands = recipe("docs/server.md", "ckscope push")
+        commands = recipe("docs/run.md", "urandom") + recipe("docs/run.md", "ckscope push")
         commands = commands.replace("registry.example.com", registry.host)
         reader.follow(start, "ckscope snapshot PID --to llama", commands, "healthy")
     assert (reader.folder / "pulled/manifest.json").exists()
@@ -68,7 +81,7 @@ def test_a_diagnosis_leaves_the_server_running(reader, criu, page):
 
 
 def test_boost(reader, criu):
-    _, traced = recipe("docs/boost.md", "--boost").splitlines()
+    _, traced = recipe("docs/store.md", "--boost").splitlines()
     reader.follow(traced, TOGGLE, TOGGLE, "healthy")
     assert copies(next(reader.folder.glob("ckscope-*"))) == cycle("boost")
 

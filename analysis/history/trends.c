@@ -6,7 +6,7 @@
 #define OUTLIER_RATIO 3
 #define FEWEST_WITH_OUTLIER 3
 
-#define COMMANDS (TRANSITION_PULL + 1)
+#define COMMANDS (TRANSITION_CHECK + 1)
 #define ACTIONS (ACTION_QUERY + 1)
 
 /* A server's runs so far: for each command, and then for each action. */

@@ -40,6 +40,7 @@
       <entry><stateValue type="string" value="start"/><stateValue type="int" value="25"/></entry>
       <entry><stateValue type="string" value="push"/><stateValue type="int" value="26"/></entry>
       <entry><stateValue type="string" value="pull"/><stateValue type="int" value="27"/></entry>
+      <entry><stateValue type="string" value="check"/><stateValue type="int" value="28"/></entry>
       <entry><stateValue type="string" value="drain"/><stateValue type="int" value="10"/></entry>
       <entry><stateValue type="string" value="allocate"/><stateValue type="int" value="11"/></entry>
       <entry><stateValue type="string" value="setup"/><stateValue type="int" value="12"/></entry>
@@ -350,6 +351,7 @@
     <definedValue name="start" value="25" color="#475569"/>
     <definedValue name="push" value="26" color="#475569"/>
     <definedValue name="pull" value="27" color="#475569"/>
+    <definedValue name="check" value="28" color="#475569"/>
     <definedValue name="drain" value="10" color="#b9a6e0"/>
     <definedValue name="allocate" value="11" color="#f2a93b"/>
     <definedValue name="setup" value="12" color="#a9b8c6"/>

@@ -212,7 +212,10 @@ bool job_end(struct job *job, GError *failure, GError **error)
         job->supply.settle(job, &failure);
     if (!failure && job->options.on_success)
         job->options.on_success(job);
-    if (job->trace && !job_trace_end(job->trace, failure, &loss))
+    bool is_misfit = job->trace && failure && job->options.is_misfit && job->options.is_misfit(job);
+    if (is_misfit)
+        job_trace_set_command(job->trace, TRANSITION_CHECK);
+    if (job->trace && !job_trace_end(job->trace, is_misfit ? NULL : failure, &loss))
         job_note(job, "the trace lacks events: %s", loss->message);
     if (failure)
         g_propagate_error(error, failure);

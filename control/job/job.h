@@ -33,6 +33,9 @@ struct job_options {
     bool hides_hooks;        /* hooks run where fanotify's marks on our mounts miss them */
     void (*check_more)(GPtrArray *obstacles); /* beside CRIU's restore, in a thread; may be NULL */
     void (*on_success)(struct job *job);      /* before the transition ends; may be NULL */
+    /* Whether a failure only shows that the snapshot does not fit, as its caller expects of some.
+     */
+    bool (*is_misfit)(const struct job *job); /* may be NULL */
     char **criu_options;
     char *private_dir; /* lib/ckscope; job_clear() frees it */
     struct job_observer observer;

@@ -156,6 +156,11 @@ void job_trace_set_bytes(struct job_trace *trace, uint64_t bytes)
     trace->stage.bytes = bytes;
 }
 
+void job_trace_set_command(struct job_trace *trace, enum transition_command command)
+{
+    trace->transition.command = command;
+}
+
 void job_trace_note_start(struct job_trace *trace, struct event_started started)
 {
     emit(trace, DEPTH_INSTANT, (struct event){.id = EVENT_STARTED, .started = started});

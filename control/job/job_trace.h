@@ -38,6 +38,9 @@ void job_trace_stage(struct job_trace *trace, const char *name);
 /* Sets how many bytes the open stage moves. */
 void job_trace_set_bytes(struct job_trace *trace, uint64_t bytes);
 
+/* For a transition that has turned out to be of another kind. */
+void job_trace_set_command(struct job_trace *trace, enum transition_command command);
+
 void job_trace_note_start(struct job_trace *trace, struct event_started started);
 
 void job_trace_note_transfer(struct job_trace *trace, struct event_transfer transfer);

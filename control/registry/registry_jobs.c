@@ -22,8 +22,9 @@ char *job_push(struct job *job, struct transfer_request request, const char *spo
     g_autoptr(Saved) saved = saved_open(request.folder, error);
     if (!saved)
         return NULL;
+    /* A push in the background may well be cut short, so its events reach the spool as it ends. */
     struct job_trace_start start = {TRANSITION_PUSH, &no_server, .labels = saved->manifest->labels,
-                                    .spool = spool};
+                                    .spool = request.is_in_background ? NULL : spool};
     struct courier courier = {0};
     GError *failure = NULL;
     request.folder = saved->path;
@@ -34,6 +35,9 @@ char *job_push(struct job *job, struct transfer_request request, const char *spo
     char *digest = is_pushed ? g_strdup(courier.transfer.state->digest) : NULL;
     courier_trace_figures(&courier, job);
     courier_clear(&courier);
+    start.spool = spool;
+    if (job->trace)
+        job_trace_learn_server(job->trace, &start);
     job_end(job, failure, error);
     return digest;
 }

@@ -131,8 +131,10 @@ static bool prepare(struct job *job, pid_t server, enum reach *reach, GError **e
         !draft_begin(&this_start.draft, (int64_t)this_start.outcome.ordinary_ns, error))
         return false;
     *reach = RECORDED;
-    if (cold)
+    if (cold) {
+        enter(job, STAGE_WARM_UP); /* which is what failed */
         return fail(error, "%s", cold->message);
+    }
     shelf_make_space(options->snapshots);
     *reach = PREPARED;
     return hook_run(job, BEFORE_SNAPSHOT(options->before_snapshot), server, error);

@@ -38,6 +38,12 @@ static enum start_cause judge(const struct job *job)
                : START_CAUSE_FAULTY;
 }
 
+/* New weights are no failure, and must not raise an alert. */
+static bool is_misfit(const struct job *job)
+{
+    return judge(job) == START_CAUSE_CHANGED;
+}
+
 static void announce_pulled(struct job *job)
 {
     this_start.state->server = job->server->root.pid;
@@ -72,6 +78,7 @@ bool start_from_entry(const char *entry)
     struct job job = start_new_job();
     job.options.snapshot = snapshot;
     job.options.check_more = is_trial ? NULL : check_inputs;
+    job.options.is_misfit = is_trial ? NULL : is_misfit;
     job.options.on_success = is_trial ? keep_and_announce : announce_restored;
     replica_write(this_start.run, true);
     g_autoptr(GError) failure = NULL;
@@ -169,6 +176,7 @@ static bool restore_pulling(void)
     };
     struct job job = start_new_job();
     job.options.check_more = check_pulled;
+    job.options.is_misfit = is_misfit;
     job.options.on_success = announce_pulled;
     this_start.entry = entry;
     g_strlcpy(this_start.state->entry, this_start.draft.path, sizeof this_start.state->entry);

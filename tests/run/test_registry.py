@@ -96,6 +96,17 @@ def test_a_push_that_failed_is_made_up_for_by_the_next_start(app, flags, proxy):
     assert start_and_keep(app, flags).state["birth"] == first.state["birth"]
 
 
+def test_only_a_push_that_has_ended_is_in_the_spool(app, flags, proxy):
+    proxy.rule = lambda request: request.command == "POST" and proxy.hang()
+    replica = app.start("first", *flags)
+    harness.eventually(lambda: any(request.command == "POST" for request in proxy.seen))
+    assert replica.stop() == 7
+    proxy.rule = lambda request: None
+    serve_until(app, PUSHED, "restored", *flags)
+    transitions = harness.report(app.snapshots / "spool")["transitions"]
+    assert [each["status"] for each in transitions if each["command"] == "push"] == ["ok"]
+
+
 def test_a_late_push_does_not_replace_a_newer_snapshot(app, flags):
     app.once("first")
     old_node = app.snapshots.rename(app.folder / "old node")

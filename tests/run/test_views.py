@@ -39,3 +39,18 @@ def test_the_restored_stand_beside_the_ordinary(without_own_criu, app):
     for view in text, page.read_text():
         assert "the median of 2; " in view and "against an ordinary start of" in view
         assert "there is no criu on the PATH" in view
+
+
+def test_new_weights_fail_no_gate(app):
+    app.once("first")
+    app.write("model/weights", "other")
+    app.once("first")
+    transitions = harness.report(app.snapshots / "spool")["transitions"]
+    first_start = ["start", "snapshot", "restore"]
+    assert [each["command"] for each in transitions] == [*first_start, "check", *first_start]
+    harness.ckscope("report", app.snapshots / "spool", "--check")
+
+
+def test_a_failed_warm_up_is_blamed_on_its_own_stage(app):
+    app.once("ordinary", "--warm-up", "false")
+    assert harness.report(app.snapshots / "spool")["transitions"][0]["stopped_in"] == "warm_up"

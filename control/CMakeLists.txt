@@ -77,6 +77,8 @@ add_library(ckscope_control STATIC
   registry/registry_jobs.c
   run/announce.c
   run/cold_start.c
+  run/draft.c
+  run/entry.c
   run/inputs.c
   run/isolation.c
   run/launch.c

@@ -50,7 +50,7 @@ static bool parse_last(const char *text, struct selection *selection, GError **e
 static bool parse_labels(struct selection *selection, GError **error)
 {
     static struct labels labels;
-    static char *pieces; /* into which the labels point */
+    __attribute__((used)) static char *pieces; /* into which the labels point, to the end */
     g_autofree char *typed = g_strjoinv(",", label_texts);
     pieces = g_utf8_make_valid(typed, -1);
     struct labels_problem problem = labels_parse(pieces, &labels);

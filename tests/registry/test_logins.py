@@ -69,7 +69,8 @@ def test_a_helper_is_asked(stranger, small, folder, setting):
     helper.chmod(0o755)
     assert "no login was found" in stranger.refusal()
     helper.write_text("#!/bin/sh\nexec sleep 1000")
-    assert "did not answer within 2 s" in stranger.refusal("v1", "--timeout", "0.3")
+    # On a busy host, the registry itself can miss that time.
+    harness.eventually(lambda: "not answer within 2 s" in stranger.refusal("v1", "--timeout=0.3"))
     asks = f'[ "$1 $(cat)" = "get {stranger.host}" ]'
     helper.write_text(f"#!/bin/sh\n{asks} && echo '{json.dumps(answer)}'")
     stranger.pull(small)

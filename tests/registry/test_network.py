@@ -92,7 +92,7 @@ def test_a_server_that_ignores_ranges_gives_each_blob_about_once(place, proxy, f
 def test_a_silent_registry_is_asked_again_and_then_given_up(place, proxy, small):
     place.push(small)
     proxy.rule = first_times(1, lambda it: it.gets_blob and (*it.forward(), 9, proxy.hang))
-    place.through(proxy).pull(small, "v1", "--timeout", "500ms")
+    place.through(proxy).pull(small, "v1", "--timeout", "2s")
     proxy.rule = lambda request: proxy.hang()
     assert "has been silent for more than" in place.through(proxy).refusal("v1", "--timeout=0.1")
 

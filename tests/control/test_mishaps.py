@@ -103,7 +103,9 @@ def test_a_restore_repeats_what_it_needs_of_the_dumps_options(pod):
 def test_a_criu_that_is_killed_or_late_leaves_no_process(pod, folder, number, hook):
     pod().serve("os.fork() or libc.pause()").save()
     fresh = pod()
-    options = ("--timeout=300ms", *at_hook(folder, hook, f"kill -{number} $PPID"))
+    options = at_hook(folder, hook, f"kill -{number} $PPID")
+    if number == "STOP":
+        options = ("--timeout=300ms", *options)
     line = fresh.ckscope("restore", fresh.snapshot, *options, status=1).stderr
     assert ("signal 9" if number == "KILL" else "raise --timeout") in line
     assert processes(fresh) == ["python3"]  # the container's init

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <glib.h>
 #include <stdbool.h>
 
@@ -20,3 +21,6 @@ enum exit_status {
 /* Both set the error and are false, so that a function can end with `return fail(error, ...)`. */
 #define fail(error, ...) (g_set_error(error, CKSCOPE_ERROR, STATUS_FAILED, __VA_ARGS__), false)
 #define fail_usage(error, ...) (g_set_error(error, CKSCOPE_ERROR, STATUS_USAGE, __VA_ARGS__), false)
+
+/* The same for a call that has set errno. */
+#define cannot_write(path, error) fail(error, "cannot write %s: %s", path, g_strerror(errno))

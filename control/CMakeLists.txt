@@ -16,6 +16,7 @@ add_library(ckscope_control STATIC
   files/copy.c
   files/parallel.c
   files/rights.c
+  files/room.c
   files/scratch.c
   files/store_io.c
   driver/device_map.c

@@ -126,7 +126,7 @@ static bool take_from(const char *folder, const char *name, const GArray *window
     for (guint i = 1; is_split && i < old_count; i++)
         is_split = split_run(&split, pagemap->entries->pdata[i]);
     if (!is_split)
-        (void)fail(error, "cannot write %s: %s", pages, g_strerror(errno));
+        (void)cannot_write(pages, error);
     close(split.kept);
     g_ptr_array_remove_range(pagemap->entries, 1, old_count - 1);
     return is_split && image_write(pagemap, folder, name, error);

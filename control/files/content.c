@@ -63,7 +63,7 @@ bool path_sync(const char *path, struct stat *status, GError **error)
     bool synced = (fd >= 0 && fstat(fd, status) == 0 &&
                    (fsync(fd) == 0 || (S_ISDIR(status->st_mode) &&
                                        (errno == EINVAL || errno == ENOTSUP || errno == EBADF)))) ||
-                  fail(error, "cannot write %s: %s", path, g_strerror(errno));
+                  cannot_write(path, error);
     if (fd >= 0)
         close(fd);
     return synced;

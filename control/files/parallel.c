@@ -25,15 +25,19 @@ static void *take_tasks(void *data)
     return NULL;
 }
 
-void parallel_run(size_t count, parallel_task *task, void *data)
+void parallel_threads(size_t threads, void *work(void *data), void *data)
 {
-    struct work work = {task, data, count, 0};
-    size_t wanted = MIN(count, (size_t)CLAMP(host_allowed_cpus(), 1, THREADS_MAX));
     GThread *others[THREADS_MAX] = {0};
-    for (size_t i = 1; i < wanted; i++)
-        others[i] = g_thread_try_new("ckscope-worker", take_tasks, &work, NULL);
-    take_tasks(&work);
-    for (size_t i = 1; i < wanted; i++)
+    for (size_t i = 1; i < MIN(threads, THREADS_MAX); i++)
+        others[i] = g_thread_try_new("ckscope-worker", work, data, NULL);
+    work(data);
+    for (size_t i = 1; i < THREADS_MAX; i++)
         if (others[i])
             g_thread_join(others[i]);
+}
+
+void parallel_run(size_t count, parallel_task *task, void *data)
+{
+    size_t cores = MAX(host_allowed_cpus(), 1);
+    parallel_threads(MIN(count, cores), take_tasks, &(struct work){task, data, count, 0});
 }

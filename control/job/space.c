@@ -1,12 +1,11 @@
 #include "control/job/space.h"
 
 #include <errno.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include "common/host.h"
 #include "common/units.h"
+#include "control/files/room.h"
 #include "control/server/store_listing.h"
 
 #define OR_FORCE ", or go on with --force"
@@ -30,14 +29,13 @@ struct need {
 static struct place *find_place(GPtrArray *places, const char *folder)
 {
     struct stat status;
-    struct statfs system;
-    if (stat(folder, &status) != 0 || statfs(folder, &system) != 0)
+    if (stat(folder, &status) != 0)
         return NULL;
     FOR_EACH (struct place, place, places)
         if (place->device == status.st_dev)
             return place;
-    uint64_t free_bytes = system.f_blocks ? system.f_bavail * system.f_frsize : UINT64_MAX;
-    struct place place = {status.st_dev, free_bytes, free_bytes, system.f_type == TMPFS_MAGIC};
+    uint64_t free_bytes = folder_free_bytes(folder);
+    struct place place = {status.st_dev, free_bytes, free_bytes, folder_is_in_memory(folder)};
     g_ptr_array_add(places, g_memdup2(&place, sizeof place));
     return places->pdata[places->len - 1];
 }

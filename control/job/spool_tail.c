@@ -110,7 +110,7 @@ static bool copy_from(const struct spool_tail *tail, const char *name, off_t sta
     off_t header = sizeof(struct spool_header);
     bool copied = (to >= 0 && copy_range(from, 0, header, to) &&
                    copy_range(from, MAX(start, header), end, to)) ||
-                  fail(error, "cannot write %s: %s", path, g_strerror(errno));
+                  cannot_write(path, error);
     if (to >= 0)
         close(to);
     close(from);

@@ -95,6 +95,21 @@ static bool take_news(struct courier *courier, int wait_ms, struct transfer_news
     return true;
 }
 
+static void catch_up(struct courier *courier)
+{
+    for (struct transfer_news news; take_news(courier, 0, &news);)
+        continue;
+}
+
+static bool stop_if_interrupted(struct courier *courier, const struct job *job)
+{
+    if (courier->transfer.news < 0 || !job->options.observer.is_interrupted())
+        return false;
+    courier->is_interrupted = true;
+    courier_stop(courier);
+    return true;
+}
+
 static char *describe(const struct courier *courier)
 {
     const struct transfer_state *state = courier->transfer.state;
@@ -107,12 +122,8 @@ static char *describe(const struct courier *courier)
 
 char *courier_progress(struct courier *courier, const struct job *job)
 {
-    for (struct transfer_news news; take_news(courier, 0, &news);)
-        continue;
-    if (job->options.observer.is_interrupted() && courier->transfer.news >= 0) {
-        courier->is_interrupted = true;
-        courier_stop(courier);
-    }
+    catch_up(courier);
+    stop_if_interrupted(courier, job);
     return courier->transfer.news < 0 ? NULL : describe(courier);
 }
 
@@ -131,8 +142,7 @@ static bool has_not_failed(const struct courier *courier, const atomic_bool *goa
 
 bool courier_is_well(struct courier *courier, const atomic_bool *goal, GError **error)
 {
-    for (struct transfer_news news; take_news(courier, 0, &news);)
-        continue;
+    catch_up(courier);
     return has_not_failed(courier, goal, error);
 }
 
@@ -161,10 +171,7 @@ static bool wait_for(struct courier *courier, const struct job *job, struct job 
                 return false;
         } else if (is_reached || courier->transfer.news < 0) {
             return has_not_failed(courier, goal, error);
-        } else if (job->options.observer.is_interrupted()) {
-            courier->is_interrupted = true;
-            courier_stop(courier);
-        } else {
+        } else if (!stop_if_interrupted(courier, job)) {
             g_autofree char *line = describe(courier);
             job->options.observer.progress(line);
         }

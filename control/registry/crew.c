@@ -8,8 +8,7 @@
 #include "common/clock.h"
 #include "common/host.h"
 #include "common/sysfile.h"
-
-#define MOST_THREADS 32
+#include "control/files/parallel.h"
 
 /* An optional transfer must receive this much in each such time, while it uses the network. */
 #define LEAST_PROGRESS_MIB 100
@@ -175,15 +174,8 @@ static void *take_tasks(void *data)
 
 static void run(struct work *work, unsigned threads)
 {
-    size_t wanted = MIN(work->count, MIN(threads, MOST_THREADS));
-    GThread *others[MOST_THREADS] = {0};
-    for (size_t i = 1; i < wanted; i++)
-        others[i] = g_thread_try_new("ckscope-transfer", take_tasks, work, NULL);
-    if (wanted)
-        take_tasks(work);
-    for (size_t i = 1; i < wanted; i++)
-        if (others[i])
-            g_thread_join(others[i]);
+    if (work->count)
+        parallel_threads(MIN(work->count, threads), take_tasks, work);
 }
 
 void crew_run(size_t count, unsigned threads, crew_task *task, void *data)

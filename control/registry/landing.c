@@ -11,11 +11,6 @@
 
 #define MOST_NEIGHBOURS 8
 
-static bool cannot_write(const char *path, GError **error)
-{
-    return fail(error, "cannot write %s: %s", path, g_strerror(errno));
-}
-
 bool landing_begin(struct landing *landing, const char *name, GError **error)
 {
     struct snapshot_folder folder = {0};

@@ -6,13 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/host.h"
 #include "common/madvise.h"
+#include "control/files/room.h"
 #include "control/files/scratch.h"
 #include "control/registry/crew.h"
 #include "control/registry/frame.h"
@@ -54,11 +53,6 @@ struct run {
     uint32_t position, count;
     const char *bytes;
 };
-
-static bool cannot_write(const char *path, GError **error)
-{
-    return fail(error, "cannot write %s: %s", path, g_strerror(errno));
-}
 
 /* What a pull of another digest has left goes. */
 static bool claim_folder(struct target *target, const char *folder, const char *digest,
@@ -123,12 +117,9 @@ static uint64_t bytes_needed(const struct target *target, const struct target_fi
 /* What fills a tmpfs takes memory, and a cgroup that has too little kills. */
 static bool has_space(struct target *target, const char *folder, GError **error)
 {
-    struct statfs system;
-    if (statfs(folder, &system) != 0)
-        return cannot_write(folder, error);
-    uint64_t free_bytes = system.f_blocks ? system.f_bavail * system.f_frsize : UINT64_MAX;
+    uint64_t free_bytes = folder_free_bytes(folder);
     uint64_t needed = 0;
-    if ((target->is_on_tmpfs = system.f_type == TMPFS_MAGIC))
+    if ((target->is_on_tmpfs = folder_is_in_memory(folder)))
         free_bytes =
             at_most(free_bytes, at_most(host_memory_available(), process_memory_below_limit(0)));
     for (guint i = 0; i < target->catalog->files->len; i++)

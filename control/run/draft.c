@@ -12,6 +12,8 @@
 #include "control/server/json_values.h"
 #include "control/snapshot/manifest.h"
 
+#include "control/files/room.h"
+
 /* A failure is remembered for this long. A try that was killed is repeated once. */
 #define FAILURE_SECONDS (24L * 3600)
 #define MOST_KILLED 2
@@ -29,11 +31,6 @@ static bool would_fail_again(const struct draft *draft, const json_t *last)
         return false;
     inputs_check(inputs, changes);
     return !changes->len;
-}
-
-static bool cannot_write(const char *path, GError **error)
-{
-    return fail(error, "%s cannot be written: %s", path, g_strerror(errno));
 }
 
 static bool take_lock(struct draft *draft, const char *shelf, enum start_cause *cause,

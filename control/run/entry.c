@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "control/files/scratch.h"
@@ -55,13 +54,6 @@ void entry_remove_bulk(const char *entry)
         if (!g_strv_contains(small, name))
             scratch_remove(path);
     }
-}
-
-uint64_t folder_free_bytes(const char *folder)
-{
-    struct statfs system;
-    return statfs(folder, &system) == 0 && system.f_blocks ? system.f_bavail * system.f_frsize
-                                                           : INT64_MAX;
 }
 
 bool entry_copy_own_files(const char *from, const char *to, GError **error)

@@ -22,6 +22,4 @@ int entry_lock(const char *entry, int kind);
 /* Leaves what tells why there is no snapshot. */
 void entry_remove_bulk(const char *entry);
 
-uint64_t folder_free_bytes(const char *folder);
-
 bool entry_copy_own_files(const char *from, const char *to, GError **error);

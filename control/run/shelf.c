@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "control/files/room.h"
 #include "control/files/scratch.h"
 #include "control/run/entry.h"
 #include "control/snapshot/manifest.h"

@@ -1,14 +1,13 @@
 #include "control/snapshot/read_ahead.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdatomic.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/host.h"
 #include "common/store/format.h"
 #include "control/files/parallel.h"
+#include "control/files/room.h"
 
 /* Beyond a half of the free memory, the cache would drop bytes before their use. */
 #define PART_OF_FREE_MEMORY 2
@@ -79,8 +78,7 @@ static void *read_all(void *data)
 
 struct read_ahead *read_ahead_start(const struct saved *saved)
 {
-    struct statfs system;
-    if (statfs(saved->held, &system) != 0 || system.f_type == TMPFS_MAGIC)
+    if (folder_is_in_memory(saved->held))
         return NULL;
     struct read_ahead *ahead = g_new0(struct read_ahead, 1);
     ahead->saved = saved;

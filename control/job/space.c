@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/host.h"
 #include "common/units.h"
@@ -165,27 +166,33 @@ static GPtrArray *list_old_files(const struct server *server)
     FOR_EACH_RANK (rank, server) {
         if (!rank->setup.store || !g_hash_table_add(seen, rank->setup.store))
             continue;
-        g_autofree char *our_folder = process_path(rank->process.pid, rank->setup.store);
+        pid_t viewer = rank->process.pid ?: getpid(); /* a manifest's rank has no process yet */
+        g_autofree char *our_folder = process_path(viewer, rank->setup.store);
         g_ptr_array_extend_and_steal(all, store_list(rank->setup.store, our_folder));
     }
     store_list_drop_used(all, server);
     return all;
 }
 
-bool space_on_host(const struct server *server, const char *snapshot, GError **error)
+static bool name_old_files(const struct server *server, GError **error)
 {
-    g_autoptr(GError) lack = NULL;
-    if (fits_host(server, snapshot, &lack))
-        return true;
     g_autoptr(GPtrArray) old = list_old_files(server);
-    g_autofree char *named = old->len ? store_list_describe(old) : NULL;
-    return named ? fail(error, "%s. %s, so " KEPT_FILES_REMEDY, lack->message, named)
-                 : fail(error, "%s", lack->message);
+    if (!old->len || !error)
+        return false;
+    g_autoptr(GError) lack = g_steal_pointer(error);
+    g_autofree char *named = store_list_describe(old);
+    return fail(error, "%s. %s, so " KEPT_FILES_REMEDY, lack->message, named);
 }
 
-bool space_for_image(uint64_t bytes, GError **error)
+bool space_on_host(const struct server *server, const char *snapshot, GError **error)
+{
+    return fits_host(server, snapshot, error) || name_old_files(server, error);
+}
+
+bool space_for_image(const struct server *server, uint64_t bytes, GError **error)
 {
     struct need need = {.bytes = bytes};
-    return fits_memory(need, host_memory_available(), "", error) &&
-           fits_memory(need, process_memory_below_limit(0), " under the cgroup's limit", error);
+    return (fits_memory(need, host_memory_available(), "", error) &&
+            fits_memory(need, process_memory_below_limit(0), " under the cgroup's limit", error)) ||
+           name_old_files(server, error);
 }

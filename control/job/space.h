@@ -9,5 +9,5 @@
  */
 bool space_on_host(const struct server *server, const char *snapshot, GError **error);
 
-/* Checks that host memory can take so many bytes of CRIU's image. */
-bool space_for_image(uint64_t bytes, GError **error);
+/* Checks that host memory can take so many bytes of the image of a manifest's server. */
+bool space_for_image(const struct server *server, uint64_t bytes, GError **error);

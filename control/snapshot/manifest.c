@@ -74,10 +74,11 @@ static json_t *to_json(const struct manifest *manifest, const struct server *ser
     for (guint i = 0; i < manifest->ids->len; i++)
         json_array_append_new(ids, json_integer(g_array_index(manifest->ids, pid_t, i)));
     FOR_EACH_RANK (rank, server)
-        json_array_append_new(ranks, json_pack("{si sI sI so}", "pid", rank->inner_pid, "user",
+        json_array_append_new(ranks, json_pack("{si sI sI so so*}", "pid", rank->inner_pid, "user",
                                                (json_int_t)rank->user, "staged_bytes",
                                                (json_int_t)rank->staged_bytes, "gpu_memory",
-                                               shares_to_json(rank)));
+                                               shares_to_json(rank), "store",
+                                               manifest_path_to_json(rank->setup.store)));
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *created = g_date_time_format_iso8601(now);
 
@@ -125,18 +126,20 @@ static bool read_gpus(json_t *list, struct gpus *gpus)
     return json_is_array(list);
 }
 
-static bool read_ranks(json_t *list, struct server *server)
+static bool read_ranks(json_t *list, const struct manifest *manifest)
 {
+    struct server *server = manifest->server;
     for (size_t i = 0; i < json_array_size(list); i++) {
         struct rank *rank = server_add_rank(server);
         json_int_t user, staged_bytes;
-        json_t *shares;
-        if (json_unpack(json_array_get(list, i), "{si sI sI so}", "pid", &rank->inner_pid, "user",
-                        &user, "staged_bytes", &staged_bytes, "gpu_memory", &shares) != 0)
+        json_t *item = json_array_get(list, i), *shares;
+        if (json_unpack(item, "{si sI sI so}", "pid", &rank->inner_pid, "user", &user,
+                        "staged_bytes", &staged_bytes, "gpu_memory", &shares) != 0)
             return false;
         rank->state = RANK_CHECKPOINTED;
         rank->user = user;
         rank->staged_bytes = staged_bytes;
+        rank->setup.store = manifest_path_from_json(manifest, json_object_get(item, "store"));
         shares_from_json(rank, shares);
     }
     return server->ranks->len > 0;
@@ -213,7 +216,7 @@ static const char *from_json(json_t *top, struct manifest *manifest)
         {"gpus", read_gpus(json_object_get(top, "gpus"), &manifest->gpus)},
         {"addresses", read_addresses(json_object_get(top, "addresses"), manifest->addresses)},
         {"ids", read_ids(json_object_get(top, "ids"), manifest->ids)},
-        {"ranks", read_ranks(json_object_get(top, "ranks"), server)},
+        {"ranks", read_ranks(json_object_get(top, "ranks"), manifest)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!keys[i].is_right)

@@ -33,8 +33,9 @@
  *     spool          the server's, as a path, or null
  *     labels         the server's, as CKSCOPE_LABELS has them; null or absent for none
  *     criu_options   those of the dump that a restore needs too
- *     ranks          [{pid, user, staged_bytes, gpu_memory}]. `pid` is as the rank sees it.
- *                    `gpu_memory` is [{uuid, bytes}], or null if it could not be measured
+ *     ranks          [{pid, user, staged_bytes, gpu_memory, store}]. `pid` is as the rank sees it.
+ *                    `gpu_memory` is [{uuid, bytes}], or null if it could not be measured. `store`
+ *                    is the folder of its store, and may be absent
  *     contents       [{path, size, hash}]: the files of the subfolders, relative to the
  *                    snapshot. The hash of a store file is that of its header
  *     users          [{uid, gid, groups, capabilities}]: the rights of the tree's processes

@@ -37,7 +37,7 @@ static void check_host(struct job *job, const struct manifest *manifest, uint64_
         obstacles_take(job->obstacles, "driver", &error);
     if (!job->options.force && !cpu_has_features(manifest->cpu_features, &error))
         obstacles_take(job->obstacles, "cpu", &error);
-    if (!job->options.force && !space_for_image(bytes, &error))
+    if (!job->options.force && !space_for_image(manifest->server, bytes, &error))
         obstacles_take(job->obstacles, "room", &error);
     if (job->trace && pids_have_zombie(manifest->ids))
         job_trace_stage(job->trace, STAGE_OLD_PIDS);

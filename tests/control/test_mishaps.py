@@ -161,6 +161,18 @@ def test_shared_memory_counts_for_room(pod, folder):
     first.save()
 
 
+def test_a_restore_that_lacks_memory_names_the_old_store_files(pod, folder):
+    pod().serve().save()
+    old = folder / f"store/ckscope-7-{'0' * 32}.store"
+    old.write_bytes(b"of a server that has ended")
+    (folder / "meminfo").write_text("MemTotal: 2048 kB\nMemAvailable: 1024 kB\n")
+    fresh = pod()
+    fresh.run("mount", "--bind", "meminfo", "/proc/meminfo")
+    line = fresh.obstacles("restore")["room"]
+    assert "of host memory" in line and "1 old store file takes" in line and f"{old}, " in line
+    fresh.restore("--force")
+
+
 @pytest.mark.parametrize("size", ["16m", "1m"])
 def test_a_store_with_room_for_less_than_the_gpu_is_no_obstacle(pod, folder, size):
     """The stand-in has 27 MB, of which 4 are not zeros."""

@@ -53,6 +53,15 @@ const char *path_ending(const char *path)
     return strrchr(basename(path), '.') ?: "";
 }
 
+/* Not .json, in which results are written too. */
+bool is_looked_for(const char *name)
+{
+    static const char *const endings[] = {".dist-info", ".egg-info", ".pth",  ".jinja",
+                                          ".env",       ".yaml",     ".yml",  ".toml",
+                                          ".ini",       ".cfg",      ".conf", NULL};
+    return g_strv_contains(endings, path_ending(name));
+}
+
 bool is_since(struct timespec time, int64_t ns)
 {
     return time.tv_sec * NS_PER_S + time.tv_nsec >= ns;
@@ -160,7 +169,8 @@ static void check_folder(const struct input *folder, GPtrArray *obstacles)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *whole = g_strconcat("/", name, "/", NULL);
         g_autofree char *ending = g_strconcat(path_ending(name), "/", NULL);
-        if (*ending == '.' && strstr(folder->detail, ending) && !strstr(folder->detail, whole))
+        bool is_watched = is_looked_for(name) || (*ending == '.' && strstr(folder->detail, ending));
+        if (is_watched && !strstr(folder->detail, whole))
             obstacles_add(obstacles, "changed", "%s/%s is new since the snapshot", folder->path,
                           name);
         char *kept = g_strdup(name);

@@ -3,8 +3,8 @@
  *
  *     a file     whose content must be the same, unless it is absent
  *     a link     that led to such files. If it leads elsewhere, the same files must be there
- *     a folder   that was listed, and must have the same names that end as one of those files does,
- *                or none of them
+ *     a folder   that must have the same names of each kind, or none of that kind. The kinds are
+ *                what programs look for, and if it was listed the endings of the files read in it
  */
 #pragma once
 
@@ -39,6 +39,9 @@ void inputs_check(const char *path, GPtrArray *obstacles);
 
 /* From the last dot of its last part on; "" if there is none. */
 const char *path_ending(const char *path);
+
+/* Whether programs look for such a name unasked: an installed package, or a file of settings. */
+bool is_looked_for(const char *name);
 
 /* Compares one of a file's times with a moment on the wall clock. */
 bool is_since(struct timespec time, int64_t ns);

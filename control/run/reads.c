@@ -26,7 +26,7 @@
     "/(\\.?triton/cache|torch_compile_cache|torchinductor[^/]*|torch_extensions|torch/"            \
     "kernels|\\.?deep_gemm/cache|\\.cache/flashinfer|vllm/modelinfos)/"
 
-/* A folder's new code matters only if some file that was read has changed to import it. */
+/* A folder's new code matters only if it is a new package, or a changed file imports it. */
 static const char *const code_endings[] = {"", ".py", ".pyc", ".so", NULL};
 
 struct read {
@@ -208,33 +208,49 @@ static bool has_changed(const struct reads *reads, const struct read *read, cons
            (is_since(now->st_mtim, reads->began_ns) && is_since(now->st_ctim, reads->began_ns));
 }
 
-static void add_folder(GArray *inputs, const char *folder, GHashTable *endings)
+/* The names, as "/a.json/b.json/". `endings` has "FOLDER/.json" for each kind that was read. */
+static char *list_watched_names(const char *folder, GHashTable *endings)
 {
-    g_autoptr(GString) names = g_string_new("/");
+    GString *names = g_string_new("/");
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *key = g_strconcat(folder, "/", path_ending(name), NULL);
-        if (g_hash_table_contains(endings, key))
+        if (is_looked_for(name) || (endings && g_hash_table_contains(endings, key)))
             g_string_append_printf(names, "%s/", name);
     }
-    if (names->len > 1)
-        inputs_add(inputs, INPUT_FOLDER, folder, names->str);
+    return g_string_free(names, FALSE);
 }
 
+/* fanotify does not tell what was looked for in vain, so the likely folders are watched for it. */
 static void add_folders(GArray *inputs, const GPtrArray *listed, const GRegex *compiled)
 {
     g_autoptr(GHashTable) endings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) likely = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *working = realpath(".", NULL);
+    if (working)
+        g_hash_table_add(likely, g_strdup(working));
     for (guint i = 0; i < inputs->len; i++) {
         const char *path = g_array_index(inputs, struct input, i).path;
-        if (!g_strv_contains(code_endings, path_ending(path)) &&
-            !g_regex_match(compiled, path, 0, NULL))
-            g_hash_table_add(endings, g_strdup_printf("%.*s%s", (int)(basename(path) - path), path,
-                                                      path_ending(path)));
+        if (g_strv_contains(code_endings, path_ending(path)) ||
+            g_regex_match(compiled, path, 0, NULL))
+            continue;
+        char *folder = g_path_get_dirname(path);
+        g_hash_table_add(endings, g_strconcat(folder, "/", path_ending(path), NULL));
+        g_hash_table_add(likely, folder);
     }
-    g_autofree char *working = realpath(".", NULL);
-    FOR_EACH (char, folder, listed)
-        if (g_strcmp0(folder, working) != 0) /* Python lists it, and results are written there */
-            add_folder(inputs, folder, endings);
+    FOR_EACH (char, folder, listed) {
+        if (g_strcmp0(folder, working) == 0) /* Python lists it, and results are written there */
+            continue;
+        g_autofree char *names = list_watched_names(folder, endings);
+        if (g_hash_table_remove(likely, folder) || strlen(names) > 1)
+            inputs_add(inputs, INPUT_FOLDER, folder, names);
+    }
+    GHashTableIter rest;
+    g_hash_table_iter_init(&rest, likely);
+    for (void *folder; g_hash_table_iter_next(&rest, &folder, NULL);) {
+        g_autofree char *names = list_watched_names(folder, NULL);
+        inputs_add(inputs, INPUT_FOLDER, folder, names);
+    }
 }
 
 static GArray *refuse_change(const char *path, GError **error)

@@ -132,6 +132,32 @@ def test_a_link_that_the_start_makes_and_then_leads_nowhere(app):
     assert "current leads to other files" in replica.said[0]
 
 
+def test_a_file_that_was_looked_for_in_vain(app):
+    names = "model/chat.jinja", "etc/extra.yaml", ".env"
+    app.write("etc/base.json", "{}")
+    found = f"[name for name in {names} if os.path.exists(name)]"
+    app.write("packages/engine.py", f"import os\nopen('etc/base.json').read()\nVERSION = {found}")
+    assert app.once("first").state["version"] == []
+    for name in "etc/result.json", "result.json", "model/README.md":
+        app.write(name, "nothing looks for this")
+    app.once("restored")
+    for name in names:
+        app.write(name, "new")
+        assert changed(app, f"{name} is new")["version"][-1] == name
+
+
+def test_a_package_that_is_installed_or_removed(app):
+    found = "sorted(each.name for each in metadata.distributions(path=['packages']))"
+    app.write("packages/engine.py", f"from importlib import metadata\nVERSION = {found}")
+    app.write("packages/engine-1.dist-info/METADATA", "Name: engine")
+    old = app.write("packages/old-1.dist-info/METADATA", "Name: old")
+    app.once("first")
+    shutil.rmtree(old.parent)
+    assert changed(app, "old-1.dist-info is gone")["version"] == ["engine"]
+    app.write("packages/plugin-1.dist-info/METADATA", "Name: plugin")
+    assert changed(app, "plugin-1.dist-info is new")["version"] == ["engine", "plugin"]
+
+
 def test_one_shard_of_several_is_removed(app):
     shard = app.write("model/2.shard", "two")
     app.once("first")

@@ -56,8 +56,9 @@ static uint64_t reused_bytes(const struct rank *rank)
 /* A full store loses nothing while there is memory: the rank keeps the rest of its bytes there. */
 static bool find_need(const struct rank *rank, GPtrArray *places, struct need *need, GError **error)
 {
-    *need = (struct need){.bytes = rank->state == RANK_CHECKPOINTED ? 0 : rank_bytes(rank)};
-    if (rank->state == RANK_CHECKPOINTED || !rank->setup.store)
+    bool has_left_gpu = rank->state == RANK_CHECKPOINTED || rank->state == RANK_GONE;
+    *need = (struct need){.bytes = has_left_gpu ? 0 : rank_bytes(rank)};
+    if (has_left_gpu || !rank->setup.store)
         return true;
     g_autofree char *store = process_path(rank->process.pid, rank->setup.store);
     struct place *place = find_place(places, store);

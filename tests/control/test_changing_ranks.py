@@ -118,6 +118,18 @@ def test_a_rank_that_ends_while_another_fails_is_not_said_to_be_as_it_was(rig, s
     assert f"pid {early} is gone" in line and "as it was" not in line
 
 
+def test_a_rank_that_ends_in_its_restore(rig, serve, store):
+    server = serve(odd={"HANG": "copy-in"}, CKSCOPE_STORE=store)
+    (other,) = {rank["pid"] for rank in ranks_of(server)} - {server.odd_pid}
+    act("suspend", server.pid)
+    with start("resume", server.pid) as command:
+        await_action(rig, "restore", 2)
+        end(server.odd_pid)
+        line = command.communicate()[1]
+    assert f"pid {server.odd_pid} is gone" in line and f"pid {other} is checkpointed" in line
+    act("resume", server.pid)
+
+
 def test_a_rank_that_ends_before_the_server_is_ready(serve):
     server = serve()
     victim, other = (rank["pid"] for rank in ranks_of(server))

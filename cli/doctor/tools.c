@@ -89,6 +89,8 @@ void check_criu(void)
     if (criu_program().is_our_own)
         verdict_ok(criu ? "ckscope's CRIU" : "CRIU", "run, snapshot and restore use %s",
                    criu_program().path);
+    if (criu_is_old())
+        verdict_warning("snapshots", OLD_CRIU_REMEDY, OLD_CRIU);
     if (!criu) {
         if (!criu_program().is_our_own)
             verdict_ok("CRIU", "not on the PATH, and needed only to save a process to disk");
@@ -99,7 +101,7 @@ void check_criu(void)
     g_autofree char *plugin = g_build_filename(folder, "cuda_plugin.so", NULL);
     g_autofree char *cuda_checkpoint = g_find_program_in_path("cuda-checkpoint");
     if (!version || strtol(version, NULL, 10) < CRIU_WITH_CUDA)
-        verdict_warning("CRIU", "install CRIU 4.0 or newer", "%s cannot dump a CUDA process",
+        verdict_warning("CRIU", OLD_CRIU_REMEDY, "%s cannot dump a CUDA process",
                         version ? version : criu);
     else if (!g_file_test(plugin, G_FILE_TEST_EXISTS))
         verdict_warning("CRIU", "install cuda_plugin.so, or name its folder in CRIU_LIBS_DIR",

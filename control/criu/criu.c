@@ -194,7 +194,8 @@ static bool conclude(struct criu *criu, int status, const char *work, GError **e
         g_set_error(error, CKSCOPE_ERROR, criu->objection->code, "%s%s", criu->objection->message,
                     where);
     else
-        (void)fail(error, "CRIU's %s failed: %s%s", criu->run->action, cause, where);
+        (void)fail(error, "CRIU's %s failed: %s%s%s", criu->run->action, cause, where,
+                   criu_is_old() ? "; " OLD_CRIU ", so " OLD_CRIU_REMEDY : "");
     return false;
 }
 

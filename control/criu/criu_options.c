@@ -112,9 +112,9 @@ static bool is_elf_file(const char *path)
  * CRIU 4.1.1 cannot dump a socket on a recent kernel. A script is not asked for its version: it is
  * the user's choice, and may do more than start CRIU.
  */
-static bool is_too_old(char *program)
+static bool is_too_old(const char *program)
 {
-    char *argv[] = {program, "--version", NULL};
+    char *argv[] = {(char *)program, "--version", NULL};
     g_autofree char *output = NULL;
     return is_elf_file(program) &&
            g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
@@ -132,6 +132,12 @@ struct criu_program criu_program(void)
     chosen.is_our_own = own && (!users || is_too_old(users));
     chosen.path = g_strdup(chosen.is_our_own ? own : users);
     return chosen;
+}
+
+bool criu_is_old(void)
+{
+    struct criu_program chosen = criu_program();
+    return chosen.path && !chosen.is_our_own && is_too_old(chosen.path);
 }
 
 bool criu_has_option(const struct job *job, const char *name)
@@ -178,6 +184,8 @@ void criu_check_host(struct job *job)
     GError *error = NULL;
     if (!criu_require(&error))
         obstacles_take(job->obstacles, "criu", &error);
+    if (job->options.only_checks && criu_is_old())
+        job_note(job, OLD_CRIU "; " OLD_CRIU_REMEDY);
     if (!(have_capability(CAP_SYS_ADMIN) && have_capability(CAP_SYS_PTRACE)) &&
         !criu_has_option(job, "unprivileged"))
         obstacles_add(

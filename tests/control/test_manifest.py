@@ -79,6 +79,17 @@ def test_no_criu(without_own_criu, snapshot):
     assert "no criu on the PATH" in refusal("restore", snapshot, env={"PATH": "/nowhere"})
 
 
+def test_an_old_criu_is_named_as_the_likely_cause(without_own_criu, snapshot, folder):
+    (folder / "old").mkdir()
+    source = '#include <stdio.h>\nint main() { puts("Version: 4.1.1"); }'
+    harness.run("cc", "-xc", "-", "-o", folder / "old/criu", input=source)
+    env = {"PATH": f"{folder / 'old'}:{os.environ['PATH']}"}
+    assert "older than 4.2" in refusal("restore", snapshot, env=env)
+    for words in ["restore", snapshot, "--check"], ["doctor"]:
+        done = harness.ckscope(*words, env=env, status=None)
+        assert "older than 4.2" in done.stdout + done.stderr
+
+
 def test_a_criu_that_restores_nothing_has_failed(snapshot, fake_criu):
     fake_criu("exit 0")
     assert "CRIU's restore failed" in refusal("restore", snapshot)

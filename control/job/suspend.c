@@ -146,19 +146,15 @@ static bool resume(struct job *job, GError **error)
            await_ready_with_all_ranks(job, error);
 }
 
-static void name_kept_files(const struct job *job)
+void suspend_name_kept_files(const struct job *job, const struct rank *rank)
 {
-    FOR_EACH_RANK (rank, job->server) {
-        if (rank->state != RANK_RUNNING || rank->setup.reuses_store)
-            continue;
-        for (guint i = 0; i < rank->store_files->len; i++) {
-            const struct rank_store_file *file =
-                &g_array_index(rank->store_files, struct rank_store_file, i);
-            struct stat status;
-            if (lstat(file->our_path, &status) == 0 && S_ISREG(status.st_mode))
-                job_note(job, "%s is kept, as an image may need it; delete it if none does",
-                         file->path);
-        }
+    for (guint i = 0; i < rank->store_files->len; i++) {
+        const struct rank_store_file *file =
+            &g_array_index(rank->store_files, struct rank_store_file, i);
+        struct stat status;
+        if (lstat(file->our_path, &status) == 0 && S_ISREG(status.st_mode))
+            job_note(job, "%s is kept, as an image may need it; delete it if none does",
+                     file->path);
     }
 }
 
@@ -171,7 +167,9 @@ static bool run(struct job *job, bool (*transition)(struct job *, GError **), GE
     if (job->server)
         move_remove_old_store_files(job, true);
     if (job->server && !job->options.keep_store)
-        name_kept_files(job);
+        FOR_EACH_RANK (rank, job->server)
+            if (rank->state == RANK_RUNNING && !rank->setup.reuses_store)
+                suspend_name_kept_files(job, rank);
     return done;
 }
 

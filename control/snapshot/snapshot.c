@@ -4,6 +4,7 @@
 #include "control/job/move.h"
 #include "control/job/ready.h"
 #include "control/job/space.h"
+#include "control/job/suspend.h"
 #include "control/server/suspension.h"
 #include "control/snapshot/dump.h"
 #include "control/snapshot/snapshot_check.h"
@@ -41,12 +42,13 @@ static bool save_store_files(struct job *job, const struct snapshot_folder *fold
 }
 
 /* The server has ended, and the snapshot has its store files. */
-static void clean_up_after(const struct server *server)
+static void clean_up_after(const struct job *job)
 {
-    FOR_EACH_RANK (rank, server) {
+    FOR_EACH_RANK (rank, job->server) {
         suspension_forget(rank);
         if (rank->owns_store_files)
             store_files_remove(rank->store_files, false);
+        suspend_name_kept_files(job, rank);
     }
 }
 
@@ -74,7 +76,7 @@ static bool take(struct job *job, struct snapshot_folder *folder, GError **error
     }
     if (!job->options.leave_running) {
         if (!server_has_live_rank(job->server)) {
-            clean_up_after(job->server);
+            clean_up_after(job);
             return true;
         }
         job_note(job, "CRIU has not ended the server, so it is put back; see its configuration");

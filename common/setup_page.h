@@ -22,6 +22,15 @@ enum setup_sink {
     SETUP_UNKNOWN_SINK, /* never in a page */
 };
 
+/*
+ * What the driver's thread has seen while checkpointed (preload/operation/stops.h). Each count
+ * rises when the thread next wakes, and wraps round.
+ */
+struct stop_counts {
+    uint8_t dumps; /* that found it asleep */
+    uint8_t all;   /* also pauses, which look like dumps that found it awake */
+};
+
 /* Folders are absolute, as the process sees them. A text that is not set is empty. */
 struct setup_page {
     char magic[16];
@@ -36,8 +45,8 @@ struct setup_page {
     char store[STORE_PATH_MAX];
     char spool[4096]; /* also one that only stands by for LTTng */
     char lttng_home[4096];
-    uint8_t likely_dumps; /* seen while checkpointed (preload/operation/stops.h); it wraps round */
-    char spare[511];      /* zeros */
+    struct stop_counts stops;
+    char spare[510]; /* zeros */
 };
 
 extern struct setup_page setup_page;

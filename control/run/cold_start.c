@@ -220,7 +220,7 @@ static bool go_on_unsaved(pid_t server, bool was_prepared)
 
 void start_first(void)
 {
-    start_say("a cold start and then a snapshot, since %s", this_start.why);
+    start_say("a full start and then a snapshot, since %s", this_start.why);
     g_autofree char *store = g_build_filename(this_start.draft.path, ENTRY_STORE, NULL);
     g_autoptr(GError) error = NULL;
     g_strlcpy(this_start.state->entry, this_start.draft.path, sizeof this_start.state->entry);

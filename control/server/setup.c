@@ -74,6 +74,7 @@ static void take_page(const struct setup_page *page, struct setup *setup)
     setup->store = page->boost_stays_off ? NULL : take_folder(TEXT_OF(page->store));
     setup->reuses_store = page->reuses_store;
     setup->denies_io_uring = page->denies_io_uring;
+    setup->stops = page->stops;
 }
 
 static char *read_driver(const GArray *mappings)
@@ -117,9 +118,9 @@ const char *setup_mode(const struct setup *setup)
     return setup->boosts ? "boost" : "stock";
 }
 
-unsigned setup_read_likely_dumps(pid_t pid)
+struct stop_counts setup_read_stops(pid_t pid)
 {
     g_autoptr(GArray) mappings = process_mappings(pid);
     struct setup_page page;
-    return mappings && read_page(pid, mappings, &page) ? page.likely_dumps : 0;
+    return mappings && read_page(pid, mappings, &page) ? page.stops : (struct stop_counts){0};
 }

@@ -20,6 +20,7 @@ struct setup {
     bool boost_stays_off; /* boost or the store was asked for, but the driver does not suit */
     bool reuses_store;
     bool denies_io_uring;
+    struct stop_counts stops;
     char **environment; /* has the variables that lead to its LTTng session */
 };
 
@@ -29,5 +30,5 @@ void setup_clear(struct setup *setup);
 /* "stock", "boost" or "store" */
 const char *setup_mode(const struct setup *setup);
 
-/* A count that rises when the driver's thread next wakes after what looks like a dump. */
-unsigned setup_read_likely_dumps(pid_t pid);
+/* As they are now. Zeros if they cannot be read. */
+struct stop_counts setup_read_stops(pid_t pid);

@@ -52,13 +52,25 @@ void suspension_save(const struct rank *rank)
 {
     g_autofree char *folder = folder_path();
     g_autofree char *path = record_path(rank);
+    struct stop_counts stops = setup_read_stops(rank->process.pid);
     json_auto_t *record =
-        json_pack("{sI so so si}", "staged_bytes", (json_int_t)rank->staged_bytes, "gpu_memory",
-                  shares_to_json(rank), "store_files", store_file_ids(rank), "likely_dumps",
-                  (int)setup_read_likely_dumps(rank->process.pid));
+        json_pack("{sI so so si si}", "staged_bytes", (json_int_t)rank->staged_bytes, "gpu_memory",
+                  shares_to_json(rank), "store_files", store_file_ids(rank), "dumps", stops.dumps,
+                  "stops", stops.all);
     g_mkdir_with_parents(folder, 0700);
     remove_stale_records(folder);
     json_dump_file(record, path, 0);
+}
+
+/*
+ * The rank's setup was read before this command woke its thread. A stop that shows only now found
+ * the thread asleep, and so a dump can be told from a pause.
+ */
+static bool rules_out_a_dump(const struct rank *rank, const json_t *record)
+{
+    return json_integer_value(json_object_get(record, "stops")) == rank->setup.stops.all &&
+           json_integer_value(json_object_get(record, "dumps")) ==
+               setup_read_stops(rank->process.pid).dumps;
 }
 
 void suspension_load(struct rank *rank)
@@ -71,8 +83,7 @@ void suspension_load(struct rank *rank)
         !json_equal(ids, json_object_get(record, "store_files")))
         return;
     shares_from_json(rank, json_object_get(record, "gpu_memory"));
-    rank->owns_store_files = json_integer_value(json_object_get(record, "likely_dumps")) ==
-                             setup_read_likely_dumps(rank->process.pid);
+    rank->owns_store_files = rules_out_a_dump(rank, record);
 }
 
 void suspension_forget(const struct rank *rank)

@@ -4,11 +4,11 @@
  * /run/ckscope or the user's runtime folder:
  *
  *     {"staged_bytes": N, "gpu_memory": [{"uuid": "GPU-...", "bytes": N}], "store_files": [ID],
- *      "likely_dumps": N}
+ *      "dumps": N, "stops": N}
  *
  * It counts only while the staged bytes and the files are still those. Nothing depends on it:
  * without one, the memory is estimated, and only the files of a plain swap go, which the rank
- * deletes itself. The same holds for the files once the rank has seen another dump.
+ * deletes itself. The same holds for the files once the rank may have been dumped.
  */
 #pragma once
 

@@ -9,7 +9,7 @@
 #define STATUS_SIZE 8192
 
 /*
- * A dump makes the thread sleep four times: in its wait, in CRIU's two stops, and in the wait
+ * A dump makes a waiting thread sleep four times: in its wait, in CRIU's two stops, and in the wait
  * again, which for poll is an EINTR. One SIGSTOP, or one freezing of the cgroup, gives three.
  */
 #define SLEEPS_OF_A_DUMP 4
@@ -58,9 +58,10 @@ void stops_look(bool was_interrupted)
     long before = watch.sleeps;
     KEEPING_ERRNO(watch.sleeps = count_sleeps());
     long slept = watch.sleeps - before;
-    watch.is_disturbed |= before <= 0 || slept < 0 || slept > 1;
-    if (slept + was_interrupted >= SLEEPS_OF_A_DUMP)
-        setup_page.likely_dumps++;
+    bool was_stopped = before <= 0 || slept < 0 || slept > 1;
+    watch.is_disturbed |= was_stopped;
+    setup_page.stops.all += was_stopped;
+    setup_page.stops.dumps += slept + was_interrupted >= SLEEPS_OF_A_DUMP;
 }
 
 void stops_pause(void)

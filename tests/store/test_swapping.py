@@ -171,6 +171,27 @@ def test_resume_deletes_the_file_of_a_server_that_was_paused_once(rig, store):
 
 
 @on_tmpfs
+def test_resume_keeps_the_file_after_a_stop_that_another_caller_ended(rig, store):
+    """A dump that catches the thread as a caller wakes it looks just the same."""
+    server = rig.server(CKSCOPE_STORE=store)
+    act("suspend", server.pid)
+    (file,) = store.iterdir()
+    pause(server)
+    ranks_of(server)
+    assert f"{file} is kept" in harness.ckscope("resume", server.pid).stderr
+    assert file.exists()
+
+
+@on_tmpfs
+def test_snapshot_names_the_file_of_anothers_checkpoint(rig, criu, store, folder):
+    server = rig.server(CKSCOPE_STORE=store)
+    perform(rig.caller(traced=False), server.pid, "lock", "checkpoint")
+    (file,) = store.iterdir()
+    done = harness.ckscope("snapshot", server.pid, "--to", folder / "snapshot")
+    assert f"{file} is kept" in done.stderr and file.exists()
+
+
+@on_tmpfs
 def test_our_own_snapshot_does_not_make_resume_keep_the_file(rig, criu, store, folder):
     server = rig.server(CKSCOPE_STORE=store)
     act("suspend", server.pid)

@@ -77,22 +77,22 @@ add_library(ckscope_control STATIC
   registry/registry.c
   registry/registry_jobs.c
   run/announce.c
-  run/cold_start.c
   run/draft.c
   run/entry.c
+  run/full_start.c
   run/inputs.c
   run/isolation.c
   run/launch.c
   run/links.c
   run/reads.c
   run/recipe.c
+  run/restored_start.c
   run/shelf.c
   run/start.c
   run/starter.c
   run/streams.c
   run/supervise.c
   run/visitors.c
-  run/warm_start.c
 )
 target_link_libraries(ckscope_control PUBLIC
   ckscope_driver ckscope_image_messages ckscope_names ckscope_sink ckscope_store_format PkgConfig::JANSSON)

@@ -98,7 +98,7 @@ static const GOptionEntry options[] = {
     {"ready", 0, 0, G_OPTION_ARG_FILENAME, &job_flags.ready,
      "The server is ready when this URL answers, or this shell command succeeds", "URL_OR_COMMAND"},
     {"warm-up", 0, 0, G_OPTION_ARG_FILENAME, &warm_up,
-     "Run this shell command once a cold server is ready, so that its snapshot is warm", "COMMAND"},
+     "Run this shell command once a new server is ready, so that its snapshot is warm", "COMMAND"},
     BEFORE_SNAPSHOT_OPTION,
     AFTER_RESTORE_OPTION("Run this shell command after each restore, ahead of --ready"),
     {"ready-timeout", 0, 0, G_OPTION_ARG_STRING, &job_flags.ready_timeout,

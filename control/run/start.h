@@ -58,7 +58,7 @@ char *start_describe_failure(const struct job *job, const GError *failure, const
  */
 bool start_go_on_as_keeper(void);
 
-/* warm_start.c */
+/* restored_start.c */
 
 /* Leaves either a server that is announced, or nothing at all and the blame. */
 bool start_from_entry(const char *entry);
@@ -66,7 +66,7 @@ bool start_from_entry(const char *entry);
 /* The same with the shelf's entries that may fit, and then with the registry's snapshot. */
 bool start_from_snapshot(void);
 
-/* cold_start.c */
+/* full_start.c */
 
 void start_ordinarily(void);
 void start_first(void);

@@ -33,7 +33,7 @@ def test_the_first_start_leaves_a_snapshot_and_later_ones_restore_it(app):
     first.ask("/print")
     assert first.stop() == 7 and not first.ready_file.exists()
     assert first.said == [
-        f"a full start and then a snapshot, since {app.snapshots} has no snapshot yet"
+        f"a first start, which makes a snapshot, since {app.snapshots} has no snapshot yet"
     ]
     assert first.log.read_text().endswith("out\nerr\n")
     variables = first.state["variables"]

@@ -1,6 +1,6 @@
 """
 PORT: an HTTP server that starts from the files of its working folder, as one does from a model's.
-Each answer tells what it has of them, and `birth` tells one cold start from another.
+Each answer tells what it has of them, and `birth` tells one start of the command from another.
 """
 
 import http.server

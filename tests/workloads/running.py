@@ -60,7 +60,7 @@ class Run:
         return self.ready_file.read_text().strip()
 
     def falls_back(self, most_said: int) -> bool:
-        starts = [line for line in self.said if re.match(r"(an ordinary|a cold) start", line)]
+        starts = [line for line in self.said if re.match(r"(an ordinary|a first) start", line)]
         return len(starts) > most_said or any("ordinary start" in line for line in starts)
 
     @property

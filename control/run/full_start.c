@@ -122,8 +122,8 @@ static bool prepare(struct job *job, pid_t server, enum reach *reach, GError **e
         return false;
     this_start.outcome.ordinary_ns = monotonic_ns() - began_ns;
     *reach = READY;
-    g_autoptr(GError) cold = NULL;
-    hook_run(job, WARM_UP(options->warm_up), server, &cold);
+    g_autoptr(GError) unwarmed = NULL;
+    hook_run(job, WARM_UP(options->warm_up), server, &unwarmed);
     enter(job, STAGE_HOST_FILES);
     if (!process_is_alive(server))
         return fail(error, "it has ended");
@@ -131,9 +131,9 @@ static bool prepare(struct job *job, pid_t server, enum reach *reach, GError **e
         !draft_begin(&this_start.draft, (int64_t)this_start.outcome.ordinary_ns, error))
         return false;
     *reach = RECORDED;
-    if (cold) {
+    if (unwarmed) {
         enter(job, STAGE_WARM_UP); /* which is what failed */
-        return fail(error, "%s", cold->message);
+        return fail(error, "%s", unwarmed->message);
     }
     shelf_make_space(options->snapshots);
     *reach = PREPARED;
@@ -220,7 +220,7 @@ static bool go_on_unsaved(pid_t server, bool was_prepared)
 
 void start_first(void)
 {
-    start_say("a full start and then a snapshot, since %s", this_start.why);
+    start_say("a first start, which makes a snapshot, since %s", this_start.why);
     g_autofree char *store = g_build_filename(this_start.draft.path, ENTRY_STORE, NULL);
     g_autoptr(GError) error = NULL;
     g_strlcpy(this_start.state->entry, this_start.draft.path, sizeof this_start.state->entry);

@@ -1,4 +1,4 @@
-"""Under `ckscope run`, a server starts cold once, and then restores with the same text."""
+"""Under `ckscope run`, a server has one first start, and then restores with the same text."""
 
 import os
 import shlex

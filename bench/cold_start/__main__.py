@@ -7,7 +7,7 @@ What the store does for a cold start, as Markdown tables. Every cycle is verifie
   ranks    the same with four ranks on one GPU, without boost     (28G in all)
   vllm     any server with OpenAI's API, against its start        (needs 40G)
   run      such a server under `ckscope run`                      (needs 40G)
-  registry such a server on a node that has nothing               (needs 80G)
+  registry such a server on a node that has nothing               (needs 100G)
   disk     the store against plain direct I/O on the same disk    (8G)
   cgroup   the store on a disk, inside a small memory cgroup      (32G)
   reuse    a second checkpoint, with a tenth of the state changed (8G)
@@ -33,7 +33,7 @@ CASES = {  # with their sizes in MiB
     "ranks": (restart.several_ranks, 28 << 10),
     "vllm": (vllm.against_a_start, 40 << 10),
     "run": (under_run.against_restore, 40 << 10),
-    "registry": (new_node.against_the_weights, 80 << 10),
+    "registry": (new_node.against_the_weights, 100 << 10),
     "disk": (disk.against_direct_io, 8 << 10),
     "cgroup": (disk.inside_a_cgroup, 32 << 10),
     "reuse": (disk.with_reuse, 8 << 10),
@@ -68,6 +68,7 @@ def make_parser() -> argparse.ArgumentParser:
         "--server", metavar="COMMAND", help="for vllm, run and registry; {port} stands for its port"
     )
     add("--model", metavar="NAME", help="that it serves")
+    add("--turns", type=common.positive, default=400, metavar="N", help="for run; default 400")
     add("--second-server", metavar="COMMAND", help="for registry: the same with other limits")
     add("--weights", type=Path, metavar="DIR", help="for registry: the model's files")
     add("--gbits", type=float, default=10, metavar="N", help="for registry: its link; default 10")

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import hashlib
 import json
+import math
 import os
 import shutil
 import statistics
@@ -11,8 +12,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import harness
 from bench.cold_start import vllm
@@ -25,7 +27,7 @@ from workloads.inference import Inference, preloaded
 from workloads.registry import Registry, basic
 
 REPOSITORY = "bench/model"
-BLOCK, PIECE = 32 << 10, 64 << 20
+BLOCK, SEGMENT, PIECE = 32 << 10, 2 << 20, 64 << 20
 CONNECTIONS = 24  # as a pull has
 METHOD = (
     "The registry is on loopback, with TLS and a password, and the snapshot is encrypted. The"
@@ -35,14 +37,26 @@ METHOD = (
 )
 
 
+def length_of(store_file: BinaryIO) -> int:
+    """Reads past the header of common/store/format.h."""
+    return int.from_bytes(store_file.read(4096)[32:40], "little")
+
+
 def gpu_data_bytes(snapshot: Path) -> int:
-    """Of the blocks that are not zeros, by the indexes of common/store/format.h."""
+    """Of the blocks that are not zeros, by the indexes."""
     blocks = 0
     for path in (snapshot / "store").iterdir():
         with path.open("rb") as file:
-            length = int.from_bytes(file.read(4096)[32:40], "little")
-            blocks += sum(file.read(16) != bytes(16) for _ in range(0, length, BLOCK))
+            blocks += sum(file.read(16) != bytes(16) for _ in range(0, length_of(file), BLOCK))
     return blocks * BLOCK
+
+
+def wipe_gpu_data(snapshot: Path) -> None:
+    for path in (snapshot / "store").iterdir():
+        with path.open("r+b") as file:
+            size, segments = path.stat().st_size, math.ceil(length_of(file) / SEGMENT)
+            file.truncate(size - segments * SEGMENT)
+            file.truncate(size)
 
 
 class Trial(vllm.Trial):
@@ -51,6 +65,7 @@ class Trial(vllm.Trial):
     ) -> None:
         super().__init__(session, options, folder)
         self.registry, self.node = registry, folder / "node"
+        self.weight_files = [path for path in options.weights.rglob("*") if path.is_file()]
         self.url = f"https://{registry.host}/v2/{REPOSITORY}/blobs"
         login = "-H", f"Authorization: Basic {basic()}"
         self.curl = ["curl", "-sSf", "--http1.1", "--cacert", str(registry.certificate), *login]
@@ -84,25 +99,32 @@ class Trial(vllm.Trial):
         shutil.rmtree(self.saved)
         return pushed, data_bytes
 
+    def upload_piece(self, path: Path, offset: int) -> str:
+        with path.open("rb") as file:
+            piece = os.pread(file.fileno(), PIECE, offset)
+        digest = f"sha256:{hashlib.sha256(piece).hexdigest()}"
+        begin = "-X", "POST", "-w", "%header{location}", f"{self.url}/uploads/"
+        url = (
+            f"https://{self.registry.host}{harness.run(*self.curl, *begin).stdout}&digest={digest}"
+        )
+        put = "-X", "PUT", "-H", "Content-Type: application/octet-stream", "--data-binary", "@-"
+        subprocess.run([*self.curl, *put, url], input=piece, check=True)
+        return digest
+
     def upload_weights(self) -> list[str]:
-        digests = []
-        for path in filter(Path.is_file, self.options.weights.rglob("*")):
-            with path.open("rb") as file:
-                while piece := file.read(PIECE):
-                    digests.append(f"sha256:{hashlib.sha256(piece).hexdigest()}")
-                    begin = "-X", "POST", "-w", "%header{location}", f"{self.url}/uploads/"
-                    session = harness.run(*self.curl, *begin).stdout
-                    url = f"https://{self.registry.host}{session}&digest={digests[-1]}"
-                    kind = "-H", "Content-Type: application/octet-stream"
-                    put = "-X", "PUT", *kind, "--data-binary", "@-", url
-                    subprocess.run([*self.curl, *put], input=piece, check=True)
-        return digests
+        pieces = [
+            (path, at) for path in self.weight_files for at in range(0, path.stat().st_size, PIECE)
+        ]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(lambda piece: self.upload_piece(*piece), pieces))
 
     @contextlib.contextmanager
     def empty_node(self) -> Iterator[None]:
         self.node.mkdir()
-        yield
-        shutil.rmtree(self.node)
+        try:
+            yield
+        finally:
+            shutil.rmtree(self.node)
 
     @contextlib.contextmanager
     def capped_node(self) -> Iterator[Container]:
@@ -135,45 +157,73 @@ class Trial(vllm.Trial):
             self.pull("1")
             return plain_s, time.monotonic() - began
 
-    def pull(self, tag: str) -> int:
-        pulled = self.transfer(CKSCOPE, "pull", *self.words(tag), "--to", self.node / tag)
-        return int(pulled["received_bytes"])
+    def pull(self, tag: str, name: str = "") -> int:
+        to = self.node / (name or tag)
+        return int(self.transfer(CKSCOPE, "pull", *self.words(tag), "--to", to)["received_bytes"])
+
+    def pull_gpu_data(self) -> int:
+        """What a node receives that has all the rest: the GPU's frames, and the catalog."""
+        with self.empty_node():
+            self.pull("1")
+            wipe_gpu_data(self.node / "1")
+            return self.pull("1", "again")
+
+    def print_row(self, name: str, this: float, that: float, unit: str) -> None:
+        cells = (f"{each / (1e9 if unit == 'GB' else 1):.2f} {unit}" for each in (this, that))
+        self.session.print_row(name, *cells, f"**{this / that:.3f}**")
 
 
 def medians(rounds: Sequence[Sequence[float]]) -> list[float]:
     return [statistics.median(column) for column in zip(*rounds)]
 
 
-def measure(trial: Trial) -> Iterator[tuple[str, float, float, str]]:
-    """Each figure's name, its numerator and denominator, and their unit."""
-    options, rounds = trial.options, range(trial.options.repeat or 3)
+def measure(trial: Trial) -> None:
+    """A start takes minutes, so one figure's failure does not cost the others."""
+    options, rounds, attempt = (
+        trial.options,
+        range(trial.options.repeat or 3),
+        trial.session.attempt,
+    )
     first, gpu_bytes = trial.publish("1")
-    blobs, weights = trial.registry.layers(first["transfer"]["digest"]), trial.upload_weights()
-    token_s, weights_s = medians([trial.capped_round(weights) for _ in rounds])
-    yield f"First token, over the weights at {options.gbits:g} Gb/s", token_s, weights_s, "s"
-    sent = first["sent_bytes"] / 1e9
-    yield "The GPU's data, over the whole snapshot in the registry", gpu_bytes / 1e9, sent, "GB"
-    yield "All data, over the same", first["bytes"] / 1e9, sent, "GB"
-    plain_s, pull_s = medians([trial.free_round(blobs) for _ in rounds])
-    yield "Plain downloads, over `pull`, with no cap", plain_s, pull_s, "s"
+    trial.print_row("All data, over the registry's", first["bytes"], first["sent_bytes"], "GB")
+    with attempt("size"):
+        trial.print_row(
+            "The GPU's data, over the registry's", gpu_bytes, trial.pull_gpu_data(), "GB"
+        )
+    with attempt("first token"):
+        weights = trial.upload_weights()
+        token_s, weights_s = medians([trial.capped_round(weights) for _ in rounds])
+        gbits = sum(path.stat().st_size for path in trial.weight_files) * 8 / 1e9 / weights_s
+        name = f"First token, over the weights at {gbits:.1f} of {options.gbits:g} Gb/s"
+        trial.print_row(name, token_s, weights_s, "s")
+    with attempt("no cap"):
+        blobs = trial.registry.layers(first["transfer"]["digest"])
+        plain_s, pull_s = medians([trial.free_round(blobs) for _ in rounds])
+        trial.print_row("Plain downloads, over `pull`, with no cap", plain_s, pull_s, "s")
 
     trial.server = Inference(options.second_server or options.server, options.model)
     second, _ = trial.publish("2")
-    yield "The second push, over the first", second["sent_bytes"] / 1e9, sent, "GB"
+    trial.print_row(
+        "The second push, over the first", second["sent_bytes"], first["sent_bytes"], "GB"
+    )
     with trial.empty_node():
         first_bytes, second_bytes = trial.pull("1"), trial.pull("2")
-    yield "The second pull, over the first", second_bytes / 1e9, first_bytes / 1e9, "GB"
+    trial.print_row("The second pull, over the first", second_bytes, first_bytes, "GB")
 
 
 def against_the_weights(session: Session, options: argparse.Namespace, mebibytes: int) -> None:
     if not options.server or not options.model or not options.weights:
         raise OSError("this case needs --server, --model and --weights")
+    for tool in "curl", "openssl", "docker-registry":
+        if not shutil.which(tool):
+            raise OSError(f"this case needs {tool} on the PATH")
     print_head(f"`{options.model}`. {METHOD}", "figure", "this", "over that", "ratio")
     with vllm.folder_for(options, mebibytes) as folder, contextlib.ExitStack() as ending:
         registry = Registry(folder / "registry", secure=True)
         ending.callback(registry.close)
-        for name, this, that, unit in measure(Trial(session, options, folder, registry)):
-            session.print_row(
-                name, f"{this:.2f} {unit}", f"{that:.2f} {unit}", f"**{this / that:.3f}**"
-            )
-        shutil.copytree(folder / "spool", session.folder / "trace")
+        try:
+            measure(Trial(session, options, folder, registry))
+        finally:
+            for log in folder.glob("*.log"):
+                shutil.copy(log, session.folder)
+            shutil.copytree(folder / "spool", session.folder / "trace")

@@ -12,12 +12,12 @@ from bench.session import Session, print_head
 from harness import CKSCOPE
 from workloads import folders
 from workloads.container import Container
-from workloads.inference import Inference
+from workloads.inference import RESTORE_SECONDS, Inference
 from workloads.program import environment
 from workloads.running import Pods, Run
 
 SETTLING_SECONDS = 2  # the driver scrubs what the last server freed, which a new node is spared
-TOKENS, COMPLETIONS = 32, 100  # many short turns, since the host drifts
+TOKENS = 32  # many short turns, since the host drifts
 METHOD = (
     "Each start is in a fresh container. A first start runs until it is announced, and an ordinary"
     " one to the same completion that warms that one up; the ordinary one comes first, and so fills"
@@ -39,14 +39,9 @@ def has_room_for_another(session: Session) -> bool:
 
 class Trial:
     def __init__(self, session: Session, options: argparse.Namespace, folder: Path) -> None:
-        self.session, self.folder = session, folder
+        self.session, self.folder, self.turns = session, folder, options.turns
         self.server = Inference(options.server, options.model)
         self.pods, self.text = Pods(self.server, folder), ""
-
-    def await_answer(self, pod: Container, may_come: Callable[[], bool], tokens: int) -> float:
-        """Returns the moment of the first."""
-        self.server.first_answer(pod, may_come, tokens)
-        return time.monotonic()
 
     def rate(self, pod: Container) -> float:
         """Two starts can differ in their text, and so in where it ends."""
@@ -57,11 +52,12 @@ class Trial:
 
     def rates(self, *pods: Container) -> list[list[float]]:
         """They take turns, after one completion each that does not count."""
-        turns = [[self.rate(pod) for pod in pods] for _ in range(COMPLETIONS + 1)]
+        turns = [[self.rate(pod) for pod in pods] for _ in range(self.turns + 1)]
         return [list(rates) for rates in zip(*turns[1:])]
 
     def first_token(self, pod: Container, began: float, may_come: Callable[[], bool]) -> float:
-        took = self.await_answer(pod, may_come, tokens=1) - began
+        self.server.first_answer(pod, may_come, 1, RESTORE_SECONDS)
+        took = time.monotonic() - began
         if self.server.ask(pod) != self.text:
             raise RuntimeError("the text is not the one of the first start")
         return took
@@ -104,10 +100,11 @@ class Trial:
         with Container(self.folder) as plain:
             began = time.monotonic()
             pid = self.server.start(plain, {})
-            ordinary_s = self.await_answer(plain, lambda: plain.is_running(pid), 16) - began
-            [alone] = self.rates(plain)
+            self.server.first_answer(plain, lambda: plain.is_running(pid))
+            ordinary_s = time.monotonic() - began
             is_beside = has_room_for_another(self.session)
             if not is_beside:
+                [alone] = self.rates(plain)
                 plain.close()
                 time.sleep(SETTLING_SECONDS)
             with self.pods.start("first") as (pod, first_s):

@@ -20,7 +20,7 @@ from harness import CKSCOPE, PRELOAD
 from workloads import folders
 from workloads.container import Container
 from workloads.criu import Criu
-from workloads.inference import Inference, preloaded
+from workloads.inference import RESTORE_SECONDS, Inference, preloaded
 
 # What such a server needs of CRIU without ckscope. It then restores once, and only where it was.
 BY_HAND = ("--tcp-established", "--network-lock=skip", "--link-remap", "--file-locks")
@@ -70,7 +70,7 @@ class Trial:
                 return not command.done() or not command.exception()
 
             try:
-                self.server.first_answer(container, may_come, tokens=1)
+                self.server.first_answer(container, may_come, 1, RESTORE_SECONDS)
                 took = time.monotonic() - began
             finally:
                 command.result()

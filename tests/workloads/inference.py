@@ -13,6 +13,7 @@ import harness
 from .container import Container
 
 START_SECONDS = 400
+RESTORE_SECONDS = 120
 
 
 def preloaded(folder: Path) -> dict[str, object]:
@@ -51,9 +52,13 @@ class Inference:
         return text
 
     def first_answer(
-        self, container: Container, may_come: Callable[[], bool], tokens: int = 16
+        self,
+        container: Container,
+        may_come: Callable[[], bool],
+        tokens: int = 16,
+        patience: float = START_SECONDS,
     ) -> str:
-        deadline = time.monotonic() + START_SECONDS
+        deadline = time.monotonic() + patience
         while True:
             try:
                 return self.ask(container, tokens)

@@ -20,6 +20,12 @@ REHEARSAL = os.environ.get("CKSCOPE_GPU_REHEARSE") == "1"
 
 
 @pytest.fixture(scope="session", autouse=True)
+def own_criu():
+    """A bundle's CRIU serves where the host has none."""
+    os.environ["PATH"] += f":{harness.PRIVATE / 'criu/bin'}"
+
+
+@pytest.fixture(scope="session", autouse=True)
 def site(tmp_path_factory):
     try:
         libcuda = harness.REPLAY / "libcuda.so.1" if REHEARSAL else driver.hold_gpu()

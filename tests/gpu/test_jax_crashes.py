@@ -28,15 +28,16 @@ THREADS = {
     "stopped in each copy": [(True, ["checkpoint"]), (True, ["restore", "unlock"])],
 }
 MEMORIES = ["no preload", "store"]
-OUTCOMES = ["fine", "checkpoint", "restore", "compute", "wrong result", "lock", "unlock"]
+OUTCOMES = ["fine", "checkpoint", "restore", "compute", "wrong result", "lock", "unlock", "start"]
 
 pytestmark = pytest.mark.skipif(not RUNS, reason="CKSCOPE_GPU_JAX_RUNS is not set")
 
 
 def outcome_of(server, caller, stretches):
     """The step that failed, if any. Each lock comes as soon as a result is on the host."""
-    expected, step = server.ready(START_SECONDS).ask("compute"), "lock"
+    step = "start"
     try:
+        expected = server.ready(START_SECONDS).ask("compute")
         for _ in range(CYCLES):
             perform(caller, server.pid, step := "lock")
             for are_stopped, actions in stretches:
@@ -46,7 +47,7 @@ def outcome_of(server, caller, stretches):
             step = "compute"
             if server.ask("compute") != expected:
                 return "wrong result"
-    except (ProgramError, FileNotFoundError):  # the second, if it has ended before a stop
+    except (ProgramError, FileNotFoundError, PermissionError):  # these two, if it has ended
         return step
     return "fine"
 
@@ -87,5 +88,6 @@ def test_count_the_crashes(rig):
     with folders.tmpfs_folder(room) as store, ThreadPoolExecutor(at_once) as pool:
         for run, outcome in zip(runs, pool.map(lambda run: run_once(rig, store, *run), runs)):
             counts[run[:2]][outcome] += 1
+            print(*run, outcome, sep=", ", flush=True)
     print_table("the stand-in driver" if rig.site.replayed else driver.hold_gpu(), counts)
-    assert not any(count["wrong result"] for count in counts.values())
+    assert not any(count["wrong result"] or count["start"] for count in counts.values())

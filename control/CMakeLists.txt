@@ -79,6 +79,7 @@ add_library(ckscope_control STATIC
   run/announce.c
   run/draft.c
   run/entry.c
+  run/folders.c
   run/full_start.c
   run/inputs.c
   run/isolation.c

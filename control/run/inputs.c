@@ -12,6 +12,7 @@
 
 #include "common/for_each.h"
 #include "control/files/parallel.h"
+#include "control/run/folders.h"
 
 #define FILES_PER_TASK 256
 #define SMALLEST_REMEMBERED MIB /* the many small files would push out the weights */
@@ -47,20 +48,6 @@ void inputs_add(GArray *inputs, enum input_kind kind, const char *path, const ch
 }
 
 #define INPUT_AT(inputs, i) (&g_array_index(inputs, struct input, i))
-
-const char *path_ending(const char *path)
-{
-    return strrchr(basename(path), '.') ?: "";
-}
-
-/* Not .json, in which results are written too. */
-bool is_looked_for(const char *name)
-{
-    static const char *const endings[] = {".dist-info", ".egg-info", ".pth",  ".jinja",
-                                          ".env",       ".yaml",     ".yml",  ".toml",
-                                          ".ini",       ".cfg",      ".conf", NULL};
-    return g_strv_contains(endings, path_ending(name));
-}
 
 bool is_since(struct timespec time, int64_t ns)
 {
@@ -151,38 +138,14 @@ static void follow_link(GArray *inputs, guint known, struct input link)
                          : hash_is_set(text) && !store_hash_equal(text, link.facts.hash);
     size_t length = strlen(link.detail);
     for (guint i = 0; has_moved && i < known; i++) {
-        struct input file = *INPUT_AT(inputs, i);
-        if (file.facts.kind != INPUT_FILE || !g_str_has_prefix(file.path, link.detail) ||
-            !strchr("/", file.path[length]))
+        struct input below = *INPUT_AT(inputs, i);
+        if (below.facts.kind == INPUT_LINK || !g_str_has_prefix(below.path, link.detail) ||
+            !strchr("/", below.path[length]))
             continue;
-        file.path = g_strconcat(link.path, file.path + length, NULL);
-        file.detail = g_strdup(link.path);
-        g_array_append_val(inputs, file);
+        below.path = g_strconcat(link.path, below.path + length, NULL);
+        below.detail = g_strdup(below.facts.kind == INPUT_FILE ? link.path : below.detail);
+        g_array_append_val(inputs, below);
     }
-}
-
-static void check_folder(const struct input *folder, GPtrArray *obstacles)
-{
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) endings = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GDir) entries = g_dir_open(folder->path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *whole = g_strconcat("/", name, "/", NULL);
-        g_autofree char *ending = g_strconcat(path_ending(name), "/", NULL);
-        bool is_watched = is_looked_for(name) || (*ending == '.' && strstr(folder->detail, ending));
-        if (is_watched && !strstr(folder->detail, whole))
-            obstacles_add(obstacles, "changed", "%s/%s is new since the snapshot", folder->path,
-                          name);
-        char *kept = g_strdup(name);
-        g_hash_table_add(names, kept);
-        g_hash_table_add(endings, (char *)path_ending(kept));
-    }
-    g_auto(GStrv) then = g_strsplit(folder->detail, "/", -1);
-    for (char **name = then; *name; name++)
-        if (**name && !g_hash_table_contains(names, *name) &&
-            g_hash_table_contains(endings, path_ending(*name)))
-            obstacles_add(obstacles, "changed", "%s/%s is gone since the snapshot", folder->path,
-                          *name);
 }
 
 enum verdict {
@@ -263,12 +226,11 @@ void inputs_check(const char *path, GPtrArray *obstacles)
         obstacles_add(obstacles, "damage", "%s is damaged or missing", path);
         return;
     }
-    for (guint i = 0, known = inputs->len; i < known; i++) {
-        struct input input = *INPUT_AT(inputs, i);
-        if (input.facts.kind == INPUT_LINK)
-            follow_link(inputs, known, input);
-        else if (input.facts.kind == INPUT_FOLDER)
-            check_folder(&input, obstacles);
-    }
+    for (guint i = 0, known = inputs->len; i < known; i++)
+        if (INPUT_AT(inputs, i)->facts.kind == INPUT_LINK)
+            follow_link(inputs, known, *INPUT_AT(inputs, i));
+    for (guint i = 0; i < inputs->len; i++)
+        if (INPUT_AT(inputs, i)->facts.kind == INPUT_FOLDER)
+            folder_check(INPUT_AT(inputs, i), obstacles);
     check_files(inputs, obstacles);
 }

@@ -3,8 +3,7 @@
  *
  *     a file     whose content must be the same, unless it is absent
  *     a link     that led to such files. If it leads elsewhere, the same files must be there
- *     a folder   that must have the same names of each kind, or none of that kind. The kinds are
- *                what programs look for, and if it was listed the endings of the files read in it
+ *     a folder   that must have the same names, as far as they matter: see folders.h
  */
 #pragma once
 
@@ -19,7 +18,7 @@ enum input_kind {
 
 struct input {
     char *path;
-    char *detail; /* where a link led in the end, or a folder's names as "/a.json/b.json/" */
+    char *detail; /* where a link led in the end, or a folder's names */
     struct input_facts {
         uint64_t kind;
         uint64_t size;
@@ -36,12 +35,6 @@ bool inputs_save(GArray *inputs, const char *path, GError **error);
 
 /* Adds an obstacle for each that has "changed", or one for "damage" to the list. */
 void inputs_check(const char *path, GPtrArray *obstacles);
-
-/* From the last dot of its last part on; "" if there is none. */
-const char *path_ending(const char *path);
-
-/* Whether programs look for such a name unasked: an installed package, or a file of settings. */
-bool is_looked_for(const char *name);
 
 /* Compares one of a file's times with a moment on the wall clock. */
 bool is_since(struct timespec time, int64_t ns);

@@ -8,6 +8,7 @@
 #include <sys/fanotify.h>
 #include <unistd.h>
 
+#include "control/run/folders.h"
 #include "control/run/isolation.h"
 #include "control/run/links.h"
 
@@ -16,18 +17,14 @@
 #define EVENTS (FAN_OPEN | READS | WRITES | FAN_ONDIR)
 #define DELETED " (deleted)"
 
-/* Files that name a replica, as some variables do, and the index of the driver's own cache. */
+/*
+ * Files that name a replica, as some variables do: its host, its tokens, and what NVIDIA's
+ * container toolkit writes for it. Also the index of the driver's own cache.
+ */
 #define NO_INPUTS                                                                                  \
-    "^/etc/(hosts|hostname|resolv\\.conf|machine-id)$|/secrets/kubernetes\\.io/|/\\.nv/"           \
-    "ComputeCache/"
-
-/* Where compilers keep their work, which every start that shares the folder may write anew. */
-#define COMPILED                                                                                   \
-    "/(\\.?triton/cache|torch_compile_cache|torchinductor[^/]*|torch_extensions|torch/"            \
-    "kernels|\\.?deep_gemm/cache|\\.cache/flashinfer|vllm/modelinfos)/"
-
-/* A folder's new code matters only if it is a new package, or a changed file imports it. */
-static const char *const code_endings[] = {"", ".py", ".pyc", ".so", NULL};
+    "^/etc/(hosts|hostname|resolv\\.conf|machine-id)$|"                                            \
+    "/secrets/(kubernetes\\.io|(pods\\.)?eks\\.amazonaws\\.com|azure/tokens)/|"                    \
+    "/etc/ld\\.so\\.conf\\.d(/|$)|/10-container\\.conf$|/\\.nv/ComputeCache/"
 
 struct read {
     uint64_t events;
@@ -208,51 +205,6 @@ static bool has_changed(const struct reads *reads, const struct read *read, cons
            (is_since(now->st_mtim, reads->began_ns) && is_since(now->st_ctim, reads->began_ns));
 }
 
-/* The names, as "/a.json/b.json/". `endings` has "FOLDER/.json" for each kind that was read. */
-static char *list_watched_names(const char *folder, GHashTable *endings)
-{
-    GString *names = g_string_new("/");
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *key = g_strconcat(folder, "/", path_ending(name), NULL);
-        if (is_looked_for(name) || (endings && g_hash_table_contains(endings, key)))
-            g_string_append_printf(names, "%s/", name);
-    }
-    return g_string_free(names, FALSE);
-}
-
-/* fanotify does not tell what was looked for in vain, so the likely folders are watched for it. */
-static void add_folders(GArray *inputs, const GPtrArray *listed, const GRegex *compiled)
-{
-    g_autoptr(GHashTable) endings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) likely = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *working = realpath(".", NULL);
-    if (working)
-        g_hash_table_add(likely, g_strdup(working));
-    for (guint i = 0; i < inputs->len; i++) {
-        const char *path = g_array_index(inputs, struct input, i).path;
-        if (g_strv_contains(code_endings, path_ending(path)) ||
-            g_regex_match(compiled, path, 0, NULL))
-            continue;
-        char *folder = g_path_get_dirname(path);
-        g_hash_table_add(endings, g_strconcat(folder, "/", path_ending(path), NULL));
-        g_hash_table_add(likely, folder);
-    }
-    FOR_EACH (char, folder, listed) {
-        if (g_strcmp0(folder, working) == 0) /* Python lists it, and results are written there */
-            continue;
-        g_autofree char *names = list_watched_names(folder, endings);
-        if (g_hash_table_remove(likely, folder) || strlen(names) > 1)
-            inputs_add(inputs, INPUT_FOLDER, folder, names);
-    }
-    GHashTableIter rest;
-    g_hash_table_iter_init(&rest, likely);
-    for (void *folder; g_hash_table_iter_next(&rest, &folder, NULL);) {
-        g_autofree char *names = list_watched_names(folder, NULL);
-        inputs_add(inputs, INPUT_FOLDER, folder, names);
-    }
-}
-
 static GArray *refuse_change(const char *path, GError **error)
 {
     (void)fail(error, "%s changed while the server started", path);
@@ -269,9 +221,8 @@ GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char 
     }
     forget_files_open_for_writing(reads, server);
     g_autoptr(GRegex) no_inputs = g_regex_new(NO_INPUTS, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) compiled = g_regex_new(COMPILED, G_REGEX_RAW, 0, NULL);
     g_autoptr(GArray) inputs = inputs_new();
-    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
     GHashTableIter all;
     g_hash_table_iter_init(&all, reads->by_path);
     for (void *path, *value; g_hash_table_iter_next(&all, &path, &value);) {
@@ -279,14 +230,14 @@ GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char 
         struct stat now;
         if (is_below_any(path, apart) || g_regex_match(no_inputs, path, 0, NULL))
             continue;
-        bool is_compiled = g_regex_match(compiled, path, 0, NULL);
+        bool is_compiled = is_compilers_path(path);
         if (stat(path, &now) != 0) {
             if (read->is_older && !is_compiled && !(read->events & WRITES))
                 return refuse_change(path, error);
             continue;
         }
         if (S_ISDIR(now.st_mode) && read->events & FAN_ACCESS)
-            g_ptr_array_add(listed, path);
+            g_ptr_array_add(listed, g_strdup(path));
         bool is_own = g_hash_table_contains(reads->written, key_of(&now));
         if (!S_ISREG(now.st_mode) || (is_own && (is_compiled || !(read->events & READS))))
             continue;
@@ -294,7 +245,7 @@ GArray *reads_list_inputs(struct reads *reads, pid_t server, char **apart, char 
             return refuse_change(path, error);
         inputs_add(inputs, INPUT_FILE, path, NULL);
     }
-    add_folders(inputs, listed, compiled);
+    folders_find(inputs, listed, words, reads->began_ns);
     g_autofree char *moved = links_find(inputs, listed, words, reads->began_ns);
     return moved ? refuse_change(moved, error) : g_steal_pointer(&inputs);
 }

@@ -158,6 +158,84 @@ def test_a_package_that_is_installed_or_removed(app):
     assert changed(app, "plugin-1.dist-info is new")["version"] == ["engine", "plugin"]
 
 
+def read_at_start(app, pattern):
+    found = f"[open(name).read() for name in sorted(glob.glob({pattern!r}))]"
+    app.write("packages/engine.py", f"import glob\nVERSION = {found}")
+
+
+def test_a_file_of_settings_that_is_removed(app):
+    read_at_start(app, "own.yaml")
+    own, other = app.write("own.yaml", "old"), app.write("other.yaml", "not read")
+    app.once("first")
+    other.unlink()
+    app.once("restored")
+    own.unlink()
+    assert changed(app, "own.yaml is gone")["version"] == []
+
+
+def test_what_an_entrypoint_makes_is_not_missed_in_a_fresh_container(app):
+    read_at_start(app, "own.yaml")
+    app.write("template.yaml", "made")
+    app.write("packages/engine-1.dist-info/METADATA", "")
+    make = 'cp template.yaml own.yaml; mkdir packages/six-1.dist-info; exec "$@"'
+    app.command = ["sh", "-c", make, "sh", *app.command]
+    app.once("first")
+    harness.run("rm", "-r", "own.yaml", "packages/six-1.dist-info", cwd=app.folder)
+    assert app.once("restored").state["version"] == ["made"]
+
+
+def test_a_first_package_in_a_folder_that_python_searches(app):
+    env = {"HOME": app.folder, "PYTHONPATH": f"{harness.SOURCE / 'tests'}:{app.folder / 'extra'}"}
+    app.once("first", env=env)
+    for folder in "extra", ".local/lib/python{}.{}/site-packages".format(*sys.version_info):
+        app.write(f"{folder}/plugin-1.dist-info/METADATA", "")
+        changed(app, f"{folder}/plugin-1.dist-info is new", env=env)
+
+
+def mount_as_kubernetes(app, volume, pod, files):
+    shutil.rmtree(app.folder / volume, ignore_errors=True)
+    for name, text in files.items():
+        app.write(f"{volume}/..{pod}/{name}", text)
+        (app.folder / volume / name).symlink_to(f"..data/{name}")
+    (app.folder / volume / "..data").symlink_to(f"..{pod}")
+
+
+@pytest.mark.parametrize("pattern, new", [("map/*.json", "b.json"), ("map/a.json", "b.yaml")])
+def test_a_config_map_that_gains_a_key(app, pattern, new):
+    read_at_start(app, pattern)
+    for pod, kind in enumerate(["first", "restored"]):
+        mount_as_kubernetes(app, "map", pod, {"a.json": "a"})
+        app.once(kind)
+    mount_as_kubernetes(app, "map", 2, {"a.json": "a", new: "b"})
+    changed(app, f"{new} is new")
+
+
+@pytest.mark.parametrize("volume", ["secrets/eks.amazonaws.com/account", "etc/ld.so.conf.d"])
+def test_what_each_pod_has_of_its_own(app, volume):
+    read_at_start(app, f"{volume}/*")
+    for pod, kind in enumerate(["first", "restored"]):
+        mount_as_kubernetes(app, volume, pod, {"token": f"of {pod}", f"{pod}.conf": ""})
+        app.once(kind)
+
+
+def test_the_links_of_hugging_faces_cache(app):
+    def download(name, text):
+        link = app.folder / "hub/snapshots/abc" / name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(app.write(f"hub/blobs/{text}", text))
+
+    name = "'/'.join(['hub', 'snap' + 'shots', 'abc', 'config.json'])"  # no file has that path
+    app.write("packages/engine.py", f"VERSION = open({name}).read()")
+    download("config.json", "old")
+    app.once("first")
+    app.once("restored")
+    download("chat_template.jinja", "template")
+    changed(app, "chat_template.jinja is new")
+    download("config.json", "new")
+    assert changed(app, "config.json leads to other files")["version"] == "new"
+
+
 def test_one_shard_of_several_is_removed(app):
     shard = app.write("model/2.shard", "two")
     app.once("first")

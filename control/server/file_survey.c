@@ -276,7 +276,7 @@ static enum held_kind kind_of(const struct file_survey *survey, const struct sur
         return is_own && S_ISDIR(mode) ? HELD_FOLDER : HELD_HOST_PATH;
     if (!found->has_name)
         return HELD_DELETED;
-    if (found->is_carried)
+    if (found->is_carried || (is_own && found->appends && found->reads))
         return HELD_STATE;
     if (!found->maps && (found->overwrites ? !found->reads : found->appends))
         return HELD_LOG;

@@ -33,6 +33,17 @@ def test_a_log_goes_on_from_its_end_or_is_made(pod, folder, mode):
     assert log.read_text() == "four\n" and log.parent.stat().st_mode & 0o777 == 0o750
 
 
+@pytest.mark.parametrize(
+    "opening", ["r = w = open(path, 'ab+', 0)", "w = open(path, 'ab', 0); r = open(path, 'rb')"]
+)
+def test_a_temporary_file_that_is_appended_to_and_read_is_no_log(pod, opening):
+    pod().serve(f"path = '/tmp/spill'; {opening}; w.write(b'old')").save()
+    same = pod()
+    for _ in range(2):
+        assert same.restore().ask("w.write(b'+') and os.pread(r.fileno(), 9, 0)") == "old+"
+        same.stop()
+
+
 def test_a_file_that_is_written_at_offsets_is_not_appended_to(pod, folder):
     pod().serve("fd = os.open('slots', os.O_WRONLY | os.O_CREAT); os.pwrite(fd, b'aa', 0)").save()
     for code in "os.pwrite(fd, b'bb', 2)", "os.write(fd, b'c')":

@@ -29,6 +29,9 @@ static const struct {
     {"CPU .*(?:mismatch|unsupported|not match)|FPU feature required",
      "this CPU keeps other state than the server's did; restore it on the same kind of CPU, or "
      "make a new snapshot"},
+    {"epoll: Can't add event .*Operation not permitted",
+     "the server polls a standard stream, which a file or /dev/null does not allow; give this "
+     "command a pipe there"},
     {"No space left on device", "the snapshot's file system is full; make room"},
 };
 

@@ -125,8 +125,10 @@ static bool has_space(struct target *target, const char *folder, GError **error)
     for (guint i = 0; i < target->catalog->files->len; i++)
         needed += bytes_needed(target, &target->files[i]);
     return needed <= free_bytes ||
-           fail(error, "the snapshot needs %s, and there is room for %s in %s",
-                format_bytes(needed).text, format_bytes(free_bytes).text, folder);
+           fail(error,
+                "the snapshot needs %s, and the file system of %s has room for %s; make room, or "
+                "pull it to another",
+                format_bytes(needed).text, folder, format_bytes(free_bytes).text);
 }
 
 static bool write_head(const struct target *target, const struct target_file *file, int fd)

@@ -71,6 +71,23 @@ def test_standard_streams_become_the_restoring_commands(pod, folder, kind):
     assert (folder / "errors").read_text() == "error"
 
 
+def test_a_stream_that_is_polled_needs_a_pipe(pod):
+    first = pod()
+    command = ["setsid", "-f", "env", *(f"{k}={v}" for k, v in first.settings().items())]
+    first.run("sh", "-c", "echo 300 >/proc/sys/kernel/ns_last_pid")
+    setup = "import select; poller = select.epoll(); poller.register(0)"
+    with outlet(first, "pipe") as end:
+        program = first.command(*command, *first.program(setup))
+        subprocess.run(program, stdin=end, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        first.server = first.await_server().ask("os.getpid()")
+        first.save()
+    fresh = pod()
+    line = fresh.run("sh", "-c", f"{harness.CKSCOPE} restore snapshot </dev/null", status=1).stderr
+    assert "give this command a pipe" in line
+    fresh.run("sh", "-c", f"true | {harness.CKSCOPE} restore snapshot")
+    assert fresh.ask("gpu.damage()") == []
+
+
 def test_only_the_roots_input_is_the_restoring_commands(pod, folder):
     setup = """
         import subprocess

@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -78,4 +79,11 @@ void rights_assume(const struct rights *rights)
 bool rights_allow(const struct rights *rights, int fd, int access)
 {
     return AS_USER(rights, faccessat(fd, "", access, AT_EACCESS | AT_EMPTY_PATH)) == 0;
+}
+
+bool rights_forbid_entry(const struct rights *rights, const char *folder)
+{
+    g_autofree char *inside = g_strconcat(folder, "/.", NULL);
+    struct stat status;
+    return AS_USER(rights, stat(inside, &status)) != 0 && errno == EACCES;
 }

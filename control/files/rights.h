@@ -28,6 +28,9 @@ void rights_assume(const struct rights *rights);
 /* Whether the rights allow `access` (R_OK, W_OK) to the file of `fd`, which may be O_PATH. */
 bool rights_allow(const struct rights *rights, int fd, int access);
 
+/* Whether the folder, or one above it, is closed to those rights. */
+bool rights_forbid_entry(const struct rights *rights, const char *folder);
+
 /* The value of `expression`, and its errno, when evaluated with those rights. */
 #define AS_USER(rights, expression)                                                                \
     ({                                                                                             \

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 
 #define NVIDIA_MAJOR 195
 #define TUN_MINOR 200
+#define MQUEUE_MAGIC 0x19800202
 
 /* One process while its stock is taken. */
 struct holder {
@@ -148,6 +150,12 @@ static bool is_nameless_memory(const char *path)
            g_str_equal(path, "/anon_hugepage (deleted)");
 }
 
+static bool is_message_queue(const char *link)
+{
+    struct statfs system;
+    return statfs(link, &system) == 0 && system.f_type == MQUEUE_MAGIC;
+}
+
 /* `link` is in the process's fd/ or map_files/, or is its cwd. */
 static void meet(const struct holder *holder, const char *link, struct file_use use)
 {
@@ -177,6 +185,9 @@ static void meet(const struct holder *holder, const char *link, struct file_use 
             refuse(holder, "system_v_memory",
                    "has System V shared memory of the host's, which would not come back; start the "
                    "server under 'unshare --ipc'");
+    } else if (use.fd >= 0 && S_ISREG(status.stx_mode) && is_message_queue(link)) {
+        refuse(holder, "kernel_object",
+               "holds the message queue %s, which CRIU cannot save; have it close that", path);
     } else if (g_path_is_absolute(path) && !g_str_equal(path, "/[aio] (deleted)")) {
         use.user = holder->user;
         file_survey_add(holder->survey, link, path, &status, use);

@@ -47,6 +47,29 @@ static void check_host(struct job *job, const struct manifest *manifest, uint64_
         job_trace_stage(job->trace, STAGE_CHECK);
 }
 
+static const struct rights *rights_of(const struct manifest *manifest, const struct rank *rank)
+{
+    FOR_EACH (struct rights, user, manifest->holdings->users)
+        if (user->uid == rank->user)
+            return user;
+    return NULL;
+}
+
+static void check_way_in(struct job *job, const struct saved *saved)
+{
+    bool has_store_files = false;
+    FOR_EACH (struct snapshot_part, part, saved->manifest->contents)
+        has_store_files |= part_has_gpu_memory(part);
+    g_autofree char *parent = g_path_get_dirname(saved->path);
+    FOR_EACH_RANK (rank, saved->manifest->server) {
+        const struct rights *user = rights_of(saved->manifest, rank);
+        if (has_store_files && user && rights_forbid_entry(user, parent)) {
+            obstacles_add(job->obstacles, "folder", CLOSED_TO_SERVER, user->uid, parent);
+            return;
+        }
+    }
+}
+
 /* A store file is checked by whoever reads it, block by block. */
 static void *check_slowly(void *data)
 {
@@ -78,6 +101,7 @@ void restore_check(struct job *job, const struct saved *saved, const GArray *add
         .memory_bytes = is_whole ? host_memory_bytes(saved) : 0,
     };
     check_host(job, manifest, plan->image_bytes + plan->memory_bytes);
+    check_way_in(job, saved);
     plan->files = restore_files_find(job, manifest->holdings);
     plan->slow_checks = g_thread_new("checks", check_slowly, plan);
     if (plan->image) {

@@ -4,6 +4,10 @@
 #include "control/server/obstacles.h"
 #include "control/snapshot/manifest.h"
 
+/* A rank opens its store file itself. The arguments are its uid and a folder. */
+#define CLOSED_TO_SERVER                                                                           \
+    "the server's user, uid %u, cannot enter %s; move the snapshot to a folder that it can enter"
+
 struct saved {
     char *path; /* absolute, for people and for the ranks */
     char *held; /* leads to the same folder through /proc, whatever is renamed meanwhile */

@@ -9,6 +9,7 @@
 #include "control/files/scratch.h"
 #include "control/job/space.h"
 #include "control/job/suspend.h"
+#include "control/snapshot/saved.h"
 
 bool snapshot_shares_our_host(const struct server *server)
 {
@@ -38,6 +39,16 @@ static void check_root(struct job *job)
                       root->pid, root->name, root->pid);
 }
 
+/* CRIU saves a process of any other session, and then restores it outside the tree or not at all.
+ */
+static bool is_session_of(const struct server *server, pid_t session)
+{
+    bool is_known = session == server->root.session;
+    for (guint i = 0; i < server->processes->len; i++)
+        is_known |= g_array_index(server->processes, struct process_stat, i).pid == session;
+    return is_known;
+}
+
 static void check_process(struct job *job, const struct process_stat *process)
 {
     int64_t debugger = process_status_number(process->pid, "TracerPid:");
@@ -49,6 +60,11 @@ static void check_process(struct job *job, const struct process_stat *process)
             "this command is itself below pid %d (%s), and would be saved with it; run it "
             "from another shell",
             job->server->root.pid, job->server->root.name);
+    if (!is_session_of(job->server, process->session))
+        obstacles_add(job->obstacles, "session",
+                      "pid %d (%s) is in a session that would not come back; end it, or put "
+                      "setsid before the shell that starts both it and the server",
+                      process->pid, process->name);
     if (debugger > 0)
         obstacles_add(job->obstacles, "debugger", "pid %d (%s) is traced by pid %d; end that",
                       process->pid, process->name, (pid_t)debugger);
@@ -100,6 +116,20 @@ static bool check_carried(struct job *job, const char *snapshot)
     return job->obstacles->len == known;
 }
 
+/* It is no obstacle, since a snapshot may be moved or pushed before its restore. */
+static void warn_of_closed_folder(struct job *job, const char *parent)
+{
+    FOR_EACH_RANK (rank, job->server) {
+        struct rights *user = rank->setup.store ? process_rights(rank->process.pid) : NULL;
+        bool is_closed = user && rights_forbid_entry(user, parent);
+        g_clear_pointer(&user, rights_free);
+        if (is_closed) {
+            job_note(job, "a restore will be refused, since " CLOSED_TO_SERVER, rank->user, parent);
+            return;
+        }
+    }
+}
+
 struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
                              const struct gpus **gpus)
 {
@@ -133,6 +163,8 @@ struct stock *snapshot_check(struct job *job, struct snapshot_folder *folder,
     obstacles_move(job->obstacles, stock->obstacles);
     server->shared_bytes = stock->shared_bytes + holdings_copied_bytes(stock->holdings);
     g_autofree char *parent = folder->path ? nearest_existing_parent(folder->path) : NULL;
+    if (parent)
+        warn_of_closed_folder(job, parent);
     if (parent && !job->options.only_checks)
         snapshot_folder_remove_abandoned(folder);
     if (has_ranks && !suspend_has_space(job, parent, &error))

@@ -64,6 +64,36 @@ def test_system_v_memory_needs_a_namespace_of_its_own(pod):
     assert fresh.ask("ctypes.string_at(segment)") == "v"
 
 
+def test_a_message_queue(pod):
+    first = pod().serve("queue = libc.mq_open(b'/jobs', os.O_CREAT | os.O_RDWR, 0o600, None)")
+    assert "message queue /jobs" in first.obstacles("snapshot")["kernel_object"]
+    first.do("os.close(queue)")
+    comes_back(first, pod)
+
+
+def test_a_child_in_a_session_that_would_not_come_back(pod):
+    line = '"$@" > >(exec cat)'
+    first = pod().serve(prefix=("bash", "-c", f"setsid {line}; true", "bash"))
+    first.server = first.ask("os.getpid()")
+    cause = first.obstacles("snapshot")["session"]
+    assert "(cat) is in a session" in cause
+    first.do(f"os.kill({cause.split()[1]}, 9); os.wait(); os.dup2(2, 1)")
+    comes_back(first, pod)
+    shutil.rmtree(first.snapshot)
+    comes_back(pod().serve(prefix=("bash", "-c", f"exec {line}", "bash")), pod)
+
+
+def test_a_snapshot_that_the_servers_user_cannot_reach(pod, folder):
+    (folder / "home").mkdir(0o700)
+    os.chown(folder / "home", NOBODY, NOBODY)
+    first = pod().serve(prefix=POWERLESS)
+    first.snapshot = folder / "home/snapshot"
+    assert f"cannot enter {folder}/home" in first.save().stderr
+    assert "move the snapshot" in first.obstacles("restore")["folder"]
+    first.snapshot.rename(folder / "snapshot")
+    pod().restore()
+
+
 def test_a_socket_that_criu_does_not_know(pod):
     first = pod().serve()
     if first.ask("run('odd = socket.socket(socket.AF_INET, socket.SOCK_STREAM, 262)')"):

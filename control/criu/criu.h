@@ -50,8 +50,7 @@ struct criu_program {
 /* The CRIU that ckscope runs: the PATH's, or our own if that one is missing or older than 4.2. */
 struct criu_program criu_program(void);
 
-/* Whether that is the PATH's, and older than 4.2. Such a one is tried, as it works on some hosts.
- */
+/* Whether the chosen CRIU is older than 4.2. It is tried anyway, as it works on some hosts. */
 bool criu_is_old(void);
 #define OLD_CRIU "this CRIU is older than 4.2, and fails on many hosts"
 #define OLD_CRIU_REMEDY "install CRIU 4.2 or newer"

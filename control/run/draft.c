@@ -6,13 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "control/files/room.h"
 #include "control/files/scratch.h"
 #include "control/run/entry.h"
 #include "control/run/inputs.h"
 #include "control/server/json_values.h"
 #include "control/snapshot/manifest.h"
-
-#include "control/files/room.h"
 
 /* A failure is remembered for this long. A try that was killed is repeated once. */
 #define FAILURE_SECONDS (24L * 3600)

@@ -20,8 +20,7 @@
  */
 void folders_find(GArray *inputs, GPtrArray *listed, char **words, int64_t began_ns);
 
-/* Adds an obstacle for each name that is new, or that is gone from a folder that is still in use.
- */
+/* Adds an obstacle for each name that is new, or is needed and gone. */
 void folder_check(const struct input *folder, GPtrArray *obstacles);
 
 /* Whether compilers keep their work there, which every start that shares it may write anew. */

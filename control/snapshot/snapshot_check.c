@@ -39,8 +39,7 @@ static void check_root(struct job *job)
                       root->pid, root->name, root->pid);
 }
 
-/* CRIU saves a process of any other session, and then restores it outside the tree or not at all.
- */
+/* CRIU saves a process of any other session, but cannot bring it back into the tree. */
 static bool is_session_of(const struct server *server, pid_t session)
 {
     bool is_known = session == server->root.session;

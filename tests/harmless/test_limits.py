@@ -6,7 +6,7 @@ import resource
 import pytest
 
 import harness
-from workloads.program import perform
+from workloads.program import perform, python
 from workloads.rig import check_cycles
 
 MEBIBYTES = 8
@@ -68,10 +68,15 @@ def test_a_checkpoint_that_fits_without_lttng_succeeds(rig, start_host, room):
 
 
 @with_lttng
-@pytest.mark.skipif(os.getuid() != 0, reason="it changes its user")
-@pytest.mark.parametrize("timeout", ["3000", "-1"])
-def test_lttng_without_threads_is_announced(rig, start_host, timeout):
-    host = start_host(LTTNG_UST_REGISTER_TIMEOUT=timeout)
+@pytest.mark.parametrize("timeout, has_daemon_run", [("3000", True), ("-1", True), ("3000", False)])
+def test_lttng_without_threads_is_announced(rig, timeout, has_daemon_run):
+    """Where no daemon has left its file, LTTng forks before it starts a thread."""
+    if os.getuid() != 0 or harness.run("unshare", "--mount", "true", status=None).returncode:
+        pytest.skip("it changes its user, and has a /dev/shm of its own")
+    leave_file = "truncate -s 4096 /dev/shm/lttng-ust-wait-8" if has_daemon_run else "true"
+    script = f'mount -t tmpfs tmpfs /dev/shm && {leave_file} && exec "$@"'
+    command = ["unshare", "--mount", "sh", "-c", script, "sh", *python("harmless.habits")]
+    host = rig.start("host", command, LTTNG_UST_REGISTER_TIMEOUT=timeout)
     host.ask("load_driver")
     host.ask("become", UNUSED_UID)
     if not host.ask("can_read", harness.PRIVATE / "sink-lttng.so"):

@@ -89,7 +89,10 @@ static int wait_unless_start_failed(sem_t *registered)
  */
 static pid_t fork_quietly(void)
 {
-    return (pid_t)syscall(SYS_clone, 0L, NULL, NULL, NULL, NULL);
+    pid_t child = (pid_t)syscall(SYS_clone, 0L, NULL, NULL, NULL, NULL);
+    if (child < 0 && errno == EAGAIN) /* LTTng then starts no thread */
+        start_error = EAGAIN;
+    return child;
 }
 
 static pid_t waitpid_any_kind(pid_t pid, int *status, int options)

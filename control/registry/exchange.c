@@ -19,6 +19,9 @@
 /* A registry may copy a blob within its storage before it answers the upload. */
 #define UPLOAD_PATIENCE 6
 
+/* libcurl reports at least once a second. Any longer gap is this host's, and not the registry's. */
+#define LONGEST_LOOK_NS NS_PER_S
+
 #define HTTP_PARTIAL_CONTENT 206
 #define HTTP_BAD_REQUEST 400
 
@@ -40,7 +43,7 @@ struct exchange {
     size_t body_sent;
     uint64_t position; /* in the blob, of the next byte that comes */
     curl_off_t moved;
-    int64_t moved_ns;
+    int64_t looked_ns, silent_ns;
     GError *failure; /* that no retry would mend */
     char complaint[CURL_ERROR_SIZE];
 };
@@ -187,10 +190,13 @@ static int is_silent(void *data, curl_off_t to_receive G_GNUC_UNUSED, curl_off_t
                      curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent)
 {
     struct exchange *exchange = data;
+    int64_t now_ns = monotonic_ns();
+    exchange->silent_ns += MIN(now_ns - exchange->looked_ns, LONGEST_LOOK_NS);
+    exchange->looked_ns = now_ns;
     if (received + sent != exchange->moved)
-        exchange->moved_ns = monotonic_ns();
+        exchange->silent_ns = 0;
     exchange->moved = received + sent;
-    return monotonic_ns() - exchange->moved_ns > the.timeout_ns * (sent ? UPLOAD_PATIENCE : 1);
+    return exchange->silent_ns > the.timeout_ns * (sent ? UPLOAD_PATIENCE : 1);
 }
 
 /* Each thread keeps its connections. */
@@ -267,7 +273,7 @@ static CURLcode perform(struct exchange *exchange, const char *url)
     http_answer_clear(answer);
     answer->body = g_string_new(NULL);
     *exchange = (struct exchange){exchange->request, answer, this_threads_handle(), url,
-                                  .moved_ns = monotonic_ns()};
+                                  .looked_ns = monotonic_ns()};
     set_connection(exchange->curl, url);
     set_request(exchange->curl, exchange);
     curl_easy_setopt(exchange->curl, CURLOPT_HTTPHEADER, headers);

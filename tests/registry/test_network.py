@@ -97,6 +97,21 @@ def test_a_silent_registry_is_asked_again_and_then_given_up(place, proxy, small)
     assert "has been silent for more than" in place.through(proxy).refusal("v1", "--timeout=0.1")
 
 
+def test_a_host_that_stands_still_is_no_silent_registry(place, proxy, small):
+    def stop_the_client(request):
+        if len(proxy.seen) == 1:
+            os.killpg(harness.eventually(lambda: pulls)[0].pid, signal.SIGSTOP)
+            time.sleep(5.5)
+            os.killpg(pulls[0].pid, signal.SIGCONT)
+            time.sleep(0.2)  # so that it looks at the clock before it has an answer
+
+    place.push(small)
+    proxy.rule, pulls = stop_the_client, []
+    words = [harness.CKSCOPE, *place.through(proxy).pull_words(), "--timeout=5s"]
+    pulls.append(subprocess.Popen(words, env=harness.environment(), start_new_session=True))
+    assert pulls[0].wait(harness.TIMEOUT) == 0
+
+
 def test_a_registry_that_is_down_is_named_at_once(place):
     place.host = f"127.0.0.1:{free_port()}"
     assert f"the connection to {place.host} failed" in place.refusal()

@@ -128,6 +128,9 @@ static const char *load_lttng(void)
     lttng = module;
 
     int error = module->start_error();
+    /* A late daemon may have set up only part of the recording's session, or only another's. */
+    if (error == ETIMEDOUT && has_fallback)
+        return "a session daemon did not answer in time";
     if (module->is_recorded())
         return NULL;
     if (error && error != ETIMEDOUT)

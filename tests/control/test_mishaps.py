@@ -1,5 +1,6 @@
 """A snapshot that succeeds can be restored, and a restore that fails leaves nothing."""
 
+import contextlib
 import fcntl
 import hashlib
 import json
@@ -24,7 +25,10 @@ def digests(folder):
 
 
 def processes(pod):
-    names = (path.read_text().strip() for path in pod.path("/proc").glob("[0-9]*/comm"))
+    names = []
+    for entry in filter(str.isdigit, os.listdir(pod.path("/proc"))):
+        with contextlib.suppress(ProcessLookupError, FileNotFoundError):  # it has just ended
+            names.append(pod.path(f"/proc/{entry}/comm").read_text().strip())
     return [name for name in names if name != "ckscope-helper"]
 
 

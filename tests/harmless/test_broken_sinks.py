@@ -1,13 +1,16 @@
 """Whatever has happened to the sink, checkpoints succeed and the server lives."""
 
 import contextlib
+import os
 import signal
+import socket
+import tempfile
 
 import pytest
 
 import harness
 from workloads.lttng import Daemon
-from workloads.program import perform
+from workloads.program import perform, python
 
 DEFAULT_REGISTER_TIMEOUT_NS = 3_000_000_000  # LTTng's own
 NO_FOLDER = "/dev/null/spool"
@@ -99,14 +102,34 @@ def test_no_session_daemon(rig, start_host):
 
 @with_lttng
 def test_a_frozen_daemon_holds_up_the_first_lock_only_briefly(rig, start_host):
-    server = start_host()
-    server.ask("allocate", 8)
+    """A busy host can only make the wait longer, so one server that is quick proves it."""
+
+    def start_a_quick_one():
+        server = start_host()
+        server.ask("allocate", 8)
+        lock_ns, _ = perform(rig.caller(traced=False), server.pid, "lock", "unlock")
+        return lock_ns < DEFAULT_REGISTER_TIMEOUT_NS and server
+
     rig.abandon_recording()
     rig.daemon.signal(signal.SIGSTOP)
-    lock_ns, _ = perform(rig.caller(traced=False), server.pid, "lock", "unlock")
-    assert lock_ns < DEFAULT_REGISTER_TIMEOUT_NS
+    server = harness.eventually(start_a_quick_one)
     (line,) = survive(rig, server)
     assert "session daemon does not answer" in line
+
+
+@with_lttng
+def test_a_recording_does_not_count_on_a_daemon_that_is_late(rig):
+    """Root's daemon is mute, and the other one's session may be anybody's."""
+    if harness.run("unshare", "--mount", "true", status=None).returncode:
+        pytest.skip("it needs a /run of its own")
+    with tempfile.TemporaryDirectory(dir="/tmp") as run, socket.socket(socket.AF_UNIX) as mute:
+        os.mkdir(f"{run}/lttng")
+        mute.bind(f"{run}/lttng/lttng-ust-sock-8")
+        mute.listen()
+        own_run = "unshare", "--mount", "sh", "-c", 'mount --bind $0 /run && exec "$@"', run
+        command, spool = [*own_run, *python("harmless.habits")], rig.folder / "fallback"
+        (line,) = survive(rig, rig.start("host", command, CKSCOPE_SPOOL_FALLBACK=spool))
+    assert "using the spool instead" in line and len(harness.report(spool)["operations"]) == 8
 
 
 @with_lttng

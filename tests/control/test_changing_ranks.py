@@ -12,12 +12,14 @@ from workloads.whole import act, ranks_of, refusal, start, states
 
 SLOW_LOCK_MS = 60_000
 
-# The second rank starts once the file `go` is there. The first has the conversation.
+# The second rank starts once the pipe `go` is opened. The first has the conversation. No brief
+# process may poll here: LeakSanitizer traces it at its end, as a debugger would.
 LATE_RANK = """
-(until [ -e go ]; do sleep 0.02; done; sleep 1000 | "$@" >late) </dev/null >/dev/null &
+mkfifo go
+(: <go; sleep 1000 | "$@" >late) </dev/null >/dev/null &
 "$@"
 """
-START_IT = "touch {0}/go; until [ -s {0}/late ]; do sleep 0.02; done"
+START_IT = "until [ -s {0}/late ]; do : <>{0}/go; sleep 0.02; done"
 
 
 @pytest.fixture

@@ -47,6 +47,7 @@ add_library(ckscope_preload SHARED
   operation/driver.c
   operation/gpus.c
   operation/host_state.c
+  operation/late_threads.c
   operation/operation.c
   operation/other_process.c
   operation/phases.c

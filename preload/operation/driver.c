@@ -9,6 +9,7 @@
 #define LIBRARIES_MAX 4
 
 static const void *_Atomic bound[LIBRARIES_MAX]; /* each one's program headers */
+static struct loaded_object libraries[LIBRARIES_MAX];
 static char version[DRIVER_VERSION_SIZE], module_version[DRIVER_VERSION_SIZE];
 
 static bool names_libcuda(const char *name)
@@ -28,8 +29,10 @@ static bool claim(const struct loaded_object *libcuda)
 {
     for (int i = 0; i < LIBRARIES_MAX; i++) {
         const void *held = NULL;
-        if (atomic_compare_exchange_strong(&bound[i], &held, libcuda->segments))
+        if (atomic_compare_exchange_strong(&bound[i], &held, libcuda->segments)) {
+            libraries[i] = *libcuda;
             return true;
+        }
         if (held == libcuda->segments)
             break;
     }
@@ -53,6 +56,14 @@ bool driver_bind(const struct loaded_object *libcuda, void (*learn_functions)(vo
 bool driver_is_loaded(void)
 {
     return bound[0];
+}
+
+bool driver_contains(const void *address)
+{
+    for (int i = 0; i < LIBRARIES_MAX; i++)
+        if (loaded_object_contains(&libraries[i], address))
+            return true;
+    return false;
 }
 
 const char *driver_version(void)

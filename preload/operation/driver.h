@@ -14,6 +14,9 @@ bool driver_bind(const struct loaded_object *libcuda, void (*learn_functions)(vo
 
 bool driver_is_loaded(void);
 
+/* It takes no lock, so a signal's handler may ask. */
+bool driver_contains(const void *address);
+
 /*
  * The library's version, such as "580.178.04", or else the kernel module's; empty if neither is
  * known.

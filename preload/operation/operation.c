@@ -14,6 +14,7 @@
 #include "preload/operation/driver.h"
 #include "preload/operation/gpus.h"
 #include "preload/operation/host_state.h"
+#include "preload/operation/late_threads.h"
 #include "preload/operation/phases.h"
 #include "preload/operation/staging.h"
 #include "preload/operation/stops.h"
@@ -155,8 +156,10 @@ bool operation_begin(const struct request *request)
     is_own_thread = true;
     thread_end_watch();
     store_listen(emit_store);
-    if (action == ACTION_CHECKPOINT)
+    if (action == ACTION_CHECKPOINT) {
         clear_last_checkpoint();
+        late_threads_hold();
+    }
     if (moves_memory() && boost_is_wanted())
         boost_begin(driver_version(), gpu_location().node);
     is_refused = action == ACTION_RESTORE && had_buffers && !open_store();
@@ -182,6 +185,8 @@ struct reply operation_end(struct reply reply, int reply_fd)
         reply.result = CUDA_RESULT_OPERATING_SYSTEM;
 
     follow_store_files(&reply);
+    if (reply.state == CUDA_STATE_RUNNING)
+        late_threads_release();
     if (atomic_exchange(&is_traced, false))
         trace_end(&reply, reply_fd);
     stops_go_on();
@@ -206,6 +211,7 @@ void operation_forget_parent(void)
     is_active = false;
     is_traced = false;
     gpus_forget();
+    late_threads_release();
     phases_forget_parent();
     boost_forget_parent();
 }

@@ -64,7 +64,7 @@ def run_once(rig, store, memory, threads, number):
         outcome = outcome_of(server, caller.ready(), THREADS[threads])
     said = server.log.read_text(errors="replace")
     assert "stay in memory" not in said and "stays off" not in said, said
-    for file in store.glob(f"ckscope-{server.pid}-*"):
+    for file in store.glob(f"ckscope-{server.process.pid}-*"):
         file.unlink()
     return outcome
 

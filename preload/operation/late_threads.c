@@ -1,0 +1,62 @@
+#include "preload/operation/late_threads.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "preload/operation/driver.h"
+#include "preload/workers/raw_syscall.h"
+
+static atomic_int is_holding;
+static struct sigaction servers_action;
+static _Thread_local bool is_drivers_thread;
+
+static const void *faulting_instruction(const ucontext_t *context)
+{
+#ifdef __aarch64__
+    return (const void *)context->uc_mcontext.pc;
+#else
+    return (const void *)context->uc_mcontext.gregs[REG_RIP];
+#endif
+}
+
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    bool is_sent = info->si_code <= 0;
+    if (is_holding && !is_sent && !is_drivers_thread &&
+        driver_contains(faulting_instruction(context))) {
+        while (is_holding)
+            raw_syscall(SYS_futex, (long)&is_holding, FUTEX_WAIT_PRIVATE, true, 0);
+        return;
+    }
+    sigaction(number, &servers_action, NULL);
+    if (is_sent)
+        raise(number);
+}
+
+static bool is_our_action_set(void)
+{
+    struct sigaction action;
+    return sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_sigaction == on_fault;
+}
+
+void late_threads_hold(void)
+{
+    if (atomic_exchange(&is_holding, true))
+        return;
+    is_drivers_thread = true;
+    struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&ours.sa_mask);
+    if (!is_our_action_set())
+        sigaction(SIGSEGV, &ours, &servers_action);
+}
+
+void late_threads_release(void)
+{
+    if (!atomic_exchange(&is_holding, false))
+        return;
+    if (is_our_action_set())
+        sigaction(SIGSEGV, &servers_action, NULL);
+    raw_syscall(SYS_futex, (long)&is_holding, FUTEX_WAKE_PRIVATE, INT_MAX, 0);
+}

@@ -1,0 +1,65 @@
+"""A thread that faults inside libcuda waits for the unlock. Every other fault is the server's."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import TIMEOUT, eventually
+from workloads.program import perform, python
+
+
+@pytest.fixture
+def sink():
+    return "spool"
+
+
+@pytest.fixture
+def server(rig):
+    return rig.start("server", python("harmless.late_server"))
+
+
+@pytest.fixture
+def caller(rig):
+    return rig.caller(traced=False)
+
+
+def hold_late_thread(server, caller):
+    perform(caller, server.pid, "lock", "checkpoint")
+    status = Path(f"/proc/{server.pid}/task/{server.ask('start_late_thread')}/status")
+    eventually(lambda: "SigBlk:\tffff" in (text := status.read_text()) and "(sleeping)" in text)
+
+
+def check_own_handler_ends(server):
+    assert server.process.wait(TIMEOUT) != 0
+    assert "Fatal Python error: Segmentation fault" in server.log.read_text()
+
+
+def test_a_late_thread_goes_on_after_the_unlock(server, caller):
+    own_handler = server.ask("handler")
+    hold_late_thread(server, caller)
+    server.ask("bring_page_back")
+    perform(caller, server.pid, "restore", "unlock")
+    assert server.ask("join_late_thread") >= 12000
+    assert server.ask("handler") == own_handler
+
+
+def test_a_fault_that_outlasts_the_restore_is_the_servers(server, caller):
+    hold_late_thread(server, caller)
+    perform(caller, server.pid, "restore")
+    caller.send("unlock", server.pid)
+    check_own_handler_ends(server)
+
+
+@pytest.mark.parametrize("fault", ["fault", "send_fault"])
+def test_another_fault_is_the_servers_at_once(server, caller, fault):
+    perform(caller, server.pid, "lock", "checkpoint")
+    server.send(fault)
+    check_own_handler_ends(server)
+
+
+def test_an_action_that_the_server_sets_meanwhile_stays(server, caller):
+    perform(caller, server.pid, "lock", "checkpoint")
+    server.ask("ignore_faults")
+    perform(caller, server.pid, "restore", "unlock")
+    assert server.ask("handler") == signal.SIG_IGN

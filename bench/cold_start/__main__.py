@@ -68,7 +68,7 @@ def make_parser() -> argparse.ArgumentParser:
         "--server", metavar="COMMAND", help="for vllm, run and registry; {port} stands for its port"
     )
     add("--model", metavar="NAME", help="that it serves")
-    add("--turns", type=common.positive, default=400, metavar="N", help="for run; default 400")
+    add("--turns", type=common.positive, default=150, metavar="N", help="for run; default 150")
     add("--second-server", metavar="COMMAND", help="for registry: the same with other limits")
     add("--weights", type=Path, metavar="DIR", help="for registry: the model's files")
     add("--gbits", type=float, default=10, metavar="N", help="for registry: its link; default 10")

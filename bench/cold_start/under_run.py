@@ -1,6 +1,7 @@
 """`ckscope run` beside an ordinary start and a plain `restore`. The server starts twice in all."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import time
@@ -17,7 +18,7 @@ from workloads.program import environment
 from workloads.running import Pods, Run
 
 SETTLING_SECONDS = 2  # the driver scrubs what the last server freed, which a new node is spared
-TOKENS = 32  # many short turns, since the host drifts
+TOKENS = 16  # many short turns, since the host drifts
 METHOD = (
     "Each start is in a fresh container. A first start runs until it is announced, and an ordinary"
     " one to the same completion that warms that one up; the ordinary one comes first, and so fills"
@@ -51,7 +52,15 @@ class Trial:
         return tokens / (time.monotonic() - began)
 
     def rates(self, *pods: Container) -> list[list[float]]:
-        """They take turns, after one completion each that does not count."""
+        """
+        They take turns, after one completion each that does not count. Both get the same core,
+        since the cores of a shared host differ by far more than the servers do.
+        """
+        core = max(os.sched_getaffinity(0))
+        for pod in pods:
+            pod.run(
+                "sh", "-c", f"cd /proc; for pid in [0-9]*; do taskset -acp {core} $pid; done; :"
+            )
         turns = [[self.rate(pod) for pod in pods] for _ in range(self.turns + 1)]
         return [list(rates) for rates in zip(*turns[1:])]
 
@@ -111,6 +120,9 @@ class Trial:
                 self.print_row("start, s", [ordinary_s], [first_s], f"x {first_s / ordinary_s:.2f}")
                 self.text = self.server.ask(pod)
                 base, ours = self.rates(plain, pod) if is_beside else (alone, *self.rates(pod))
+                self.print_rates(base, ours, is_beside)
+
+    def print_rates(self, base: Sequence[float], ours: Sequence[float], is_beside: bool) -> None:
         share, interval = shift([after / before - 1 for before, after in zip(base, ours)])
         ends = " to ".join(f"{end:+.1%}" for end in interval or ())
         title = f"tokens a second, {'in turns' if is_beside else 'one server after the other'}"

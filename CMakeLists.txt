@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(ckscope VERSION 1.1.0 LANGUAGES C ASM
+project(ckscope VERSION 1.2.0 LANGUAGES C ASM
         DESCRIPTION "Shows where the time of a CUDA checkpoint goes, and removes most of it")
 
 option(CKSCOPE_PRELOAD_ONLY "Build libckscope.so with the spool alone: needs no library" OFF)

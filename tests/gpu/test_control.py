@@ -1,9 +1,12 @@
 """The commands that act on a whole server."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import harness
 from gpu.needs import require
+from gpu.test_store import JAX_SHARES_THE_GPU, jax  # noqa: F401
 from workloads import folders
 from workloads.criu import kill, reap
 from workloads.http_front import get, ready_command
@@ -24,7 +27,7 @@ def own_stand_in(monkeypatch):
 
 @pytest.fixture
 def store():
-    with folders.tmpfs_folder(12 << 30) as folder:
+    with folders.tmpfs_folder(16 << 30) as folder:
         yield folder
 
 
@@ -94,3 +97,24 @@ def test_the_probes_cold_start(site, criu, store, folder):
     done = harness.ckscope("probe", "--cold-start", *size, "--store", store, "-o", folder / "trace")
     print(done.stdout)
     assert "criu_memory" in done.stdout and "every byte was intact" in done.stderr
+
+
+def test_jax_goes_and_comes_back_just_after_a_computation(jax, rig, criu, store):  # noqa: F811
+    """Several at once, since only busy cores leave a thread inside libcuda after the lock."""
+
+    def try_one(server):
+        snapshot, expected = store / f"snapshot-{server.pid}", server.ask("compute")
+        act("suspend", server.pid)
+        act("resume", server.pid)
+        assert server.ask("compute") == expected
+        act("snapshot", server.pid, "--to", snapshot)
+        reap(server)
+        act("restore", snapshot)
+        assert server.ask("compute") == expected
+        kill(server)
+
+    command = python("gpu.framework_server", "jax", "cpu" if rig.site.replayed else "cuda")
+    env = dict(CKSCOPE_STORE=store, **JAX_SHARES_THE_GPU)
+    servers = [rig.start("server", command, **env) for _ in range(2 if rig.site.replayed else 6)]
+    with ThreadPoolExecutor(len(servers)) as pool:
+        list(pool.map(try_one, [server.ready(START_SECONDS) for server in servers]))

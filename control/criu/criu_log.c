@@ -22,7 +22,7 @@ static const struct {
      "the server's fd \\1 (\\2) is of a kind that CRIU cannot save; have it close that"},
     {"File (.*) has bad (?:size|build-ID|mode)",
      "/\\1 has changed since the snapshot; put the old one back, or make a new snapshot"},
-    {"Can't open file (.*) on restore", "/\\1 is missing; put it back"},
+    {"Can't open file (.*) on restore: No such file", "/\\1 is missing; put it back"},
     {"Can't fork for (\\d+): File exists", "pid \\1 is in use; end that process"},
     {"Can't bind .*Address already in use",
      "the server's port is in use; end the process that listens there"},

@@ -105,6 +105,8 @@ def test_a_hung_criu_ends_in_a_timeout(snapshot, fake_criu):
     [
         ("Can't bind inet socket (id 9): Address already in use", "port is in use"),
         ("CPU xsave size mismatch (2696/11008)", "the same kind of CPU"),
+        ("Can't open file lib/a.so on restore: No such file or directory", "/lib/a.so is missing"),
+        ("Can't open file lib/a.so on restore: Input/output error", "restore: Input/output error"),
         ("Something new \033[2J", r'CRIU says "Something new \x1b[2J"; its log may say more (log'),
     ],
 )

@@ -37,6 +37,11 @@ static void check_root(struct job *job)
                       "pid %d (%s) has mounts or a network of its own, which CRIU cannot bring "
                       "back by itself; run ckscope in there, as after 'nsenter --all --target %d'",
                       root->pid, root->name, root->pid);
+    if (snapshot_shares_our_host(job->server) && !process_shares_namespace(root->pid, "user"))
+        obstacles_add(job->obstacles, "namespace",
+                      "pid %d (%s) has a user namespace of its own, in which CRIU cannot read a "
+                      "snapshot; start it outside that namespace",
+                      root->pid, root->name);
 }
 
 /* CRIU saves a process of any other session, but cannot bring it back into the tree. */

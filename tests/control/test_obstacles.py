@@ -182,6 +182,12 @@ def test_a_server_with_mounts_of_its_own_is_saved_from_inside(pod, folder):
     assert (folder / "log").read_text() == "again\n"
 
 
+def test_a_server_with_users_of_its_own_is_refused(pod):
+    with pod().serve("", ("unshare", "--map-root-user")) as first:
+        assert "start it outside" in first.obstacles("snapshot")["namespace"]
+    comes_back(pod().serve(), pod)
+
+
 def test_a_containers_first_process_is_refused_and_its_child_is_not(pod):
     first = pod().serve()
     first.server, child = 1, first.server

@@ -76,7 +76,7 @@ bool image_files_write(const struct image_files *image, const char *folder, GErr
     return entries;
 }
 
-void image_files_hand_over(struct image_files *image, const char *name, int64_t log_size)
+void image_files_hand_over(struct image_files *image, const char *name, int fd, int64_t log_size)
 {
     FOR_EACH_IMAGE_FILE (file, image) {
         Image__Path *path = file->path;
@@ -85,8 +85,10 @@ void image_files_hand_over(struct image_files *image, const char *name, int64_t 
         bool was_at_end = path->flags & O_APPEND || path->position >= path->size;
         if (log_size >= 0 && (path->flags & O_ACCMODE) != O_RDONLY && was_at_end)
             path->position = log_size;
-        path->has_is_external = path->is_external = true;
-        path->flags &= ~O_NOFOLLOW; /* CRIU opens it through a link in /proc */
+        g_free(path->name);
+        path->name = g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
+        path->is_external = false;
+        path->flags &= ~O_NOFOLLOW;
         path->has_size = path->has_mode = false;
         path->n_build_id = 0;
     }

@@ -25,10 +25,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageFiles, image_files_free)
 bool image_files_write(const struct image_files *image, const char *folder, GError **error);
 
 /*
- * Has CRIU open the file of that name through the fd that it inherits under the name, and check
- * nothing of it. Writers that were at the end of a log go to `log_size`, unless that is -1.
+ * Has CRIU open the file of that name through our `fd`, which must stay open, and check nothing of
+ * it. Writers that were at the end of a log go to `log_size`, unless that is -1.
+ *
+ * CRIU's own way, an external file with --inherit-fd, is not safe: processes that open one such
+ * file at once overwrite each other's path to it (open_path, in CRIU 4.2).
  */
-void image_files_hand_over(struct image_files *image, const char *name, int64_t log_size);
+void image_files_hand_over(struct image_files *image, const char *name, int fd, int64_t log_size);
 
 /* The key under which CRIU inherits a standard stream. It takes the stream's number. */
 #define IMAGE_STREAM_KEY "ckscope-stream-%d"

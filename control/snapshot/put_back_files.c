@@ -148,12 +148,11 @@ static bool hand_over(const struct found_file *found, struct image_files *image,
          * edit.
          */
         bool is_stand_in = file->kind == HELD_CKSCOPE_FILE && found->must_be_made && *name == '/';
-        if (image && !is_stand_in)
-            image_files_hand_over(image, name,
-                                  file->kind == HELD_LOG ? (int64_t)status.stx_size : -1);
-        if ((image || is_stand_in) &&
-            !criu_pass_fd(run, found->content.fd, name + is_stand_in, error))
+        if (is_stand_in && !criu_pass_fd(run, found->content.fd, name + 1, error))
             return false;
+        if (!is_stand_in && image)
+            image_files_hand_over(image, name, found->content.fd,
+                                  file->kind == HELD_LOG ? (int64_t)status.stx_size : -1);
     }
     return true;
 }

@@ -10,7 +10,7 @@ import time
 import pytest
 
 import harness
-from control.pods import POWERLESS
+from control.pods import POWERLESS, wrap_criu
 
 MAP = "f = open({!r}, 'rb'); m = mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)"
 
@@ -357,3 +357,18 @@ def test_inspect_says_what_it_is_and_needs(pod, folder):
     assert found["bytes"] == sum(path.stat().st_blocks * 512 for path in parts)
     text = harness.ckscope("inspect", first.snapshot).stdout
     assert "driver 580.178.04-replay" in text and "the port 127.0.0.1:8000" in text
+
+
+def test_a_file_that_several_processes_map_is_no_external_file_of_crius(pod, folder):
+    """CRIU can mix those up. That is rare, so the test also looks at CRIU's options."""
+    (folder / "weights").write_text("ab")
+    child = f"import mmap, sys; {MAP.format('weights')}; [print(m[1]) for _ in sys.stdin]"
+    start = f"subprocess.Popen([sys.executable, '-uc', {child!r}], bufsize=0, stdin=-1, stdout=-1)"
+    question = r"[each.stdin.write(b'\n') and int(each.stdout.readline()) for each in children]"
+    first = pod().serve(f"import subprocess; children = [{start} for _ in range(3)]")
+    assert first.ask(question) == [ord("b")] * 3
+    first.save()
+    fresh = pod().restore(env=wrap_criu(folder, f'echo "$@" >>{folder}/options'))
+    assert fresh.ask(question) == [ord("b")] * 3
+    options = (folder / "options").read_text()
+    assert "--restore-detached" in options and "weights" not in options

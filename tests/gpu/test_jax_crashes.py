@@ -91,3 +91,5 @@ def test_count_the_crashes(rig):
             print(*run, outcome, sep=", ", flush=True)
     print_table("the stand-in driver" if rig.site.replayed else driver.hold_gpu(), counts)
     assert not any(count["wrong result"] or count["start"] for count in counts.values())
+    assert not any(counts["store", each]["checkpoint"] for each in THREADS)
+    assert not any(counts["store", each]["restore"] for each in THREADS)

@@ -12,6 +12,12 @@ static atomic_int is_holding;
 static struct sigaction servers_action;
 static _Thread_local bool is_drivers_thread;
 
+/*
+ * The server has put a handler over ours, and that may pass faults on to ours. If ours then passed
+ * them on to that one, a fault would never end.
+ */
+static bool may_be_chained;
+
 static const void *faulting_instruction(const ucontext_t *context)
 {
 #ifdef __aarch64__
@@ -35,28 +41,27 @@ static void on_fault(int number, siginfo_t *info, void *context)
         raise(number);
 }
 
-static bool is_our_action_set(void)
-{
-    struct sigaction action;
-    return sigaction(SIGSEGV, NULL, &action) == 0 && action.sa_sigaction == on_fault;
-}
-
 void late_threads_hold(void)
 {
-    if (atomic_exchange(&is_holding, true))
-        return;
     is_drivers_thread = true;
+    if (may_be_chained || atomic_exchange(&is_holding, true))
+        return;
     struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     sigfillset(&ours.sa_mask);
-    if (!is_our_action_set())
-        sigaction(SIGSEGV, &ours, &servers_action);
+    /* With one call, our handler could run before the server's action is copied out. */
+    if (sigaction(SIGSEGV, NULL, &servers_action) == 0)
+        sigaction(SIGSEGV, &ours, NULL);
 }
 
 void late_threads_release(void)
 {
     if (!atomic_exchange(&is_holding, false))
         return;
-    if (is_our_action_set())
+    struct sigaction found = {0};
+    sigaction(SIGSEGV, NULL, &found);
+    if (found.sa_sigaction == on_fault)
         sigaction(SIGSEGV, &servers_action, NULL);
+    else
+        may_be_chained = found.sa_sigaction != servers_action.sa_sigaction;
     raw_syscall(SYS_futex, (long)&is_holding, FUTEX_WAKE_PRIVATE, INT_MAX, 0);
 }

@@ -1,6 +1,7 @@
 """The real driver beside a shim and under limits: it behaves as it does without us."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -14,6 +15,7 @@ from harmless.test_limits import (  # noqa: F401
 )
 from harmless.test_shims import *  # noqa: F401, F403
 from workloads import driver
+from workloads.program import ProgramError, perform
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +42,21 @@ def shim(build):
 def routes(build, site):
     libcuda = harness.REPLAY / "libcuda.so.1" if site.replayed else driver.hold_gpu()
     return build("routes", "-fPIE", "-pie", libcuda)
+
+
+def test_a_suspended_server_leaves_as_it_does_without_us(rig):
+    """A fault in libcuda's own ending would wait for an unlock."""
+
+    def leave(server):
+        try:
+            return server.finish()
+        except ProgramError:
+            return "it hangs"
+
+    servers, caller = [rig.server(traced=False), rig.server()], rig.caller(traced=False)
+    for server in servers:
+        perform(caller, server.pid, "lock", "checkpoint")
+    with ThreadPoolExecutor() as pool:
+        plain, preloaded = pool.map(leave, servers)
+    print(f"without the preload: {plain}; with it: {preloaded}")
+    assert preloaded == plain

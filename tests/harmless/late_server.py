@@ -37,15 +37,14 @@ def handler():
 
 
 if __name__ == "__main__":
-    faulthandler.enable()
     driver.create_context()
     serve(
         {
             "start_late_thread": start_late_thread,
             "bring_page_back": lambda: protect(mmap.PROT_READ | mmap.PROT_WRITE),
             "join_late_thread": join_late_thread,
+            "pass_faults_on": faulthandler.enable,  # to the handler before, as crash reporters do
             "handler": handler,
-            "ignore_faults": lambda: signal.signal(signal.SIGSEGV, signal.SIG_IGN) and None,
             "fault": lambda: ctypes.string_at(1),
             "send_fault": lambda: signal.raise_signal(signal.SIGSEGV),
         }

@@ -1,6 +1,5 @@
 """A thread that faults inside libcuda waits for the unlock. Every other fault is the server's."""
 
-import signal
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,9 @@ def sink():
 
 @pytest.fixture
 def server(rig):
-    return rig.start("server", python("harmless.late_server"))
+    started = rig.start("server", python("harmless.late_server"))
+    started.ask("pass_faults_on")
+    return started
 
 
 @pytest.fixture
@@ -73,8 +74,13 @@ def test_another_fault_is_the_servers_at_once(server, caller, fault):
     check_own_handler_ends(server)
 
 
-def test_an_action_that_the_server_sets_meanwhile_stays(server, caller):
+def test_a_handler_that_the_server_sets_meanwhile_is_never_covered(rig, caller):
+    """It passes faults on to ours, so ours must not pass them back."""
+    server = rig.start("server", python("harmless.late_server"))
     perform(caller, server.pid, "lock", "checkpoint")
-    server.ask("ignore_faults")
-    perform(caller, server.pid, "restore", "unlock")
-    assert server.ask("handler") == signal.SIG_IGN
+    server.ask("pass_faults_on")
+    own_handler = server.ask("handler")
+    perform(caller, server.pid, "restore", "unlock", "lock", "checkpoint")
+    assert server.ask("handler") == own_handler
+    server.send("fault")
+    check_own_handler_ends(server)

@@ -1,14 +1,13 @@
 #include "preload/operation/late_threads.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
 
 #include "preload/operation/driver.h"
-#include "preload/workers/raw_syscall.h"
+#include "preload/workers/futex.h"
 
-static atomic_int is_holding;
+static atomic_uint is_holding;
 static struct sigaction servers_action;
 static _Thread_local bool is_drivers_thread;
 
@@ -32,8 +31,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
     bool is_sent = info->si_code <= 0;
     if (is_holding && !is_sent && !is_drivers_thread &&
         driver_contains(faulting_instruction(context))) {
-        while (is_holding)
-            raw_syscall(SYS_futex, (long)&is_holding, FUTEX_WAIT_PRIVATE, true, 0);
+        sleep_while(&is_holding, true);
         return;
     }
     sigaction(number, &servers_action, NULL);
@@ -63,5 +61,5 @@ void late_threads_release(void)
         sigaction(SIGSEGV, &servers_action, NULL);
     else
         may_be_chained = found.sa_sigaction != servers_action.sa_sigaction;
-    raw_syscall(SYS_futex, (long)&is_holding, FUTEX_WAKE_PRIVATE, INT_MAX, 0);
+    wake(&is_holding, INT_MAX);
 }

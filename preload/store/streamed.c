@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -19,6 +18,7 @@
 #include "preload/store/block.h"
 #include "preload/store/buffer.h"
 #include "preload/store/io.h"
+#include "preload/workers/futex.h"
 #include "preload/workers/raw_syscall.h"
 
 #define NO_SEGMENT SIZE_MAX
@@ -33,17 +33,6 @@ _Static_assert(RING_SLOTS > KEPT_BEHIND, "the ring has room to read ahead");
 /* The most that a ring grows to: this size, and this part of the memory that is free. */
 #define LARGEST_RING (4 * GIB)
 #define PART_OF_FREE_MEMORY 32
-
-static void sleep_while(atomic_uint *word, unsigned value)
-{
-    while (*word == value)
-        raw_syscall(SYS_futex, (long)word, FUTEX_WAIT_PRIVATE, value, 0);
-}
-
-static void wake(atomic_uint *word, int sleepers)
-{
-    raw_syscall(SYS_futex, (long)word, FUTEX_WAKE_PRIVATE, sleepers, 0);
-}
 
 static size_t turn_of(const struct stored_buffer *buffer, size_t segment)
 {

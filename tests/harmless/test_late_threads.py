@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import TIMEOUT, eventually
-from workloads.criu import adopt_orphans, kill, reap
+from workloads.criu import kill, reap
 from workloads.program import perform, python
 from workloads.whole import act
 
@@ -47,9 +47,7 @@ def test_a_late_thread_goes_on_after_the_unlock(server, caller):
     assert server.ask("handler") == own_handler
 
 
-def test_a_late_thread_goes_on_after_a_snapshot(server, caller, criu_path, monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", criu_path)
-    adopt_orphans(True)
+def test_a_late_thread_goes_on_after_a_snapshot(server, caller, may_snapshot, tmp_path):
     hold_late_thread(server, caller)
     server.ask("bring_page_back")
     act("snapshot", server.pid, "--to", tmp_path / "snapshot")
@@ -57,7 +55,6 @@ def test_a_late_thread_goes_on_after_a_snapshot(server, caller, criu_path, monke
     act("restore", tmp_path / "snapshot")
     assert server.ask("join_late_thread") >= 12000
     kill(server)
-    adopt_orphans(False)
 
 
 def test_a_fault_that_outlasts_the_restore_is_the_servers(server, caller):

@@ -5,17 +5,15 @@ import contextlib
 import pytest
 
 import harness
-from workloads.criu import adopt_orphans, kill, reap
+from workloads.criu import kill, reap
 from workloads.whole import act
 
 pytestmark = pytest.mark.parametrize("sink", ["spool"])
 
 
 @pytest.fixture
-def restore(rig, criu_path, monkeypatch, tmp_path):
+def restore(rig, may_snapshot, tmp_path):
     """Takes a server's snapshot, and gives a function that restores it and returns the server."""
-    monkeypatch.setenv("PATH", criu_path)
-    adopt_orphans(True)
     server = rig.server()
     act("snapshot", server.ready().pid, "--to", tmp_path / "snapshot")
     reap(server)
@@ -27,7 +25,6 @@ def restore(rig, criu_path, monkeypatch, tmp_path):
     yield run
     with contextlib.suppress(ProcessLookupError):
         kill(server)
-    adopt_orphans(False)
 
 
 def empty(spool):

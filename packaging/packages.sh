@@ -5,7 +5,7 @@ build_packages=(
     gcc g++ libc6-dev cmake ninja-build pkgconf debian-archive-keyring
     libglib2.0-dev libjansson-dev libdw-dev libunwind-dev libxxhash-dev node-d3
     liblttng-ust-dev liblttng-ctl-dev lttng-tools libbabeltrace2-dev libmicrohttpd-dev
-    libprotobuf-c-dev protobuf-c-compiler libcurl4-gnutls-dev libzstd-dev libssl-dev
+    libprotobuf-c-dev protobuf-c-compiler libcurl4-openssl-dev libzstd-dev libssl-dev
 )
 
 test_packages=(

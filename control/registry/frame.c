@@ -189,12 +189,25 @@ static struct span take_apart(char *restrict apart, const char *restrict content
     return (struct span){apart, size};
 }
 
-static void put_together(char *restrict content, const char *restrict apart, size_t size)
+struct blocks blocks_from(struct blocks blocks, size_t number)
 {
-    for (size_t i = 0; i < size / 2; i++) {
-        content[2 * i] = apart[i];
-        content[2 * i + 1] = apart[size / 2 + i];
+    blocks.bytes += number * STORE_BLOCK / (blocks.to_odd_bytes ? 2 : 1);
+    return blocks;
+}
+
+void blocks_copy(char *restrict into, struct blocks blocks, size_t size)
+{
+    const char *restrict even = blocks.bytes, *restrict odd = even + blocks.to_odd_bytes;
+    if (!blocks.to_odd_bytes) {
+        memcpy(into, blocks.bytes, size);
+        return;
     }
+    for (size_t i = 0; i < size / 2; i++) {
+        into[2 * i] = even[i];
+        into[2 * i + 1] = odd[i];
+    }
+    if (size % 2)
+        into[size - 1] = even[size / 2];
 }
 
 /* The block in the middle decides. Its halves are tried apart, as zstd codes a frame's apart. */
@@ -219,24 +232,24 @@ size_t frame_pack_blocks(struct codec *codec, const struct catalog_block *blocks
                         blob);
 }
 
-const char *frame_unpack_blocks(struct codec *codec, const struct catalog_block *blocks,
-                                size_t count, void *frame, size_t size)
+struct blocks frame_unpack_blocks(struct codec *codec, const struct catalog_block *records,
+                                  size_t count, void *frame, size_t size)
 {
     struct span opened =
-        open_frame(codec, (struct span){blocks, count * sizeof *blocks}, frame, size);
+        open_frame(codec, (struct span){records, count * sizeof *records}, frame, size);
     const uint8_t *layout = opened.bytes;
     size_t content_size = count * STORE_BLOCK;
     if (!opened.size || *layout > EVEN_THEN_ODD ||
-        ZSTD_decompressDCtx(codec->decompressor,
-                            *layout == AS_IT_IS ? codec->content : codec->apart, content_size,
-                            layout + 1, opened.size - 1) != content_size)
-        return NULL;
-    if (*layout == EVEN_THEN_ODD)
-        put_together(codec->content, codec->apart, content_size);
-    for (size_t i = 0; i < count && !codec->cipher.is_on; i++)
-        if (!block_is(&blocks[i], codec->content + i * STORE_BLOCK))
-            return NULL;
-    return codec->content;
+        ZSTD_decompressDCtx(codec->decompressor, codec->apart, content_size, layout + 1,
+                            opened.size - 1) != content_size)
+        return (struct blocks){0};
+    struct blocks blocks = {codec->apart, *layout == EVEN_THEN_ODD ? content_size / 2 : 0};
+    for (size_t i = 0; i < count && !codec->cipher.is_on; i++) {
+        blocks_copy(codec->content, blocks_from(blocks, i), STORE_BLOCK);
+        if (!block_is(&records[i], codec->content))
+            return (struct blocks){0};
+    }
+    return blocks;
 }
 
 GBytes *frame_pack(const struct cipher *cipher, const char *name, GBytes *content)

@@ -35,9 +35,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Codec, codec_free)
 size_t frame_pack_blocks(struct codec *codec, const struct catalog_block *blocks, size_t count,
                          const void *content, GString *blob);
 
-/* The checked content, which lasts until the codec's next use, or NULL. It spoils `frame`. */
-const char *frame_unpack_blocks(struct codec *codec, const struct catalog_block *blocks,
-                                size_t count, void *frame, size_t size);
+/* Blocks in a row. Those of a frame are put in order only as they are copied, to save a pass. */
+struct blocks {
+    const char *bytes;
+    size_t to_odd_bytes; /* from the even ones, if they lie apart; or 0 */
+};
+
+struct blocks blocks_from(struct blocks blocks, size_t number);
+void blocks_copy(char *into, struct blocks blocks, size_t size);
+
+/* The checked blocks, which last until the codec's next use, or no bytes. It spoils `frame`. */
+struct blocks frame_unpack_blocks(struct codec *codec, const struct catalog_block *records,
+                                  size_t count, void *frame, size_t size);
 
 /* The same for the catalog and the sample, which `name` tells apart. Only a key checks these. */
 GBytes *frame_pack(const struct cipher *cipher, const char *name, GBytes *content);

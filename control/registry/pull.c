@@ -49,7 +49,7 @@ static bool reuse_block(struct block_reader *reader, const struct source_file *f
         (file->index && !block_read(reader, file, position, bytes, NULL)) ||
         !block_is(block, bytes))
         return true;
-    return target_put(pull->target, number, 1, bytes, error);
+    return target_put(pull->target, number, 1, (struct blocks){.bytes = bytes}, error);
 }
 
 static void reuse_neighbours(struct pull *pull)
@@ -108,11 +108,11 @@ static bool take_frame(struct download *download, GError **error)
 {
     const struct pull *pull = download->pull;
     struct cursor at = download->at;
-    const char *content =
+    struct blocks blocks =
         frame_unpack_blocks(download->codec, BLOCK_AT(pull->catalog, at.block), at.frame->blocks,
                             download->frame->str, at.frame->size);
-    if (content)
-        return target_put(pull->target, at.block, at.frame->blocks, content, error);
+    if (blocks.bytes)
+        return target_put(pull->target, at.block, at.frame->blocks, blocks, error);
     g_autofree char *address = registry_address(pull->request->registry, pull->request->reference);
     return distrust(error, "%s has been changed: its blob %s fails its check" PUSH_AFRESH, address,
                     download->digest.text);

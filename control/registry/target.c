@@ -14,7 +14,6 @@
 #include "control/files/room.h"
 #include "control/files/scratch.h"
 #include "control/registry/crew.h"
-#include "control/registry/frame.h"
 #include "control/snapshot/saved.h"
 
 #define NO_PLACE UINT32_MAX
@@ -51,7 +50,7 @@ struct target {
 struct run {
     struct target_file *file;
     uint32_t position, count;
-    const char *bytes;
+    struct blocks blocks;
 };
 
 /* What a pull of another digest has left goes. */
@@ -256,12 +255,12 @@ uint32_t target_first_need(const struct target *target, uint32_t block)
     return target->is_taken[block] ? NO_PLACE : target->first_place[block];
 }
 
-static struct run run_at(const struct target *target, uint32_t place, const char *bytes)
+static struct run run_at(const struct target *target, uint32_t place, struct blocks blocks)
 {
     guint low = 0, high = target->catalog->files->len;
     while (high - low > 1)
         *(target->files[(low + high) / 2].first_place <= place ? &low : &high) = (low + high) / 2;
-    return (struct run){&target->files[low], place - target->files[low].first_place, 1, bytes};
+    return (struct run){&target->files[low], place - target->files[low].first_place, 1, blocks};
 }
 
 static size_t size_of(struct run run)
@@ -281,7 +280,7 @@ static bool write_mapped(struct run run)
         madvise(file->mapping + segment * STORE_SEGMENT, STORE_SEGMENT, MADV_COLLAPSE);
     if (madvise(place, run.count * STORE_BLOCK, MADV_POPULATE_WRITE) != 0)
         return false;
-    memcpy(place, run.bytes, size_of(run));
+    blocks_copy(place, run.blocks, size_of(run));
     return true;
 }
 
@@ -290,8 +289,10 @@ static bool write_run(struct run run, GError **error)
     const struct target_file *file = run.file;
     if (file->mapping && write_mapped(run))
         return true;
+    g_autofree char *bytes = g_malloc(size_of(run));
+    blocks_copy(bytes, run.blocks, size_of(run));
     int fd = file->fd >= 0 ? file->fd : open(file->path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-    bool is_written = (fd >= 0 && file_write_at(fd, run.bytes, size_of(run),
+    bool is_written = (fd >= 0 && file_write_at(fd, bytes, size_of(run),
                                                 file->data.offset + run.position * STORE_BLOCK)) ||
                       cannot_write(file->path, error);
     if (fd >= 0 && file->fd < 0)
@@ -334,19 +335,19 @@ static bool continues(struct run run, struct run next)
 {
     return next.file == run.file && next.position == run.position + run.count &&
            next.position % STORE_BLOCKS_PER_SEGMENT != 0 &&
-           next.bytes == run.bytes + run.count * STORE_BLOCK;
+           next.blocks.bytes == blocks_from(run.blocks, run.count).bytes;
 }
 
-bool target_put(struct target *target, uint32_t first, uint32_t count, const char *bytes,
+bool target_put(struct target *target, uint32_t first, uint32_t count, struct blocks blocks,
                 GError **error)
 {
     struct run run = {0};
-    for (uint32_t block = first; block < first + count; block++, bytes += STORE_BLOCK) {
+    for (uint32_t block = first; block < first + count; block++) {
         if (atomic_exchange(&target->is_taken[block], true))
             continue;
         for (uint32_t place = target->first_place[block]; place != NO_PLACE;
              place = target->next_place[place]) {
-            struct run next = run_at(target, place, bytes);
+            struct run next = run_at(target, place, blocks_from(blocks, block - first));
             if (continues(run, next))
                 run.count++;
             else if (flush(target, run, error))
@@ -379,13 +380,13 @@ static bool resume_blocks(size_t number, void *data, GError **error)
         uint32_t place = target->first_place[block];
         if (place == NO_PLACE)
             continue;
-        struct run run = run_at(target, place, bytes);
+        struct run run = run_at(target, place, (struct blocks){.bytes = bytes});
         if (!read_run(run, bytes) || !block_is(BLOCK_AT(target->catalog, block), bytes))
             continue;
         if (target->next_place[place] == NO_PLACE) {
             target->is_taken[block] = true;
             count_as_written(target, run);
-        } else if (!target_put(target, block, 1, bytes, error)) {
+        } else if (!target_put(target, block, 1, run.blocks, error)) {
             return false;
         }
     }

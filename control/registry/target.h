@@ -1,7 +1,7 @@
 /* The folder that a pull fills. Any thread may put blocks, in any order. */
 #pragma once
 
-#include "control/registry/catalog.h"
+#include "control/registry/frame.h"
 
 /* Makes all files, with their sizes and indexes. It keeps what a pull of that `digest` has left. */
 struct target *target_open(const char *folder, const struct catalog *catalog, const char *digest,
@@ -19,7 +19,7 @@ static inline bool target_needs(const struct target *target, uint32_t block)
 }
 
 /* Writes `count` checked blocks in a row to all their places, as far as they are missing. */
-bool target_put(struct target *target, uint32_t first, uint32_t count, const char *bytes,
+bool target_put(struct target *target, uint32_t first, uint32_t count, struct blocks blocks,
                 GError **error);
 
 uint64_t target_data_bytes(const struct target *target);

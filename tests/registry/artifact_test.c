@@ -37,7 +37,7 @@ static bool parse_as_anything(const void *bytes, size_t size)
     g_autofree void *frame = g_memdup2(bytes, size);
     struct artifact artifact;
     artifact_parse(&artifact, input, &no_cipher, NULL);
-    g_assert(!frame_unpack_blocks(codec, &(struct catalog_block){0}, 1, frame, size));
+    g_assert(!frame_unpack_blocks(codec, &(struct catalog_block){0}, 1, frame, size).bytes);
     g_bytes_unref(frame_unpack(&no_cipher, "catalog", frame, size, MIB));
     g_autoptr(Catalog) catalog = catalog_decode(input, NULL);
     if (catalog)
@@ -109,10 +109,16 @@ UNIT_TEST(a_frame_comes_back_only_unchanged_and_in_its_place)
         g_autofree char *changed = g_memdup2(frame->str, size);
         g_autofree char *moved = g_memdup2(frame->str, size);
         changed[size / 4 + random_below(&seed, size / 2)] ^= 4;
-        assert_null(frame_unpack_blocks(codec, blocks, 2, changed, size));
-        assert_null(frame_unpack_blocks(codec, blocks + 1, 2, moved, size));
-        assert_memory_equal(frame_unpack_blocks(codec, blocks, 2, frame->str, size), content,
-                            2 * STORE_BLOCK);
+        assert_null(frame_unpack_blocks(codec, blocks, 2, changed, size).bytes);
+        assert_null(frame_unpack_blocks(codec, blocks + 1, 2, moved, size).bytes);
+        struct blocks unpacked = frame_unpack_blocks(codec, blocks, 2, frame->str, size);
+        for (size_t i = 0; i < 2; i++) {
+            char copy[STORE_BLOCK + 1] = {0};
+            size_t part = i ? 1 + random_below(&seed, STORE_BLOCK) : STORE_BLOCK;
+            blocks_copy(copy, blocks_from(unpacked, i), part);
+            assert_memory_equal(copy, (char *)content + i * STORE_BLOCK, part);
+            assert_int_equal(copy[part], 0);
+        }
     }
 }
 

@@ -28,6 +28,7 @@ add_library(ckscope_control STATIC
   server/holdings.c
   server/json_values.c
   server/obstacles.c
+  server/other_threads.c
   server/pids.c
   server/process.c
   server/process_end.c

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "control/job/gpu_space.h"
 #include "control/job/space.h"
+#include "control/server/other_threads.h"
 #include "control/server/process_end.h"
 #include "control/server/suspension.h"
 
@@ -136,11 +137,14 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
     };
     request.pair_count = device_map_encode(&job->map, request.pairs);
     g_autoptr(GPtrArray) replies = g_ptr_array_new();
+    g_autofree pid_t *holders = g_new0(pid_t, ranks->len);
     uint64_t bytes = 0;
     bool is_traced = true;
     for (guint i = 0; i < ranks->len; i++) {
         const struct rank *rank = ranks->pdata[i];
         request.pid = rank->process.pid;
+        if (copies(step) && rank->setup.holds_late_threads)
+            holders[i] = other_threads_stop(request.pid);
         g_ptr_array_add(replies, (void *)helper_send(job->helper, &request));
         bytes += copies(step) ? rank_bytes(rank) : 0;
         is_traced = is_traced && rank->setup.spool;
@@ -154,6 +158,7 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
     for (guint i = 0; i < ranks->len; i++) {
         g_autofree char *detail = describe_wait(replies, bytes);
         job_wait(job, replies->pdata[i], deadline, detail);
+        other_threads_release(holders[i]);
         if (take_reply(job, step, ranks->pdata[i], replies->pdata[i], allowed_ns,
                        all_moved ? error : NULL))
             record_step(job, step, ranks->pdata[i]);

@@ -97,7 +97,8 @@ void setup_read(pid_t pid, const GArray *mappings, struct setup *setup)
     if (!setup->has_preload)
         return;
     struct setup_page page;
-    if (!read_page(pid, mappings, &page))
+    setup->holds_late_threads = read_page(pid, mappings, &page);
+    if (!setup->holds_late_threads)
         setup_guess(pid, setup->has_loaded_lttng, &page);
     take_page(&page, setup);
 }

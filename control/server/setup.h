@@ -9,8 +9,9 @@
 /* Folders are absolute, as the process sees them, and NULL if not in use. */
 struct setup {
     bool has_preload;
-    bool has_loaded_lttng; /* CRIU cannot dump it then, whatever its sink is now */
-    char *driver;          /* the version in the name of the libcuda that it has loaded, or NULL */
+    bool holds_late_threads; /* as every preload does that has a page of its setup */
+    bool has_loaded_lttng;   /* CRIU cannot dump it then, whatever its sink is now */
+    char *driver; /* the version in the name of the libcuda that it has loaded, or NULL */
     enum setup_sink sink;
     bool lttng_failed; /* `sink` is what stepped in */
     char *spool;

@@ -18,12 +18,12 @@ from typing import Any, BinaryIO
 
 import harness
 from bench.cold_start import vllm
-from bench.cold_start.link import Link
 from bench.cold_start.traces import describe_transition
 from bench.session import Session, print_head
 from harness import CKSCOPE
 from workloads.container import Container
 from workloads.inference import Inference, preloaded
+from workloads.link import Link
 from workloads.registry import Registry, basic
 
 REPOSITORY = "bench/model"

@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 
-from workloads.container import Container
+from .container import Container
 
 splice = getattr(os, "splice")  # which mypy 1.0 does not know
 

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ContextManager
 
 import harness
 
@@ -92,11 +92,14 @@ class Pods:
         flags = ["--ready", f"{url}/health", "--warm-up", shlex.join(warm_up)]
         return ["--snapshots", self.snapshots, *flags, "--", *command]
 
+    def new_pod(self) -> ContextManager[Container]:
+        return Container(self.folder)
+
     @contextlib.contextmanager
     def start(self, kind: str) -> Iterator[tuple[Container, float]]:
         """Gives the seconds until it was announced. It gives up at a sign of another kind."""
         self.count += 1
-        with Container(self.folder) as pod:
+        with self.new_pod() as pod:
             run = Run(self.folder, f"run-{self.count}", self.arguments(), self.env, pod.command())
             with contextlib.closing(run):
                 if run.wait(START_SECONDS, most_said=int(kind == "first")) != kind:

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import os
 import socket
 import subprocess
 from pathlib import Path
@@ -46,6 +47,7 @@ class Registry:
         (folder / "settings.yml").write_text(json.dumps(settings))
         self._process = subprocess.Popen(
             ["docker-registry", "serve", str(folder / "settings.yml")],
+            env={"PATH": os.environ["PATH"]},  # it takes any REGISTRY_* for a setting
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

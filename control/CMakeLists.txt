@@ -99,7 +99,7 @@ add_library(ckscope_control STATIC
 target_link_libraries(ckscope_control PUBLIC
   ckscope_driver ckscope_image_messages ckscope_names ckscope_sink ckscope_store_format PkgConfig::JANSSON)
 
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.66)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.70)
 add_library(http MODULE job/http.c)
 set_target_properties(http PROPERTIES PREFIX "")
 target_include_directories(http PRIVATE ${PROJECT_SOURCE_DIR})

@@ -202,12 +202,14 @@ static void add_authority(int all, const char *path)
         dprintf(all, "%s\n", text);
 }
 
-struct certificates certificates_find(const struct registry *registry)
+struct certificates certificates_find(const struct registry *registry,
+                                      const char *systems_authorities)
 {
     g_autofree char *users = g_build_filename(g_get_user_config_dir(), "containers", NULL);
     const char *places[] = {users, "/etc/containers", "/etc/docker"};
     struct certificates found = {0};
     int all = memfd_create("authorities", MFD_CLOEXEC);
+    add_authority(all, systems_authorities);
     add_authority(all, variable("SSL_CERT_FILE"));
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *folder = g_build_filename(places[i], "certs.d", registry->host, NULL);

@@ -15,11 +15,12 @@ bool credentials_find(const struct registry *registry, int64_t timeout_ns,
 
 /* Paths, each of which may be NULL. */
 struct certificates {
-    char *authorities; /* one file with those of certs.d and of SSL_CERT_FILE */
+    char *authorities; /* one file with the system's, and those of certs.d and of SSL_CERT_FILE */
     char *own, *own_key;
 };
 
-struct certificates certificates_find(const struct registry *registry);
+struct certificates certificates_find(const struct registry *registry,
+                                      const char *systems_authorities);
 
 /* The host that answers for the name: Docker Hub has several. */
 const char *registry_endpoint(const struct registry *registry);

@@ -225,13 +225,13 @@ static void set_connection(CURL *curl, const char *url)
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, BUFFER_SIZE);
     if (is_on_loopback(url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    /* The system's folder has the same authorities as its file, and each connection reads both. */
-    if (the.tls.authorities)
+    if (the.tls.authorities) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, the.tls.authorities);
-    else
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* it only repeats the system's file */
+    }
     curl_easy_setopt(curl, CURLOPT_SSLCERT, the.tls.own);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, the.tls.own_key);
+    curl_easy_setopt(curl, CURLOPT_KEYPASSWD, ""); /* or OpenSSL would ask at the terminal */
 }
 
 static void set_request(CURL *curl, struct exchange *exchange)
@@ -401,7 +401,7 @@ char *http_begin(const struct registry *registry, int64_t timeout_ns)
     the.registry = registry;
     the.timeout_ns = timeout_ns;
     the.is_on_loopback = is_on_loopback(secure);
-    the.tls = certificates_find(registry);
+    the.tls = certificates_find(registry, curl_version_info(CURLVERSION_NOW)->cainfo);
     bool may_be_plain = registry->is_plain_http || the.is_on_loopback;
     return may_be_plain && !speaks_tls(secure)
                ? g_strdup_printf("http://%s/v2/", registry_endpoint(registry))

@@ -93,6 +93,27 @@ def test_tls_is_checked_also_on_loopback(secure_place, secure, small, folder):
         secure_place.pull(small)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount")
+def test_an_own_authority_does_not_displace_the_systems(secure_place, secure, small, folder):
+    """This system has one file of authorities, and no links by their hashes."""
+    secure_place.push(small)
+    (folder / "certs").mkdir()
+    shutil.copy(secure.certificate, folder / "certs/ca-certificates.crt")
+    mount = "unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/ssl/certs && exec "$@"'
+    with contextlib.closing(Registry(folder / "another", secure=True)) as another:
+        env = {**secure_place.env, "SSL_CERT_FILE": another.certificate}
+    harness.run(*mount, folder / "certs", harness.CKSCOPE, *secure_place.pull_words(), env=env)
+
+
+def test_a_client_key_with_a_passphrase_asks_nothing(secure_place, secure, folder):
+    certificates = folder / "xdg_config_home/containers/certs.d" / secure.host
+    certificates.mkdir(parents=True)
+    shutil.copy(secure.certificate, certificates / "client.cert")
+    encrypt = "openssl pkey -aes256 -passout pass:secret -in".split()
+    harness.run(*encrypt, secure.folder / "tls.key", "-out", certificates / "client.key")
+    assert "client.key" in secure_place.refusal()
+
+
 def test_plain_http_beyond_loopback_must_be_asked_for(place, plain, small):
     """The address leads to our own registry, but is not one of loopback's."""
     place.push(small)

@@ -46,7 +46,8 @@ struct setup_page {
     char spool[4096]; /* also one that only stands by for LTTng */
     char lttng_home[4096];
     struct stop_counts stops;
-    char spare[510]; /* zeros */
+    uint8_t holds_late_threads; /* in its next checkpoint (preload/operation/late_threads.h) */
+    char spare[509];            /* zeros */
 };
 
 extern struct setup_page setup_page;

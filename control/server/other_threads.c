@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -13,6 +14,9 @@
 #include "control/server/process.h"
 
 #define LONGEST_STANDSTILL_S 1
+
+/* A rank that calls exec waits for the holder, whose next PTRACE_SEIZE waits for that exec. */
+#define LONGEST_STOPPING_MS 1000
 
 /* A stopped thread may hold a lock that the driver's thread needs, such as one of malloc's. */
 static void wait_while_driver_works(pid_t pid)
@@ -53,9 +57,13 @@ pid_t other_threads_stop(pid_t pid)
     if (holder == 0)
         hold(pid, ends[1]);
     close(ends[1]);
-    (void)TEMP_FAILURE_RETRY(read(ends[0], &(char){0}, 1));
+    struct pollfd has_stopped_all = {.fd = ends[0], .events = POLLIN};
+    bool is_in_time = TEMP_FAILURE_RETRY(poll(&has_stopped_all, 1, LONGEST_STOPPING_MS)) > 0;
     close(ends[0]);
-    return holder;
+    if (is_in_time)
+        return holder;
+    other_threads_release(holder);
+    return -1;
 }
 
 void other_threads_release(pid_t holder)

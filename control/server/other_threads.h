@@ -1,6 +1,7 @@
 /*
- * Stops a rank's threads, all but the driver's, for as long as the driver copies. The lock does not
- * keep them all out of libcuda (docs/driver.md, "JAX").
+ * Stops a rank's other threads for as long as the driver copies, since the lock does not keep them
+ * all out of libcuda (docs/driver.md, "JAX"). The first thread runs on: another would take its
+ * signals, and Python, for one, would then never call its handlers.
  *
  * A thread that was about to enter libcuda does so after the checkpoint instead, and faults. So
  * this is only for a rank whose preload holds such a thread.

@@ -276,7 +276,7 @@ GArray *process_other_threads(pid_t pid)
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
     g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
     for (const char *tid; threads && (tid = g_dir_read_name(threads));)
-        if (read_thread(pid, tid) == DRIVER_THREAD_NONE)
+        if (sysfile_number(tid) != pid && read_thread(pid, tid) == DRIVER_THREAD_NONE)
             g_array_append_vals(others, &(pid_t){sysfile_number(tid)}, 1);
     return others;
 }

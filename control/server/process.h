@@ -92,5 +92,5 @@ enum driver_thread process_driver_thread(pid_t pid);
 /* The id of the driver's thread, or 0. */
 pid_t process_driver_thread_id(pid_t pid);
 
-/* pid_t: all threads but the driver's. */
+/* pid_t: all threads but the first and the driver's. */
 GArray *process_other_threads(pid_t pid);

@@ -74,6 +74,7 @@ static void take_page(const struct setup_page *page, struct setup *setup)
     setup->store = page->boost_stays_off ? NULL : take_folder(TEXT_OF(page->store));
     setup->reuses_store = page->reuses_store;
     setup->denies_io_uring = page->denies_io_uring;
+    setup->holds_late_threads = page->holds_late_threads;
     setup->stops = page->stops;
 }
 
@@ -97,8 +98,7 @@ void setup_read(pid_t pid, const GArray *mappings, struct setup *setup)
     if (!setup->has_preload)
         return;
     struct setup_page page;
-    setup->holds_late_threads = read_page(pid, mappings, &page);
-    if (!setup->holds_late_threads)
+    if (!read_page(pid, mappings, &page))
         setup_guess(pid, setup->has_loaded_lttng, &page);
     take_page(&page, setup);
 }

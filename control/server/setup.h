@@ -9,9 +9,8 @@
 /* Folders are absolute, as the process sees them, and NULL if not in use. */
 struct setup {
     bool has_preload;
-    bool holds_late_threads; /* as every preload does that has a page of its setup */
-    bool has_loaded_lttng;   /* CRIU cannot dump it then, whatever its sink is now */
-    char *driver; /* the version in the name of the libcuda that it has loaded, or NULL */
+    bool has_loaded_lttng; /* CRIU cannot dump it then, whatever its sink is now */
+    char *driver;          /* the version in the name of the libcuda that it has loaded, or NULL */
     enum setup_sink sink;
     bool lttng_failed; /* `sink` is what stepped in */
     char *spool;
@@ -21,6 +20,7 @@ struct setup {
     bool boost_stays_off; /* boost or the store was asked for, but the driver does not suit */
     bool reuses_store;
     bool denies_io_uring;
+    bool holds_late_threads;
     struct stop_counts stops;
     char **environment; /* has the variables that lead to its LTTng session */
 };

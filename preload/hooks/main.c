@@ -27,6 +27,7 @@
 #include "preload/operation/caller.h"
 #include "preload/operation/copy_runs.h"
 #include "preload/operation/driver.h"
+#include "preload/operation/late_threads.h"
 #include "preload/operation/operation.h"
 #include "preload/operation/thread_end.h"
 #include "preload/unwind/stacks.h"
@@ -83,7 +84,9 @@ static void attach(const struct loaded_object *libcuda)
         }
     }
     boost_meet_driver(driver_version());
-    if (!imports_redirect(libcuda)) {
+    if (imports_redirect(libcuda)) {
+        late_threads_offer();
+    } else {
         warn_later("cannot reach the calls of %s; only its API is traced", libcuda->path);
         setup_page.boost_stays_off = true;
     }

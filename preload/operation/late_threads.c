@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "common/setup_page.h"
 #include "preload/operation/driver.h"
 #include "preload/workers/futex.h"
 
@@ -39,6 +40,11 @@ static void on_fault(int number, siginfo_t *info, void *context)
         raise(number);
 }
 
+void late_threads_offer(void)
+{
+    setup_page.holds_late_threads = !may_be_chained;
+}
+
 void late_threads_hold(void)
 {
     is_drivers_thread = true;
@@ -61,5 +67,6 @@ void late_threads_release(void)
         sigaction(SIGSEGV, &servers_action, NULL);
     else
         may_be_chained = found.sa_sigaction != servers_action.sa_sigaction;
+    late_threads_offer();
     wake(&is_holding, INT_MAX);
 }

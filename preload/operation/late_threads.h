@@ -6,6 +6,9 @@
  */
 #pragma once
 
+/* Call this once the hooks are in. It tells the commands that late threads will be held. */
+void late_threads_offer(void);
+
 /*
  * From now on, a thread that faults inside libcuda waits. Any other SIGSEGV gives the server its
  * own action back, and goes there. Call this on the driver's thread, which never waits.

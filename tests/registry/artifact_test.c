@@ -90,6 +90,15 @@ UNIT_TEST(a_changed_catalog_is_refused_or_still_sound)
     assert_in_range(refused, 2000, 18000);
 }
 
+static void check_start(struct blocks blocks, const void *expected, size_t size)
+{
+    g_autofree char *copy = g_malloc0(size + 1);
+    assert_non_null(blocks.bytes);
+    blocks_copy(copy, blocks, size);
+    assert_memory_equal(copy, expected, size);
+    assert_int_equal(copy[size], 0);
+}
+
 UNIT_TEST(a_frame_comes_back_only_unchanged_and_in_its_place)
 {
     g_autoptr(GBytes) key = g_bytes_new("any key", 7);
@@ -109,16 +118,17 @@ UNIT_TEST(a_frame_comes_back_only_unchanged_and_in_its_place)
         g_autofree char *changed = g_memdup2(frame->str, size);
         g_autofree char *moved = g_memdup2(frame->str, size);
         changed[size / 4 + random_below(&seed, size / 2)] ^= 4;
-        assert_null(frame_unpack_blocks(codec, blocks, 2, changed, size).bytes);
+        /* Without a key only the content is checked, and a bit of zstd's may not change that. */
+        struct blocks despite_change = frame_unpack_blocks(codec, blocks, 2, changed, size);
+        if (despite_change.bytes) {
+            assert_false(ciphers[round % 2].is_on);
+            check_start(despite_change, content, 2 * STORE_BLOCK);
+        }
         assert_null(frame_unpack_blocks(codec, blocks + 1, 2, moved, size).bytes);
         struct blocks unpacked = frame_unpack_blocks(codec, blocks, 2, frame->str, size);
-        for (size_t i = 0; i < 2; i++) {
-            char copy[STORE_BLOCK + 1] = {0};
-            size_t part = i ? 1 + random_below(&seed, STORE_BLOCK) : STORE_BLOCK;
-            blocks_copy(copy, blocks_from(unpacked, i), part);
-            assert_memory_equal(copy, (char *)content + i * STORE_BLOCK, part);
-            assert_int_equal(copy[part], 0);
-        }
+        check_start(unpacked, content, 2 * STORE_BLOCK);
+        check_start(blocks_from(unpacked, 1), (char *)content + STORE_BLOCK,
+                    1 + random_below(&seed, STORE_BLOCK));
     }
 }
 

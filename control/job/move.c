@@ -137,14 +137,15 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
     };
     request.pair_count = device_map_encode(&job->map, request.pairs);
     g_autoptr(GPtrArray) replies = g_ptr_array_new();
-    g_autofree pid_t *holders = g_new0(pid_t, ranks->len);
+    g_autoptr(GArray) holders = g_array_new(FALSE, FALSE, sizeof(pid_t));
     uint64_t bytes = 0;
     bool is_traced = true;
     for (guint i = 0; i < ranks->len; i++) {
         const struct rank *rank = ranks->pdata[i];
         request.pid = rank->process.pid;
-        if (copies(step) && rank->setup.holds_late_threads)
-            holders[i] = other_threads_stop(request.pid);
+        bool stops_threads = copies(step) && rank->setup.holds_late_threads;
+        pid_t holder = stops_threads ? other_threads_stop(request.pid) : -1;
+        g_array_append_val(holders, holder);
         g_ptr_array_add(replies, (void *)helper_send(job->helper, &request));
         bytes += copies(step) ? rank_bytes(rank) : 0;
         is_traced = is_traced && rank->setup.spool;
@@ -158,7 +159,7 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
     for (guint i = 0; i < ranks->len; i++) {
         g_autofree char *detail = describe_wait(replies, bytes);
         job_wait(job, replies->pdata[i], deadline, detail);
-        other_threads_release(holders[i]);
+        other_threads_release(g_array_index(holders, pid_t, i));
         if (take_reply(job, step, ranks->pdata[i], replies->pdata[i], allowed_ns,
                        all_moved ? error : NULL))
             record_step(job, step, ranks->pdata[i]);

@@ -11,8 +11,8 @@
 #include <sys/types.h>
 
 /*
- * Returns the process that holds them, for other_threads_release(). They go on when it ends, as it
- * does with its parent. Threads that we have no right to trace keep running.
+ * Returns the process that holds them, or -1, for other_threads_release(). They go on when it ends,
+ * as it does with its parent. Threads that we have no right to trace keep running.
  */
 pid_t other_threads_stop(pid_t pid);
 

@@ -202,14 +202,27 @@ static void add_authority(int all, const char *path)
         dprintf(all, "%s\n", text);
 }
 
-struct certificates certificates_find(const struct registry *registry,
-                                      const char *systems_authorities)
+/* By such links OpenSSL reads one authority. A file, each connection would have to parse whole. */
+static bool has_hashed_links(const char *folder)
+{
+    g_autoptr(GDir) entries = folder ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_suffix(name, ".0"))
+            return true;
+    return false;
+}
+
+struct certificates certificates_find(const struct registry *registry, const char *systems_file,
+                                      const char *systems_folder)
 {
     g_autofree char *users = g_build_filename(g_get_user_config_dir(), "containers", NULL);
     const char *places[] = {users, "/etc/containers", "/etc/docker"};
     struct certificates found = {0};
     int all = memfd_create("authorities", MFD_CLOEXEC);
-    add_authority(all, systems_authorities);
+    if (has_hashed_links(systems_folder))
+        found.systems_folder = g_strdup(systems_folder);
+    else
+        add_authority(all, systems_file);
     add_authority(all, variable("SSL_CERT_FILE"));
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *folder = g_build_filename(places[i], "certs.d", registry->host, NULL);

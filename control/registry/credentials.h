@@ -15,12 +15,14 @@ bool credentials_find(const struct registry *registry, int64_t timeout_ns,
 
 /* Paths, each of which may be NULL. */
 struct certificates {
-    char *authorities; /* one file with the system's, and those of certs.d and of SSL_CERT_FILE */
+    char *authorities;    /* one file with those of certs.d and of SSL_CERT_FILE */
+    char *systems_folder; /* without it, the system's authorities are in that file too */
     char *own, *own_key;
 };
 
-struct certificates certificates_find(const struct registry *registry,
-                                      const char *systems_authorities);
+/* The last two are where libcurl has the system's authorities, or NULL. */
+struct certificates certificates_find(const struct registry *registry, const char *systems_file,
+                                      const char *systems_folder);
 
 /* The host that answers for the name: Docker Hub has several. */
 const char *registry_endpoint(const struct registry *registry);

@@ -225,10 +225,8 @@ static void set_connection(CURL *curl, const char *url)
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, BUFFER_SIZE);
     if (is_on_loopback(url))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    if (the.tls.authorities) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, the.tls.authorities);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* it only repeats the system's file */
-    }
+    curl_easy_setopt(curl, CURLOPT_CAINFO, the.tls.authorities);
+    curl_easy_setopt(curl, CURLOPT_CAPATH, the.tls.systems_folder);
     curl_easy_setopt(curl, CURLOPT_SSLCERT, the.tls.own);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, the.tls.own_key);
     curl_easy_setopt(curl, CURLOPT_KEYPASSWD, ""); /* or OpenSSL would ask at the terminal */
@@ -401,7 +399,8 @@ char *http_begin(const struct registry *registry, int64_t timeout_ns)
     the.registry = registry;
     the.timeout_ns = timeout_ns;
     the.is_on_loopback = is_on_loopback(secure);
-    the.tls = certificates_find(registry, curl_version_info(CURLVERSION_NOW)->cainfo);
+    const curl_version_info_data *libcurl = curl_version_info(CURLVERSION_NOW);
+    the.tls = certificates_find(registry, libcurl->cainfo, libcurl->capath);
     bool may_be_plain = registry->is_plain_http || the.is_on_loopback;
     return may_be_plain && !speaks_tls(secure)
                ? g_strdup_printf("http://%s/v2/", registry_endpoint(registry))

@@ -94,15 +94,23 @@ def test_tls_is_checked_also_on_loopback(secure_place, secure, small, folder):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount")
-def test_an_own_authority_does_not_displace_the_systems(secure_place, secure, small, folder):
-    """This system has one file of authorities, and no links by their hashes."""
+@pytest.mark.parametrize("has_own", [True, False], ids=["beside an own", "alone"])
+@pytest.mark.parametrize("form", ["one file", "hashed links"])
+def test_the_systems_authorities_are_trusted(secure_place, secure, small, folder, form, has_own):
     secure_place.push(small)
-    (folder / "certs").mkdir()
-    shutil.copy(secure.certificate, folder / "certs/ca-certificates.crt")
+    systems = folder / "certs"
+    systems.mkdir()
+    if form == "one file":
+        shutil.copy(secure.certificate, systems / "ca-certificates.crt")
+    else:
+        shutil.copy(secure.certificate, systems / "tests.pem")
+        harness.run("openssl", "rehash", systems)
+    del secure_place.env["SSL_CERT_FILE"]
+    if has_own:
+        with contextlib.closing(Registry(folder / "another", secure=True)) as another:
+            secure_place.env["SSL_CERT_FILE"] = another.certificate
     mount = "unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/ssl/certs && exec "$@"'
-    with contextlib.closing(Registry(folder / "another", secure=True)) as another:
-        env = {**secure_place.env, "SSL_CERT_FILE": another.certificate}
-    harness.run(*mount, folder / "certs", harness.CKSCOPE, *secure_place.pull_words(), env=env)
+    harness.run(*mount, systems, harness.CKSCOPE, *secure_place.pull_words(), env=secure_place.env)
 
 
 def test_a_client_key_with_a_passphrase_asks_nothing(secure_place, secure, folder):

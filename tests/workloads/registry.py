@@ -56,8 +56,8 @@ class Registry:
     def _make_certificate(self) -> dict[str, str]:
         self.certificate.parent.mkdir()
         key = self.folder / "tls.key"
-        kind = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=tests".split()
-        names = "-addext", "subjectAltName=IP:127.0.0.1"
+        kind = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes".split()
+        names = "-subj", f"/CN=tests-{self.port}", "-addext", "subjectAltName=IP:127.0.0.1"
         harness.run(
             *f"openssl req -x509 -keyout {key} -out".split(), self.certificate, *kind, *names
         )

@@ -202,7 +202,7 @@ static void add_authority(int all, const char *path)
         dprintf(all, "%s\n", text);
 }
 
-/* By such links OpenSSL reads one authority. A file, each connection would have to parse whole. */
+/* With such links, OpenSSL reads only the authority that it needs, and not all of them. */
 static bool has_hashed_links(const char *folder)
 {
     g_autoptr(GDir) entries = folder ? g_dir_open(folder, 0, NULL) : NULL;

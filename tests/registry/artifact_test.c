@@ -118,17 +118,11 @@ UNIT_TEST(a_frame_comes_back_only_unchanged_and_in_its_place)
         g_autofree char *changed = g_memdup2(frame->str, size);
         g_autofree char *moved = g_memdup2(frame->str, size);
         changed[size / 4 + random_below(&seed, size / 2)] ^= 4;
-        /* Without a key only the content is checked, and a bit of zstd's may not change that. */
-        struct blocks despite_change = frame_unpack_blocks(codec, blocks, 2, changed, size);
-        if (despite_change.bytes) {
-            assert_false(ciphers[round % 2].is_on);
-            check_start(despite_change, content, 2 * STORE_BLOCK);
-        }
+        assert_null(frame_unpack_blocks(codec, blocks, 2, changed, size).bytes);
         assert_null(frame_unpack_blocks(codec, blocks + 1, 2, moved, size).bytes);
         struct blocks unpacked = frame_unpack_blocks(codec, blocks, 2, frame->str, size);
         check_start(unpacked, content, 2 * STORE_BLOCK);
-        check_start(blocks_from(unpacked, 1), (char *)content + STORE_BLOCK,
-                    1 + random_below(&seed, STORE_BLOCK));
+        check_start(blocks_from(unpacked, 1), (char *)content + STORE_BLOCK, STORE_BLOCK - round);
     }
 }
 

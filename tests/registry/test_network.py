@@ -94,7 +94,7 @@ def test_a_silent_registry_is_asked_again_and_then_given_up(place, proxy, small)
     proxy.rule = first_times(1, lambda it: it.gets_blob and (*it.forward(), 9, proxy.hang))
     place.through(proxy).pull(small, "v1", "--timeout", "2s")
     proxy.rule = lambda request: proxy.hang()
-    assert "has been silent for more than" in place.through(proxy).refusal("v1", "--timeout=1")
+    assert "has been silent for more than" in place.through(proxy).refusal("v1", "--timeout=0.1")
 
 
 def test_a_host_that_stands_still_is_no_silent_registry(place, proxy, small):

@@ -1,9 +1,12 @@
 """Skips a test, with the reason, where the host lacks something."""
 
 import importlib.util
+import os
 import shutil
 
 import pytest
+
+from workloads.inference import Inference
 
 
 def on_path(name):
@@ -18,3 +21,10 @@ def require(*modules):
             found = None
         if not found:
             pytest.skip(f"{module} is not installed")
+
+
+def real_server(name, **options):
+    command = os.environ.get(f"CKSCOPE_GPU_{name.upper()}")
+    if not command:
+        pytest.skip(f"CKSCOPE_GPU_{name.upper()} has no command")
+    return Inference(command, os.environ["CKSCOPE_GPU_MODEL"], **options)

@@ -2,17 +2,16 @@
 
 import contextlib
 import json
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import harness
-from gpu.needs import on_path
+from gpu.needs import on_path, real_server
 from workloads.container import Container
 from workloads.folders import tmpfs_folder
-from workloads.inference import Inference, act, preloaded
+from workloads.inference import act, preloaded
 
 SERVERS = {"vllm": 8000, "transformers": 8001}
 ROOM = 100 << 30
@@ -22,10 +21,7 @@ class Saved:
     """A server that has answered, and of which only a snapshot is left."""
 
     def __init__(self, name, volume, kept):
-        command = os.environ.get(f"CKSCOPE_GPU_{name.upper()}")
-        if not command:
-            pytest.skip(f"CKSCOPE_GPU_{name.upper()} has no command")
-        self.server = Inference(command, os.environ["CKSCOPE_GPU_MODEL"], SERVERS[name])
+        self.server = real_server(name, port=SERVERS[name])
         self.folder, self.kept = volume / name, kept
         self.folder.mkdir()
         self.snapshot = self.folder / "snapshot"

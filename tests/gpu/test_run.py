@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import harness
-from gpu.needs import on_path, require
+from gpu.needs import on_path, real_server, require
 from workloads.folders import tmpfs_folder
 from workloads.inference import START_SECONDS, Inference
 from workloads.link import Link
@@ -29,13 +29,6 @@ def check(server, room, kept, env):
                     assert server.ask(pod) == text
         finally:
             pods.keep_evidence(kept)
-
-
-def real_server(name):
-    command = os.environ.get(f"CKSCOPE_GPU_{name.upper()}")
-    if not command:
-        pytest.skip(f"CKSCOPE_GPU_{name.upper()} has no command")
-    return Inference(command, os.environ["CKSCOPE_GPU_MODEL"])
 
 
 class Nodes(Pods):

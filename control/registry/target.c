@@ -289,8 +289,10 @@ static bool write_run(struct run run, GError **error)
     const struct target_file *file = run.file;
     if (file->mapping && write_mapped(run))
         return true;
-    g_autofree char *bytes = g_malloc(size_of(run));
-    blocks_copy(bytes, run.blocks, size_of(run));
+    g_autofree char *in_order = run.blocks.to_odd_bytes ? g_malloc(size_of(run)) : NULL;
+    if (in_order)
+        blocks_copy(in_order, run.blocks, size_of(run));
+    const char *bytes = in_order ?: run.blocks.bytes;
     int fd = file->fd >= 0 ? file->fd : open(file->path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
     bool is_written = (fd >= 0 && file_write_at(fd, bytes, size_of(run),
                                                 file->data.offset + run.position * STORE_BLOCK)) ||

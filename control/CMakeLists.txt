@@ -14,6 +14,7 @@ target_link_libraries(ckscope_image_messages PUBLIC PkgConfig::PROTOBUF_C)
 add_library(ckscope_control STATIC
   files/content.c
   files/copy.c
+  files/huge_pages.c
   files/parallel.c
   files/rights.c
   files/room.c

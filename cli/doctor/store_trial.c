@@ -10,6 +10,7 @@
 #include "common/madvise.h"
 #include "common/store/format.h"
 #include "common/write_signals.h"
+#include "control/files/huge_pages.h"
 #include "control/server/process.h"
 
 #define STAT_BLOCK 512
@@ -81,16 +82,11 @@ enum huge_pages store_trial_huge_pages(int file)
 {
     bool sized = false;
     WITHOUT_WRITE_SIGNALS(sized = ftruncate(file, STORE_SEGMENT) == 0);
-    size_t span = 2 * STORE_SEGMENT;
-    char *range =
-        sized ? mmap(NULL, span, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
-    if (range == MAP_FAILED)
+    char *page = sized ? segments_map(file, 0, STORE_SEGMENT) : NULL;
+    if (!page)
         return HUGE_PAGES_NONE;
-
-    char *page = mmap(range + -(uintptr_t)range % STORE_SEGMENT, STORE_SEGMENT,
-                      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0);
-    enum huge_pages found = page == MAP_FAILED ? HUGE_PAGES_NONE : try_huge_page(file, page);
-    munmap(range, span);
+    enum huge_pages found = try_huge_page(file, page);
+    munmap(page, STORE_SEGMENT);
     return found;
 }
 

@@ -11,6 +11,7 @@
 
 #include "common/host.h"
 #include "common/madvise.h"
+#include "control/files/huge_pages.h"
 #include "control/files/room.h"
 #include "control/files/scratch.h"
 #include "control/registry/crew.h"
@@ -149,18 +150,6 @@ static bool write_head(const struct target *target, const struct target_file *fi
     return file_write_at(fd, &file->record->header, sizeof file->record->header, 0);
 }
 
-/* Writes to one file of a tmpfs take turns, and faults in a mapping do not. NULL if that fails. */
-static char *map_data(const struct target_file *file)
-{
-    size_t size = file->segments * STORE_SEGMENT;
-    char *room = mmap(NULL, size + STORE_SEGMENT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    char *aligned = room + -(uintptr_t)room % STORE_SEGMENT;
-    return room != MAP_FAILED && mmap(aligned, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                                      file->fd, (off_t)file->data.offset) != MAP_FAILED
-               ? aligned
-               : NULL;
-}
-
 /* With the file's mutex. A whole file is closed, so that a restore can take its lease. */
 static void release_whole_segments(struct target_file *file)
 {
@@ -190,7 +179,8 @@ static bool let_arrive(struct target *target, struct target_file *file, int fd)
     file->segments = data.l_len / STORE_SEGMENT;
     file->is_begun = g_new0(atomic_bool, file->segments);
     file->missing = g_new0(uint8_t, file->segments);
-    file->mapping = target->is_on_tmpfs ? map_data(file) : NULL;
+    /* Writes to one file of a tmpfs take turns, and faults in a mapping do not. */
+    file->mapping = target->is_on_tmpfs ? segments_map(fd, data.l_start, data.l_len) : NULL;
     for (uint32_t i = 0; i < file->data.places; i++) {
         bool has_data = PLACE_AT(target->catalog, file->first_place + i);
         file->missing[i / STORE_BLOCKS_PER_SEGMENT] += has_data;
@@ -274,10 +264,9 @@ static bool write_mapped(struct run run)
     struct target_file *file = run.file;
     size_t segment = run.position / STORE_BLOCKS_PER_SEGMENT;
     char *place = file->mapping + run.position * STORE_BLOCK;
-    if (largest_huge_page(host_page_size()) == STORE_SEGMENT &&
-        !atomic_exchange(&file->is_begun[segment], true) &&
-        fallocate(file->fd, 0, (off_t)(file->data.offset + run.position * STORE_BLOCK), 1) == 0)
-        madvise(file->mapping + segment * STORE_SEGMENT, STORE_SEGMENT, MADV_COLLAPSE);
+    if (!atomic_exchange(&file->is_begun[segment], true))
+        segments_make_huge(file->fd, file->data.offset + segment * STORE_SEGMENT,
+                           file->mapping + segment * STORE_SEGMENT, STORE_SEGMENT);
     if (madvise(place, run.count * STORE_BLOCK, MADV_POPULATE_WRITE) != 0)
         return false;
     blocks_copy(place, run.blocks, size_of(run));

@@ -3,15 +3,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "control/files/content.h"
+#include "control/files/huge_pages.h"
 #include "control/files/parallel.h"
+#include "control/files/room.h"
 
 static size_t count_blocks(uint64_t length)
 {
     return round_up(length, STORE_BLOCK) / STORE_BLOCK;
+}
+
+static size_t count_alike(const struct store_hash *index, size_t first, size_t end)
+{
+    size_t next = first;
+    while (next < end && hash_is_set(index[next]) == hash_is_set(index[first]))
+        next++;
+    return next - first;
 }
 
 const char *store_reader_open(struct store_reader *reader, const char *path,
@@ -52,10 +63,8 @@ const char *store_reader_read(const struct store_reader *reader, size_t first, s
 
 size_t store_reader_count_alike(const struct store_reader *reader, size_t first, size_t most)
 {
-    size_t end = at_most(first + most, count_blocks(reader->header.length)), next = first;
-    while (next < end && hash_is_set(reader->index[next]) == hash_is_set(reader->index[first]))
-        next++;
-    return next - first;
+    size_t end = at_most(first + most, count_blocks(reader->header.length));
+    return count_alike(reader->index, first, end);
 }
 
 void store_reader_close(struct store_reader *reader)
@@ -126,7 +135,29 @@ static bool write_blocks(int fd, const char *buffer, size_t count, struct store_
     return true;
 }
 
-static bool fill_file(int fd, uint64_t length, store_source *source, void *data, void *buffer)
+/* One call for the whole file, since each MADV_COLLAPSE may wait for every CPU. */
+static void ask_for_huge_pages(int fd, uint64_t offset, size_t size)
+{
+    char *mapped = segments_map(fd, offset, size);
+    if (!mapped)
+        return;
+    segments_make_huge(fd, offset, mapped, size);
+    munmap(mapped, size);
+}
+
+/* A huge page also covers blocks of zeros, which must take no room. */
+static void free_zeros(int fd, uint64_t offset, const struct store_hash *index, size_t blocks)
+{
+    for (size_t first = 0, count; first < blocks; first += count) {
+        count = count_alike(index, first, blocks);
+        if (!hash_is_set(index[first]))
+            fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                      (off_t)(offset + first * STORE_BLOCK), (off_t)(count * STORE_BLOCK));
+    }
+}
+
+static bool fill_file(int fd, uint64_t length, bool is_in_memory, store_source *source, void *data,
+                      void *buffer)
 {
     struct store_layout layout = store_layout_of(length);
     g_autoptr(GArray) hashes = g_array_new(FALSE, TRUE, sizeof(struct store_hash));
@@ -135,6 +166,9 @@ static bool fill_file(int fd, uint64_t length, store_source *source, void *data,
     struct store_header header = {.length = length};
     if (getrandom(&header.id, sizeof header.id, 0) < 0 || ftruncate(fd, layout.file_size) != 0)
         return false;
+    uint64_t huge_size = is_in_memory ? length / STORE_SEGMENT * STORE_SEGMENT : 0;
+    if (huge_size)
+        ask_for_huge_pages(fd, layout.data_offset, huge_size);
     for (uint64_t at = 0; at < length; at += PARALLEL_BUFFER_SIZE) {
         size_t size = at_most(PARALLEL_BUFFER_SIZE, length - at);
         memset((char *)buffer + size, 0, round_up(size, STORE_BLOCK) - size);
@@ -143,6 +177,7 @@ static bool fill_file(int fd, uint64_t length, store_source *source, void *data,
                           layout.data_offset + at))
             return false;
     }
+    free_zeros(fd, layout.data_offset, index, huge_size / STORE_BLOCK);
     store_header_seal(&header, index);
     return file_write_at(fd, index, layout.index_size, STORE_INDEX_OFFSET) &&
            file_write_at(fd, &header, sizeof header, 0) && fsync(fd) == 0;
@@ -151,10 +186,10 @@ static bool fill_file(int fd, uint64_t length, store_source *source, void *data,
 bool store_write_file(const char *path, uint64_t length, store_source *source, void *data,
                       void *buffer)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    bool is_filled = fill_file(fd, length, source, data, buffer);
+    bool is_filled = fill_file(fd, length, folder_is_in_memory(path), source, data, buffer);
     int cause = errno;
     close(fd);
     errno = cause;

@@ -41,6 +41,18 @@ def test_memory_leaves_the_image_without_its_zeros(pod, kind):
         assert same.ask("zlib.crc32(m)") == checksum
 
 
+def test_zeros_inside_the_huge_pages_of_a_tmpfs_take_no_room(pod):
+    pieces = f"(os.urandom({MIB // 2}) + bytes({MIB // 2}) for _ in range(64))"
+    setup = f"m = {KINDS['private']}; m[:] = b''.join({pieces}); import zlib"
+    same = pod().serve(setup, CKSCOPE_TRACE=0)
+    checksum = same.ask("zlib.crc32(m)")
+    same.run("sh", "-c", "mkdir memory; mount -t tmpfs tmpfs memory")
+    same.snapshot = same.folder / "memory/snapshot"
+    same.save()
+    assert restore(same)["host_memory"] - 28 * MIB > room(same.path(same.snapshot / "memory"))
+    assert same.ask("zlib.crc32(m)") == checksum
+
+
 def test_dropped_pages_read_as_zeros(pod):
     pod().serve(FILL.format(KINDS["private"])).save()
     fresh = pod().restore()

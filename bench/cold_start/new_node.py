@@ -78,6 +78,7 @@ class Trial(vllm.Trial):
     def transfer(self, *command: object) -> Any:
         """The peak of memory is that of the largest process, which is the transfer's."""
         words, env = [str(word) for word in command], harness.environment(**self.registry.env)
+        Path("/proc/self/clear_refs").write_text("5")  # or the child inherits our own peak
         with subprocess.Popen(words, env=env, stdout=subprocess.PIPE) as process:
             assert process.stdout
             output = process.stdout.read()

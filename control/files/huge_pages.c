@@ -2,26 +2,20 @@
 
 #include <fcntl.h>
 
+#include "common/aligned_mapping.h"
 #include "common/host.h"
 #include "common/madvise.h"
 #include "common/store/format.h"
 
 char *segments_map(int fd, uint64_t offset, size_t size)
 {
-    char *room = mmap(NULL, size + STORE_SEGMENT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
-        return NULL;
-    size_t lead = -(uintptr_t)room % STORE_SEGMENT;
-    char *mapped =
-        mmap(room + lead, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)offset);
-    if (mapped == MAP_FAILED) {
-        munmap(room, size + STORE_SEGMENT);
+    char *start = map_aligned(size, PROT_NONE, 0);
+    if (start && mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+                      (off_t)offset) == MAP_FAILED) {
+        munmap(start, size);
         return NULL;
     }
-    if (lead)
-        munmap(room, lead);
-    munmap(mapped + size, STORE_SEGMENT - lead);
-    return mapped;
+    return start;
 }
 
 /* MADV_COLLAPSE passes over a segment that has no page at all. */

@@ -8,23 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/aligned_mapping.h"
 #include "common/sysfile.h"
 
 #define NODES_MAX 64
-
-static char *map_aligned(size_t length, int protection, int flags)
-{
-    length = round_up(length, host_page_size());
-    char *wide =
-        mmap(NULL, length + HUGE_PAGE, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
-    if (wide == MAP_FAILED)
-        return NULL;
-    char *start = (char *)round_up((uintptr_t)wide, HUGE_PAGE);
-    if (start > wide)
-        munmap(wide, start - wide);
-    munmap(start + length, wide + HUGE_PAGE - start);
-    return start;
-}
 
 static char *map_memory(size_t length)
 {

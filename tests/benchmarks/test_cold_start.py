@@ -1,9 +1,13 @@
 """The cold start's benchmark must not pass off one mode, or one size, as another."""
 
 import argparse
+import json
+import re
+from types import SimpleNamespace
 
 import pytest
 
+from bench.cold_start import new_node
 from bench.cold_start.__main__ import mebibytes, modes
 from bench.cold_start.traces import copying_operations, named_share
 
@@ -39,3 +43,12 @@ def test_only_named_stages_inside_the_wait_count():
     stages = [dict(zip(("name", "start_ns", "duration_ns"), span)) for span in spans]
     report = {"origin_unix_ns": 1000, "transitions": [{"stages": stages}]}
     assert named_share(report, start_unix_ns=1000, duration_ns=100) == 0.7
+
+
+def test_a_transfers_peak_leaves_out_the_benchmarks_own(capsys):
+    upload = b"w" * (512 << 20)
+    del upload
+    transition = {"command": "pull", "duration_ns": 1, "stages": [], "transfer": {"limit": "cpu"}}
+    trial = SimpleNamespace(registry=SimpleNamespace(env={}))
+    new_node.Trial.transfer(trial, "echo", json.dumps({"transitions": [transition]}))
+    assert int(re.search(r"(\d+) MiB", capsys.readouterr().err)[1]) < 512

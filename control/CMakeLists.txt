@@ -43,6 +43,7 @@ add_library(ckscope_control STATIC
   server/suspension.c
   server/watches.c
   job/gpu_space.c
+  job/head_start.c
   job/job.c
   job/move.c
   job/ready.c

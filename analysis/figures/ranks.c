@@ -50,6 +50,13 @@ static const struct operation *waited_for(const struct rank_group *group)
     return found;
 }
 
+/* ckscope's own commands start some restores late on purpose (control/job/head_start.h). */
+static bool may_have_waves(const struct rank_group *group)
+{
+    const struct operation *first = group->operations->pdata[0];
+    return group->action == ACTION_RESTORE && first->transition && !first->transition->from_marks;
+}
+
 /* A failure's time says nothing of the usual one. And nobody knows when an unfinished rank ends. */
 static void find_straggler(struct rank_group *group)
 {
@@ -73,7 +80,8 @@ static void find_straggler(struct rank_group *group)
     int64_t after_most_ns = operation_end_ns(suspect) - median(ends);
     int64_t after_all_ns = operation_end_ns(suspect) - g_array_index(ends, int64_t, ends->len - 1);
     bool slow = suspect->duration_ns >= STRAGGLER_RATIO * group->others_ns;
-    bool late = !group->in_turn && after_all_ns >= (STRAGGLER_RATIO - 1) * group->others_ns;
+    bool late = !group->in_turn && !may_have_waves(group) &&
+                after_all_ns >= (STRAGGLER_RATIO - 1) * group->others_ns;
     int64_t waited_ns = group->in_turn ? suspect->duration_ns - group->others_ns
                         : slow         ? after_most_ns
                                        : after_all_ns;

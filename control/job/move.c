@@ -3,6 +3,7 @@
 #include "analysis/names/names.h"
 #include "common/clock.h"
 #include "control/job/gpu_space.h"
+#include "control/job/head_start.h"
 #include "control/job/space.h"
 #include "control/server/other_threads.h"
 #include "control/server/process_end.h"
@@ -117,12 +118,49 @@ static uint64_t most_bytes(const struct job *job, uint64_t known_bytes)
     return known_bytes ?: bytes ?: 256 * GIB;
 }
 
-static char *describe_wait(const GPtrArray *replies, uint64_t bytes)
+/* A step that one rank has been asked to take. */
+struct call {
+    const struct reply *reply;
+    pid_t holder; /* of the rank's other threads, or -1 */
+};
+
+static struct call ask_rank(struct job *job, const struct step *step, const struct rank *rank)
+{
+    struct request request = {
+        .kind = REQUEST_ACTION,
+        .pid = rank->process.pid,
+        .action = step->action,
+        .lock_timeout_ms = MAX(job->options.timeout_ns / NS_PER_MS, 1),
+    };
+    request.pair_count = device_map_encode(&job->map, request.pairs);
+    bool stops_threads = copies(step) && rank->setup.holds_late_threads;
+    pid_t holder = stops_threads ? other_threads_stop(request.pid) : -1;
+    return (struct call){.reply = helper_send(job->helper, &request), .holder = holder};
+}
+
+/* `calls` has a place for each rank. */
+static void ask_ranks(struct job *job, const struct step *step, const GPtrArray *ranks,
+                      struct call *calls)
+{
+    bool has_waves = step->action == ACTION_RESTORE;
+    for (unsigned wave = 0, asked = 0; asked < ranks->len; wave++) {
+        if (wave)
+            g_usleep(HEAD_START_MS * G_TIME_SPAN_MILLISECOND);
+        for (guint i = 0; i < ranks->len; i++) {
+            if (has_waves && head_start_wave(ranks, i, &job->first_gpus->gpus) != wave)
+                continue;
+            calls[i] = ask_rank(job, step, ranks->pdata[i]);
+            asked++;
+        }
+    }
+}
+
+static char *describe_wait(const struct call *calls, guint count, uint64_t bytes)
 {
     unsigned done = 0;
-    for (guint i = 0; i < replies->len; i++)
-        done += ((const struct reply *)replies->pdata[i])->arrived;
-    return g_strdup_printf("%u of %u ranks done%s%s", done, replies->len, bytes ? ", of " : "",
+    for (guint i = 0; i < count; i++)
+        done += calls[i].reply->arrived;
+    return g_strdup_printf("%u of %u ranks done%s%s", done, count, bytes ? ", of " : "",
                            bytes ? format_bytes(bytes).text : "");
 }
 
@@ -130,23 +168,11 @@ static char *describe_wait(const GPtrArray *replies, uint64_t bytes)
 static bool take_step(struct job *job, const struct step *step, const GPtrArray *ranks,
                       GError **error)
 {
-    struct request request = {
-        .kind = REQUEST_ACTION,
-        .action = step->action,
-        .lock_timeout_ms = MAX(job->options.timeout_ns / NS_PER_MS, 1),
-    };
-    request.pair_count = device_map_encode(&job->map, request.pairs);
-    g_autoptr(GPtrArray) replies = g_ptr_array_new();
-    g_autoptr(GArray) holders = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    struct call *calls = g_new(struct call, ranks->len);
+    ask_ranks(job, step, ranks, calls);
     uint64_t bytes = 0;
     bool is_traced = true;
-    for (guint i = 0; i < ranks->len; i++) {
-        const struct rank *rank = ranks->pdata[i];
-        request.pid = rank->process.pid;
-        bool stops_threads = copies(step) && rank->setup.holds_late_threads;
-        pid_t holder = stops_threads ? other_threads_stop(request.pid) : -1;
-        g_array_append_val(holders, holder);
-        g_ptr_array_add(replies, (void *)helper_send(job->helper, &request));
+    FOR_EACH (const struct rank, rank, ranks) {
         bytes += copies(step) ? rank_bytes(rank) : 0;
         is_traced = is_traced && rank->setup.spool;
     }
@@ -157,15 +183,16 @@ static bool take_step(struct job *job, const struct step *step, const GPtrArray 
     int64_t deadline = monotonic_ns() + allowed_ns;
     bool all_moved = true;
     for (guint i = 0; i < ranks->len; i++) {
-        g_autofree char *detail = describe_wait(replies, bytes);
-        job_wait(job, replies->pdata[i], deadline, detail);
-        other_threads_release(g_array_index(holders, pid_t, i));
-        if (take_reply(job, step, ranks->pdata[i], replies->pdata[i], allowed_ns,
+        g_autofree char *detail = describe_wait(calls, ranks->len, bytes);
+        job_wait(job, calls[i].reply, deadline, detail);
+        other_threads_release(calls[i].holder);
+        if (take_reply(job, step, ranks->pdata[i], calls[i].reply, allowed_ns,
                        all_moved ? error : NULL))
             record_step(job, step, ranks->pdata[i]);
         else
             all_moved = false;
     }
+    g_free(calls);
     return all_moved;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Moves a server's ranks, all at once, along the driver's states:
+ * Moves a server's ranks side by side along the driver's states:
  *
  *                lock             checkpoint
  *     running  ------->  locked  ----------->  checkpointed

@@ -5,4 +5,5 @@ add_library(like_nfs MODULE like_nfs.c)
 # CRIU inherits it, and cannot run with a sanitizer's runtime.
 set_target_properties(like_nfs PROPERTIES PREFIX "" COMPILE_OPTIONS "" LINK_OPTIONS "")
 
+ckscope_unit_test(head_start_test SOURCES head_start_test.c LIBRARIES ckscope_control)
 ckscope_unit_test(image_memory_test SOURCES image_memory_test.c LIBRARIES ckscope_control)

@@ -9,6 +9,7 @@ import pytest
 
 import harness
 from report import scenes
+from synthetic import MS
 from workloads.program import perform, python
 from workloads.troubles import doctor
 from workloads.whole import act, ranks_of, refusal, stage_names, states
@@ -50,6 +51,20 @@ def test_ranks_are_locked_at_once_and_before_any_checkpoint(serve):
         spans[each["action"]].append((each["start_ns"], each["start_ns"] + each["duration_ns"]))
     starts, ends = zip(*spans["lock"])
     assert max(starts) < min(ends) and max(ends) < min(spans["checkpoint"])[0]
+
+
+def test_large_ranks_on_one_gpu_come_back_in_waves(serve, store):
+    server = serve(3, module="control.large_server", CKSCOPE_STORE=store)
+    act("suspend", server.pid)
+    report = act("resume", server.pid)
+    (stage,) = (
+        each for each in report["transitions"][0]["stages"] if each["name"] == "gpu_restore"
+    )
+    starts = [each["start_ns"] for each in report["operations"] if each["action"] == "restore"]
+    assert len(starts) == 3
+    for wave, start_ns in enumerate(sorted(starts)):
+        assert start_ns - stage["start_ns"] >= wave * 90 * MS
+    assert server.ask("damage") == [[]] * 3
 
 
 def test_twice_is_harmless(serve):

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import ckscope, report
-from report import scenes
+from report import scenes, transition_scenes
 from synthetic import GIB, MIB, MS, SECOND, Trace
 
 
@@ -74,6 +74,26 @@ def test_the_straggler_is_the_rank_that_others_waited_for(tmp_path, spans, pid):
     (group,) = found["ranks"]
     index = group["straggler"]
     assert (None if index is None else found["operations"][index]["pid"]) == pid
+
+
+@pytest.mark.parametrize(
+    "command, action, is_blamed", [("resume", "restore", False), ("suspend", "checkpoint", True)]
+)
+def test_a_rank_is_not_blamed_for_its_wave(tmp_path, command, action, is_blamed):
+    server = transition_scenes.Server()
+
+    def work(side):
+        side.phase("setup", lambda: side.ioctl("RM_ALLOC", 180 * MS))
+
+    def in_waves():
+        origin = server.trace.now
+        for wave, rank in enumerate(server.ranks):
+            server.trace.now = origin + wave * 100 * MS
+            server.trace.operation(action, rank, work=work)
+
+    server.run(command, [(f"gpu_{action}", in_waves)])
+    (group,) = report(server.trace.write(tmp_path))["ranks"]
+    assert (group["straggler"] is not None) == is_blamed
 
 
 @pytest.mark.parametrize("failing", range(3))
